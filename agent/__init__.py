@@ -1,0 +1,1 @@
+"""The leaderboard's agent protocol: raw sensors in, vehicle controls out."""

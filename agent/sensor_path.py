@@ -1,0 +1,68 @@
+"""Raw leaderboard sensor data to `Observation`. Collecting and driving both go through here."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from planner.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, Pose
+from planner.gnss import GeoReference
+from planner.localisation import MotionTracker, PoseFilter, Readings
+from planner.target_points import RoadOption, TargetTracker
+from policy.observation import LIDAR_RESOLUTION_M, Observation, encode_jpeg
+from policy.rig import Mount, Rig
+
+SensorData = dict[str, tuple[int, Any]]  # frame number and data, by sensor id
+EGO_MARGIN_M = 0.15
+
+
+@dataclass(frozen=True)
+class DenseRoute:
+    """The evaluator's plan, with a point about every metre."""
+
+    points_m: np.ndarray  # (N, 3), world frame
+    options: list[RoadOption]
+    start: Pose
+    geo_reference: GeoReference
+
+
+class SensorPath:
+    def __init__(self, rig: Rig, route: DenseRoute) -> None:
+        self._rig = rig
+        self._filter = PoseFilter(route.geo_reference, route.start)
+        self._motion = MotionTracker()
+        self._tracker = TargetTracker(route.points_m, route.options, rig.target_spacing_m)
+        self._half_sweeps: deque[tuple[np.ndarray, Pose]] = deque(maxlen=2)
+
+    def update(self, data: SensorData, time_s: float) -> None:
+        """Call on every tick."""
+        latitude_deg, longitude_deg, _ = data["gnss"][1].tolist()
+        *_, yaw_rate_radps, compass_rad = data["imu"][1].tolist()
+        speed_mps = float(data["speedometer"][1]["speed"])
+        now = Readings(time_s, latitude_deg, longitude_deg, compass_rad, yaw_rate_radps, speed_mps)
+        self.pose, self.motion = self._filter.update(now), self._motion.update(now)
+        self.targets = self._tracker.update(self.pose)
+        self._half_sweeps.append((data["lidar"][1], self.pose))
+        self._data, self._time_s = data, time_s
+
+    def observe(self) -> Observation:
+        """Call on the ticks that need pictures and points."""
+        bgr = (cv2.cvtColor(self._data[c.id][1], cv2.COLOR_BGRA2BGR) for c in self._rig.cameras)
+        jpegs = tuple(encode_jpeg(image, self._rig.jpeg_quality) for image in bgr)
+        halves = [
+            sweep_in_ego_frame(points, self._rig.lidar, then.seen_from(self.pose))
+            for points, then in self._half_sweeps
+        ]
+        lidar_m = np.round(np.concatenate(halves) / LIDAR_RESOLUTION_M) * LIDAR_RESOLUTION_M
+        targets_m = self.targets.points_m
+        return Observation(self._time_s, jpegs, lidar_m, self.pose, self.motion, targets_m)
+
+
+def sweep_in_ego_frame(points: np.ndarray, mount: Mount, ego_then: Pose) -> np.ndarray:
+    """Move one tick's returns into today's ego frame, without those from the car's own body."""
+    xy_m = mount.pose.to_parent(points[:, :2])
+    beyond_ends = np.abs(xy_m[:, 0]) > EGO_HALF_LENGTH_M + EGO_MARGIN_M
+    keep = beyond_ends | (np.abs(xy_m[:, 1]) > EGO_HALF_WIDTH_M + EGO_MARGIN_M)
+    return np.column_stack([ego_then.to_parent(xy_m[keep]), points[keep, 2] + mount.z_m])

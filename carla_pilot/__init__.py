@@ -1,0 +1,1 @@
+"""The carla-pilot command line."""

@@ -1,0 +1,39 @@
+import random
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from carla_pilot import options
+from planner.errors import InputError
+from simulator.towns import DEFAULT_TOWN, find_towns, town_file
+
+
+def routes(
+    out: Annotated[Path, Option(help="The routes file to write.")],
+    town: Annotated[
+        list[str] | None, Option(help="Repeat it to take turns.", show_default="all in --maps")
+    ] = None,
+    maps: options.Maps = None,
+    count: Annotated[int, Option(min=1)] = 10,
+    length: Annotated[int, Option(min=30, max=10_000, help="Of each route, in metres.")] = 400,
+    seed: options.Seed = 0,
+) -> None:
+    """Generate random routes with weather and scenarios."""
+    from data_collection.route_generation import generate_route
+    from planner.route_files import write_routes
+    from simulator.world.town import Town
+
+    if out.exists():
+        raise InputError(f"{out} already exists. Remove it, or choose another --out.")
+    known = find_towns(options.map_folders(maps))
+    given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("*.xodr"))]
+    towns = [Town(town_file(known, name)).map for name in town or given or [DEFAULT_TOWN]]
+    rng = random.Random(seed)
+    made = [generate_route(towns[n % len(towns)], str(n), length, rng) for n in range(count)]
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_routes(out, made)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from error
+    print(f"Wrote {count} routes to {out}")

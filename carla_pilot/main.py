@@ -1,0 +1,36 @@
+"""Registers the commands, and turns bad input into one message."""
+
+import signal
+import sys
+
+import typer
+
+from carla_pilot.commands import collect, evaluate, leaderboard, routes, sim, towns
+from evaluation.job import REFUSED_EXIT_CODE
+from planner.errors import InputError
+from simulator.errors import SimulatorError
+
+app = typer.Typer(
+    help="Simulate, collect, train, drive and score end-to-end driving policies for CARLA.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+app.command("eval")(evaluate.evaluate)
+app.command()(collect.collect)
+app.command()(routes.routes)
+app.command()(towns.towns)
+app.command()(sim.sim)
+app.command(context_settings=PASS_THROUGH)(leaderboard.leaderboard)
+
+
+def main() -> None:
+    # Leave through the same clean-up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="carla-pilot")
+    except (InputError, SimulatorError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(REFUSED_EXIT_CODE)

@@ -1,0 +1,1 @@
+"""The expert, the recorder, route generation and the dataset format."""

@@ -1,0 +1,1 @@
+"""The dataset on disk. Nothing here needs `carla`."""

@@ -1,0 +1,70 @@
+"""The JSON records of a dataset. docs/dataset.md gives every key's frame and unit."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from planner.frames import Pose
+from planner.localisation import Motion
+from planner.plan import Signal
+from planner.settings import Settings
+from policy.rig import Rig
+
+FRAME_STEP_S = 0.25
+Xy = tuple[float, float]
+Xyz = tuple[float, float, float]
+
+
+class Manifest(Settings):
+    format_version: Literal[1] = 1
+    rig: Rig
+
+
+class StopLineLabel(Settings):
+    distance_m: float
+    signal: Signal
+    faces_m: list[Xyz]
+
+
+class Measurement(Settings):
+    # SimLingo's keys, under its names.
+    ego_matrix: list[list[float]]
+    speed: float
+    route: list[Xy]
+    route_original: list[Xy]
+    target_point: Xy
+    target_point_next: Xy
+    command: int
+    next_command: int
+    augmentation_translation: float = 0.0
+    augmentation_rotation: float = 0.0
+    throttle: float
+    steer: float
+    brake: float
+    # Ours.
+    frame: int
+    time_s: float
+    pose_estimate: Pose
+    motion: Motion
+    plan_waypoints_m: list[Xy]
+    plan_path_m: list[Xy]
+    stop_line: StopLineLabel | None
+
+
+class Box(Settings):
+    kind: str = Field(alias="class")
+    id: int
+    position: Xyz
+    extent: Xyz
+    yaw: float
+    velocity_mps: Xy
+
+
+class EgoTick(Settings):
+    frame: int
+    time_s: float
+    pose: Pose
+    speed_mps: float
+    throttle: float
+    steer: float
+    brake: float

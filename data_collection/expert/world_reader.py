@@ -1,0 +1,147 @@
+"""Takes snapshots through a client of its own, so the expert needs nothing from the evaluator."""
+
+import math
+import time
+from typing import NamedTuple
+
+import carla
+import numpy as np
+
+from agent.base import pose_of
+from agent.sensor_path import DenseRoute
+from data_collection.expert.route import RouteLine
+from data_collection.expert.snapshot import Body, Kind, Snapshot, StopLine
+from planner.frames import Pose
+from planner.plan import Signal
+from planner.target_points import RoadOption
+
+TIMEOUT_S = 60.0
+RANGE_M = 60.0
+PAST_GOAL_M = 60
+TRIGGER_TO_LINE_M, LONGEST_TRIGGER_TO_JUNCTION_M = 3.0, 12.0
+JUNCTION_LOOKAHEAD_S = 1.0
+KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
+LIGHT_SIGNALS = {
+    carla.TrafficLightState.Red: Signal.RED,
+    carla.TrafficLightState.Yellow: Signal.YELLOW,
+}
+
+
+class _Shape(NamedTuple):
+    kind: Kind
+    centre_m: tuple[float, float, float]
+    half_size_m: tuple[float, float, float]
+
+
+def _xyz(vector: carla.Vector3D) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+class WorldReader:
+    def __init__(self, host: str, port: int, route: DenseRoute) -> None:
+        self._client = carla.Client(host, port, 1)
+        self._client.set_timeout(TIMEOUT_S)
+        self._world = self._client.get_world()
+        self.map = self._world.get_map()
+        beyond_m = self._past_goal(route.points_m[-1])
+        options = route.options + [RoadOption.LANEFOLLOW] * len(beyond_m)
+        self.line = RouteLine(np.vstack([route.points_m, *beyond_m]), options)
+        self._shapes: dict[int, _Shape | None] = {}
+        self._signals: list[tuple[StopLine, carla.Actor]] = []
+        self.ego: carla.Actor = None
+
+    def snapshot(self, frame: int) -> Snapshot:
+        state = self._state_at(frame)
+        self._meet([actor.id for actor in state if actor.id not in self._shapes])
+        if self.ego is None:
+            raise RuntimeError("the expert found no vehicle with the role name 'hero'")
+        ego_state = state.find(self.ego.id)
+        here = ego_state.get_transform().location
+        others = [
+            self._body(actor)
+            for actor in state
+            if self._shapes[actor.id]
+            and actor.id != self.ego.id
+            and actor.get_transform().location.distance(here) < RANGE_M
+        ]
+        lines = [
+            StopLine(line.along_m, LIGHT_SIGNALS.get(actor.state, Signal.GREEN), line.faces_m)
+            if line.signal != Signal.STOP_SIGN
+            else line
+            for line, actor in self._signals
+        ]
+        return Snapshot(self._body(ego_state), others, lines, self.ego.get_speed_limit() / 3.6)
+
+    def _state_at(self, frame: int) -> carla.WorldSnapshot:
+        # This client has its own stream, which may be a moment behind the evaluator's.
+        deadline_s = time.monotonic() + TIMEOUT_S
+        while (state := self._world.get_snapshot()).frame < frame:
+            if time.monotonic() > deadline_s:
+                raise TimeoutError(f"the server never sent frame {frame}")
+            time.sleep(1e-4)
+        return state
+
+    def _meet(self, new_ids: list[int]) -> None:
+        self._shapes |= dict.fromkeys(new_ids)
+        for actor in self._world.get_actors(new_ids) if new_ids else ():
+            if actor.type_id in ("traffic.traffic_light", "traffic.stop"):
+                self._signals += [(line, actor) for line in self._stop_lines(actor)]
+                self._signals.sort(key=lambda entry: entry[0].along_m)
+            elif kind := KINDS.get(actor.type_id.split(".")[0]):
+                attributes, box = actor.attributes, actor.bounding_box
+                kind = "bicycle" if attributes.get("base_type") == "bicycle" else kind
+                self._shapes[actor.id] = _Shape(kind, _xyz(box.location), _xyz(box.extent))
+                if attributes.get("role_name") == "hero":
+                    self.ego = actor
+
+    def _body(self, actor: carla.ActorSnapshot) -> Body:
+        shape, transform, velocity = self._shapes[actor.id], actor.get_transform(), actor.get_velocity()
+        assert shape
+        centre = transform.transform(carla.Location(*shape.centre_m))
+        soon = carla.Location(centre + velocity * JUNCTION_LOOKAHEAD_S)
+        return Body(
+            id=actor.id,
+            kind=shape.kind,
+            pose=Pose(centre.x, centre.y, math.radians(transform.rotation.yaw)),
+            z_m=centre.z,
+            half_size_m=shape.half_size_m,
+            velocity_mps=(velocity.x, velocity.y),
+            yaw_rate_radps=math.radians(actor.get_angular_velocity().z),
+            at_junction=any(self.map.get_waypoint(at).is_junction for at in (transform.location, soon)),
+        )
+
+    def _stop_lines(self, signal: carla.Actor) -> list[StopLine]:
+        """One line for each time that the route passes through a signal's trigger volume."""
+        transform, volume, line = signal.get_transform(), signal.trigger_volume, self.line
+        centre = transform.transform(carla.Location(*_xyz(volume.location)))
+        trigger = Pose(centre.x, centre.y, pose_of(transform).yaw_rad)
+        reach_m = np.array(_xyz(volume.extent)[:2]) + 0.3
+        inside = (np.abs(trigger.to_local(line.points_m[:, :2])) < reach_m).all(axis=1)
+        indices = np.flatnonzero(inside & (np.abs(line.points_m[:, 2] - centre.z) < 4.0))
+        passes = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) else []
+        triggers_m = [float(line.along_m[run].mean()) for run in passes]
+        if signal.type_id == "traffic.stop":
+            return [StopLine(along_m + TRIGGER_TO_LINE_M, Signal.STOP_SIGN) for along_m in triggers_m]
+        faces_m = tuple(_xyz(box.location) for box in signal.get_light_boxes()) if passes else ()
+        return [StopLine(self._junction_after(m), Signal.GREEN, faces_m) for m in triggers_m]
+
+    def _junction_after(self, trigger_m: float) -> float:
+        window = self.line.window(trigger_m, trigger_m + LONGEST_TRIGGER_TO_JUNCTION_M)
+        for point_m, along_m in zip(self.line.points_m[window], self.line.along_m[window], strict=True):
+            if self.map.get_waypoint(carla.Location(*point_m)).is_junction:
+                return float(along_m) - 0.25
+        return trigger_m + TRIGGER_TO_LINE_M
+
+    def _past_goal(self, goal_m: np.ndarray) -> list[tuple[float, float, float]]:
+        """The road beyond the goal, so that plans keep their length to the end."""
+        waypoint, points_m = self.map.get_waypoint(carla.Location(*goal_m)), []
+        while len(points_m) < PAST_GOAL_M and (onward := waypoint.next(1.0)):
+            ahead = waypoint.transform.get_forward_vector()
+
+            def straightness(option: carla.Waypoint, ahead: carla.Vector3D = ahead) -> float:
+                later = (option.next(8.0) or [option])[0]
+                return float(later.transform.get_forward_vector().dot(ahead))
+
+            waypoint = max(onward, key=straightness)
+            points_m.append(_xyz(waypoint.transform.location))
+        return points_m

@@ -1,0 +1,102 @@
+"""Seeded random routes, with weather and the scenario types that the built-in runner has."""
+
+import random
+
+import carla
+
+from planner.errors import InputError
+from planner.route_files import Point, Route, Scenario
+
+CLEAR_ROAD_M = 35  # a scenario needs this much road before the next junction
+SCENARIO_GAP_M = (40, 110)
+SCENARIO_ODDS = {"DynamicObjectCrossing": 5, "HardBreakRoute": 2, "ControlLoss": 1}
+BLOCKERS = ("vendingmachine", "vendingmachine", "advertisement", "container", "foodcart", "busstop")
+LANE_CHANGE_CHANCE_PER_M = 0.01
+ATTEMPTS = 200
+
+
+def generate_route(town: carla.Map, route_id: str, length_m: int, rng: random.Random) -> Route:
+    starts = [w for w in town.generate_waypoints(5.0) if _clear_road_ahead(w, 15)]
+    for _ in range(ATTEMPTS if starts else 0):
+        legs = _wander(rng.choice(starts), length_m, rng)
+        if sum(map(len, legs)) >= length_m:
+            break
+    else:
+        raise InputError(f"{town.name} has no drivable route of {length_m} m.")
+    # Bench2Drive's keypoints are 2 m apart and Longest6's far apart, which changes the commands
+    # that an evaluator derives from them. A policy has to meet both.
+    dense = rng.random() < 0.35
+    keypoints = []
+    for leg in legs:
+        inner = leg[2:-2:2] if dense else [w for w in leg[20:-5:20] if not w.is_junction]
+        keypoints += [leg[0], *inner, leg[-1]]
+    scenarios = [scenario for leg in legs for scenario in _scenarios(leg, rng)]
+    return Route(route_id, town.name, [_point(w) for w in keypoints], [_weather(rng)], scenarios)
+
+
+def _point(waypoint: carla.Waypoint) -> Point:
+    location = waypoint.transform.location
+    return location.x, location.y, location.z
+
+
+def _clear_road_ahead(waypoint: carla.Waypoint, distance_m: int) -> bool:
+    ahead = [waypoint.next(step_m) for step_m in range(5, distance_m + 1, 5)]
+    return not waypoint.is_junction and all(len(w) == 1 and not w[0].is_junction for w in ahead)
+
+
+def _wander(start: carla.Waypoint, length_m: int, rng: random.Random) -> list[list[carla.Waypoint]]:
+    """Waypoints a metre apart, in legs that are joined by lane changes."""
+    legs, walked_m = [[start]], 0
+    while walked_m < length_m or any(w.is_junction for w in legs[-1][-12:]):
+        here = legs[-1][-1]
+        settled = len(legs[-1]) > 20 and not any(w.is_junction for w in legs[-1][-10:])
+        if settled and rng.random() < LANE_CHANGE_CHANCE_PER_M and (beside := _other_lane(here)):
+            legs.append(beside.next(8.0))
+        elif onward := here.next(1.0):
+            legs[-1].append(rng.choice(onward))
+        else:
+            break
+        walked_m += 1
+        if walked_m > 2 * length_m + 200:
+            return []
+    return legs
+
+
+def _other_lane(waypoint: carla.Waypoint) -> carla.Waypoint | None:
+    left, right = carla.LaneChange.Left, carla.LaneChange.Right
+    for side, lane in ((left, waypoint.get_left_lane()), (right, waypoint.get_right_lane())):
+        usable = lane and lane.lane_type == carla.LaneType.Driving and waypoint.lane_change & side
+        if usable and lane.lane_id * waypoint.lane_id > 0 and _clear_road_ahead(lane, CLEAR_ROAD_M):
+            return lane
+    return None
+
+
+def _scenarios(leg: list[carla.Waypoint], rng: random.Random) -> list[Scenario]:
+    scenarios, index = [], rng.randint(15, 60)
+    while index < len(leg) - CLEAR_ROAD_M:
+        if any(waypoint.is_junction for waypoint in leg[index : index + CLEAR_ROAD_M]):
+            index += 5
+            continue
+        (kind,) = rng.choices(list(SCENARIO_ODDS), list(SCENARIO_ODDS.values()))
+        values = {}
+        if kind == "DynamicObjectCrossing":
+            values = {
+                "distance": str(rng.randint(12, 30)),
+                "blocker_model": f"static.prop.{rng.choice(BLOCKERS)}",
+                "crossing_angle": str(rng.randint(-15, 15)),
+            }
+        parameters = {name: {"value": value} for name, value in values.items()}
+        yaw_deg = leg[index].transform.rotation.yaw
+        scenarios.append(Scenario(kind, _point(leg[index]), yaw_deg, parameters))
+        index += rng.randint(*SCENARIO_GAP_M)
+    return scenarios
+
+
+def _weather(rng: random.Random) -> dict[str, float]:
+    return {
+        "route_percentage": 0,
+        "cloudiness": rng.choice([0, 10, 40, 70, 100]),
+        "fog_density": rng.choice([0, 2, 2, 3, 10, 30, 60, 100]),
+        "sun_altitude_angle": rng.choice([-90, -10, 2, 8, 15, 30, 45, 45, 70, 90]),
+        "sun_azimuth_angle": rng.randrange(360),
+    }

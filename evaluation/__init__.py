@@ -1,0 +1,1 @@
+"""Runs routes under the built-in runner or an official evaluator, and scores them."""

@@ -1,0 +1,22 @@
+"""The process that drives one route. The supervisor starts it with an assignment file."""
+
+import os
+import sys
+from pathlib import Path
+
+from evaluation.builtin.runner import RouteRunner
+from evaluation.job import REFUSED_EXIT_CODE, Assignment
+from evaluation.results import write_json
+from planner.errors import InputError
+
+if __name__ == "__main__":
+    task = Assignment.model_validate_json(Path(sys.argv[1]).read_bytes())
+    exit_code = 0
+    try:
+        runner = RouteRunner(task)
+        write_json(task.results_file, runner.run())
+        runner.release_server()
+    except InputError as error:
+        print(f"Error: {error}", flush=True)
+        exit_code = REFUSED_EXIT_CODE
+    os._exit(exit_code)  # the client's threads can crash or hang an orderly shutdown

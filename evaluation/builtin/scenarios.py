@@ -1,0 +1,169 @@
+"""The scenario types of the built-in runner, with scenario_runner's parameters and defaults.
+
+A scenario is a generator. It starts when the ego reaches its trigger, and each `yield` is a tick.
+"""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import carla
+import numpy as np
+
+from evaluation.builtin.ego import EgoState
+from evaluation.builtin.tracing import TracedRoute
+from evaluation.builtin.traffic import Traffic
+from planner.errors import InputError
+from planner.route_files import Route, Scenario
+
+TRIGGER_WITHIN_M, TRIGGER_WITHIN_DEG = 2.0, 10.0
+WALKER_MPS, REACTION_S, LATEST_START_M = 2.0, 2.1, 6.0
+HARD_BRAKE_S, HARD_BRAKE_REACH_M, NEW_LEADER_AHEAD_M = 10.0, 50.0, (30.0, 40.0)
+DEBRIS_AHEAD_M, DEBRIS_REACH_M = (14.0, 48.0, 74.0), 2.0
+THROTTLE_NOISE, STEER_NOISE = (0.03, 0.01), (0.055, 0.015)  # mean size and deviation
+
+
+@dataclass
+class Stage:
+    """What scenarios read and change. The runner refreshes `ego` and `control` on each tick."""
+
+    world: carla.World
+    route: TracedRoute
+    traffic: Traffic
+    rng: random.Random
+    ego: EgoState
+    control: carla.VehicleControl
+
+    def spawn(self, pattern: str, transform: carla.Transform) -> carla.Actor | None:
+        blueprints = sorted(self.world.get_blueprint_library().filter(pattern), key=lambda b: b.id)
+        if not blueprints:
+            raise InputError(f"The server has no blueprint {pattern}.")
+        return self.world.try_spawn_actor(self.rng.choice(blueprints), transform)
+
+    def lane_ahead(self, distance_m: float) -> carla.Waypoint:
+        return self.route.waypoints[self.route.index_at(self.ego.along_m + distance_m)]
+
+    def wait(self, duration_s: float) -> Iterator[None]:
+        until_s = self.ego.time_s + duration_s
+        while self.ego.time_s < until_s:
+            yield
+
+
+@dataclass(frozen=True)
+class Crossing:
+    distance_m: float
+    angle_deg: float
+    side: int  # 1 for the right
+    blocker: str
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Crossing":
+        distance_m = float(scenario.value("distance", "12"))
+        angle_deg = float(scenario.value("crossing_angle", "0"))
+        side = {"right": 1, "left": -1}.get(scenario.value("direction", "right"))
+        if side is None or not abs(angle_deg) <= 90 or not 0 <= distance_m < math.inf:
+            raise ValueError("it needs a distance, a direction of left or right, and an angle within 90")
+        return cls(distance_m, angle_deg, side, scenario.value("blocker_model", "static.prop.vendingmachine"))
+
+
+def dynamic_object_crossing(stage: Stage, scenario: Scenario) -> Iterator[None]:
+    """A walker steps out from behind a prop when the ego is about two seconds away."""
+    crossing = Crossing.of(scenario)
+    lane = stage.lane_ahead(crossing.distance_m)
+    road, kerbside = lane.transform, _roadside(lane, crossing.side)
+    turn_deg = 0 if "vehicle" in crossing.blocker else 90
+    facing = carla.Rotation(yaw=road.rotation.yaw + crossing.side * turn_deg)
+    blocker = stage.spawn(crossing.blocker, carla.Transform(kerbside, facing))
+    if blocker is None:
+        raise InputError(f"{scenario.kind} has no room for {crossing.blocker} at {kerbside}.")
+    blocker.set_simulate_physics(False)
+    extent = blocker.bounding_box.extent
+    behind = road.get_forward_vector() * (max(extent.x, extent.y) + 0.5) + carla.Vector3D(z=1.2)
+    heading = carla.Rotation(yaw=road.rotation.yaw - crossing.side * (90 + crossing.angle_deg))
+    walker = stage.spawn("walker.*", carla.Transform(carla.Location(kerbside + behind), heading))
+    if walker is None:
+        raise InputError(f"{scenario.kind} has no room for its walker at {kerbside}.")
+    reaction_s = REACTION_S + 0.1 * math.floor(crossing.angle_deg / 5)
+    while stage.ego.location.distance(road.location) > max(reaction_s * stage.ego.speed_mps, LATEST_START_M):
+        yield
+    walker.apply_control(carla.WalkerControl(heading.get_forward_vector(), WALKER_MPS))
+    yield from stage.wait(2 * road.location.distance(kerbside) / WALKER_MPS)
+    walker.destroy()
+    blocker.destroy()
+
+
+def _roadside(lane: carla.Waypoint, side: int) -> carla.Location:
+    """The middle of the sidewalk on one side, or a place just off the last lane."""
+    outward, edge = lane.transform.get_right_vector() * side, lane
+    while edge.lane_type != carla.LaneType.Sidewalk:
+        # Left and right swap over beyond the centre line.
+        rightwards = (side > 0) == (edge.lane_id * lane.lane_id > 0)
+        beyond = edge.get_right_lane() if rightwards else edge.get_left_lane()
+        if beyond is None:
+            return carla.Location(edge.transform.location + outward * (edge.lane_width / 2 + 1.0))
+        edge = beyond
+    return edge.transform.location
+
+
+def hard_brake(stage: Stage, scenario: Scenario) -> Iterator[None]:
+    """The cars ahead stop for ten seconds. If there are none, one is put there."""
+    here_m, traffic = stage.ego.along_m, stage.traffic
+    cars = traffic.on_route(here_m + 3.0, here_m + HARD_BRAKE_REACH_M)
+    for ahead_m in NEW_LEADER_AHEAD_M:
+        if not cars and (leader := traffic.add_leader(here_m + ahead_m)):
+            cars = [leader]
+    for car in cars:
+        traffic.hold(car, True)
+    yield from stage.wait(HARD_BRAKE_S)
+    for car in cars:
+        traffic.hold(car, False)
+
+
+def control_loss(stage: Stage, scenario: Scenario) -> Iterator[None]:
+    """Three patches of debris each pull on the steering while the ego is over them."""
+    rng = stage.rng
+    patches = [stage.lane_ahead(distance_m).transform for distance_m in DEBRIS_AHEAD_M]
+    for patch in patches:
+        if debris := stage.spawn("static.prop.dirtdebris01", patch):
+            debris.set_simulate_physics(False)
+    for patch in patches:
+        while stage.ego.location.distance(patch.location) > DEBRIS_REACH_M:
+            yield
+        push, pull = rng.choice((-1, 1)), rng.choice((-1, 1))
+        while stage.ego.location.distance(patch.location) <= DEBRIS_REACH_M:
+            control = stage.control
+            control.throttle = min(max(control.throttle + push * rng.gauss(*THROTTLE_NOISE), 0), 1)
+            control.steer = min(max(control.steer + pull * rng.gauss(*STEER_NOISE), -1), 1)
+            yield
+
+
+SCENARIOS: dict[str, Callable[[Stage, Scenario], Iterator[None]]] = {
+    "DynamicObjectCrossing": dynamic_object_crossing,
+    "HardBreakRoute": hard_brake,
+    "ControlLoss": control_loss,
+}
+
+
+def check_scenarios(route: Route) -> None:
+    for scenario in route.scenarios:
+        if scenario.kind not in SCENARIOS:
+            raise InputError(
+                f"Route {route.id} has a {scenario.kind} scenario, and the built-in runner has only "
+                f"{', '.join(SCENARIOS)}. Use --evaluator leaderboard."
+            )
+        try:
+            if SCENARIOS[scenario.kind] is dynamic_object_crossing:
+                Crossing.of(scenario)
+        except ValueError as error:
+            raise InputError(f"Route {route.id}, {scenario.kind}: {error}.") from error
+
+
+def trigger_index(route: Route, traced: TracedRoute, scenario: Scenario) -> int:
+    near = np.linalg.norm(traced.points_m - scenario.trigger_m, axis=1) < TRIGGER_WITHIN_M
+    yaw_rad = math.radians(scenario.trigger_yaw_deg)
+    aligned = traced.headings[:, :2] @ (math.cos(yaw_rad), math.sin(yaw_rad))
+    matches = np.flatnonzero(near & (aligned > math.cos(math.radians(TRIGGER_WITHIN_DEG))))
+    if not len(matches):
+        raise InputError(f"Route {route.id}: the trigger of its {scenario.kind} is not on the route.")
+    return int(matches[0])

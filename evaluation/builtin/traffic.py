@@ -1,0 +1,96 @@
+"""Background cars, driven by the Traffic Manager and kept around the ego."""
+
+import random
+
+import carla
+import numpy as np
+
+from evaluation.builtin.ego import EgoState, ground_speed_mps
+from evaluation.builtin.tracing import TracedRoute, xyz
+
+CARS = 10
+FIRST_SPAWN_M, RESPAWN_M, REMOVE_BEYOND_M = (12.0, 70.0), (50.0, 75.0), 90.0
+SPAWN_CLEARANCE_M = 10.0
+LEADER_CHANCE, LEADER_AHEAD_M = 0.5, (14.0, 30.0)
+FOLLOWING_GAP_M = (2.5, 6.0)
+IN_LANE_M = 1.8
+REFRESH_S = 1.0
+
+
+class Traffic:
+    def __init__(
+        self,
+        world: carla.World,
+        manager: carla.TrafficManager,
+        route: TracedRoute,
+        spawn_points: list[carla.Transform],
+        rng: random.Random,
+    ) -> None:
+        self._world, self._manager, self._route, self._rng = world, manager, route, rng
+        self._spawn_points = spawn_points
+        self._spawn_points_m = np.array([xyz(point.location) for point in spawn_points]).reshape(-1, 3)
+        vehicles = sorted(world.get_blueprint_library().filter("vehicle.*"), key=lambda b: b.id)
+        self._blueprints = [b for b in vehicles if _is_ordinary_car(b)]
+        self._next_refresh_s = REFRESH_S
+        self.cars: list[carla.Vehicle] = []
+        if rng.random() < LEADER_CHANCE:
+            self.add_leader(rng.uniform(*LEADER_AHEAD_M))
+        self._fill(route.points_m[0], FIRST_SPAWN_M)
+
+    def update(self, ego: EgoState) -> None:
+        if ego.time_s < self._next_refresh_s:
+            return
+        self._next_refresh_s += REFRESH_S
+        for car in [c for c in self.cars if c.get_location().distance(ego.location) > REMOVE_BEYOND_M]:
+            self.cars.remove(car)
+            car.destroy()
+        self._fill(np.array(xyz(ego.location)), RESPAWN_M)
+
+    def speeds_mps(self) -> list[float]:
+        return [ground_speed_mps(car) for car in self.cars]
+
+    def on_route(self, start_m: float, end_m: float) -> list[carla.Vehicle]:
+        points_m = self._route.points_m[self._route.index_at(start_m) : self._route.index_at(end_m) + 1]
+        return [
+            car
+            for car in self.cars
+            if np.linalg.norm(points_m - xyz(car.get_location()), axis=1).min() < IN_LANE_M
+        ]
+
+    def add_leader(self, along_m: float) -> carla.Vehicle | None:
+        place = self._route.waypoints[self._route.index_at(along_m)].transform
+        return self._spawn(carla.Transform(place.location + carla.Location(z=0.3), place.rotation))
+
+    def hold(self, car: carla.Vehicle, held: bool) -> None:
+        if car in self.cars:
+            self._manager.vehicle_percentage_speed_difference(car, 100.0 if held else 0.0)
+
+    def _fill(self, centre_m: np.ndarray, ring_m: tuple[float, float]) -> None:
+        distances_m = np.linalg.norm(self._spawn_points_m - centre_m, axis=1)
+        options = np.flatnonzero((distances_m > ring_m[0]) & (distances_m < ring_m[1])).tolist()
+        self._rng.shuffle(options)
+        taken = [car.get_location() for car in self.cars]
+        for point in (self._spawn_points[index] for index in options):
+            if len(self.cars) >= CARS:
+                break
+            if all(point.location.distance(at) > SPAWN_CLEARANCE_M for at in taken) and self._spawn(point):
+                taken.append(point.location)
+
+    def _spawn(self, transform: carla.Transform) -> carla.Vehicle | None:
+        blueprint = self._rng.choice(self._blueprints)
+        blueprint.set_attribute("role_name", "background")
+        if blueprint.has_attribute("color"):
+            colours = blueprint.get_attribute("color").recommended_values
+            blueprint.set_attribute("color", self._rng.choice(colours))
+        if car := self._world.try_spawn_actor(blueprint, transform):
+            car.set_autopilot(True, self._manager.get_port())
+            self._manager.auto_lane_change(car, False)
+            self._manager.update_vehicle_lights(car, True)
+            self._manager.distance_to_leading_vehicle(car, self._rng.uniform(*FOLLOWING_GAP_M))
+            self.cars.append(car)
+        return car
+
+
+def _is_ordinary_car(blueprint: carla.ActorBlueprint) -> bool:
+    kind, special = (blueprint.get_attribute(name).as_str() for name in ("base_type", "special_type"))
+    return kind in ("car", "van") and special != "emergency"

@@ -1,0 +1,7 @@
+"""Give this file to an evaluator's --agent to drive with the privileged expert."""
+
+from data_collection.expert_agent import ExpertAgent
+
+
+def get_entry_point() -> str:
+    return ExpertAgent.__name__

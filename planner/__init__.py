@@ -1,0 +1,1 @@
+"""Frames, route files, localisation, target points, reranking and control, in plain NumPy."""

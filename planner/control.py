@@ -1,0 +1,77 @@
+"""Follows the latest plan: pure pursuit, and a speed PID with a stopped state."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.frames import EGO_HALF_WHEELBASE_M, Pose, arc_lengths_m, interpolate
+from planner.plan import Plan, from_origin
+
+LOOKAHEAD_M, LOOKAHEAD_S = 2.5, 0.3
+WHEEL_RAD_PER_STEER = 1.0
+SPEED_WINDOW_S = np.array([0.2, 0.6])  # the plan's mean speed over this window is the target
+KP_PER_S, KI_PER_S2, KD = 2.5, 0.3, 0.05
+INTEGRAL_LIMIT_M = 1.0
+THROTTLE_MPS2, BRAKE_MPS2 = 4.5, 8.0
+COASTING_MPS2, COASTING_PER_S = 0.2, 0.05
+STOP_BELOW_MPS, START_ABOVE_MPS = 0.15, 0.35
+HOLDING_BRAKE = 0.4
+STEERS_ABOVE_MPS = 0.3
+
+
+class Control(NamedTuple):
+    throttle: float = 0.0
+    steer: float = 0.0
+    brake: float = 0.0
+
+
+class Controller:
+    """Holds a plan in world coordinates, so it can run more often than the planner."""
+
+    def __init__(self) -> None:
+        self._plan: Plan | None = None
+        self._stopped = True
+        self._integral_m = 0.0
+        self._previous: tuple[float, float] | None = None  # time and speed
+
+    def follow(self, plan: Plan, pose: Pose, time_s: float) -> None:
+        self._plan = plan if plan.is_finite else None
+        self._planned_at_s = time_s
+        self._path_m = pose.to_parent(from_origin(plan.path_m))
+
+    def step(self, pose: Pose, speed_mps: float, time_s: float) -> Control:
+        previous, self._previous = self._previous, (time_s, speed_mps)
+        if self._plan is None or not math.isfinite(speed_mps + sum(pose)):
+            self._previous = None
+            return Control(brake=1.0)
+        start_m, end_m = self._plan.position_at(time_s - self._planned_at_s + SPEED_WINDOW_S)
+        target_mps = math.dist(start_m, end_m) / float(np.ptp(SPEED_WINDOW_S))
+        self._stopped = target_mps < (START_ABOVE_MPS if self._stopped else STOP_BELOW_MPS)
+        if self._stopped:
+            self._integral_m = 0.0
+            steer = self._steer(pose, speed_mps) if speed_mps > STEERS_ABOVE_MPS else 0.0
+            return Control(0.0, steer, min(HOLDING_BRAKE + abs(speed_mps) / 3, 1.0))
+        error_mps = target_mps - speed_mps
+        demand_mps2 = KP_PER_S * error_mps + COASTING_MPS2 + COASTING_PER_S * speed_mps
+        if previous and (dt_s := time_s - previous[0]) > 0:
+            self._integral_m = _within(self._integral_m + error_mps * dt_s, INTEGRAL_LIMIT_M)
+            demand_mps2 += KI_PER_S2 * self._integral_m - KD * (speed_mps - previous[1]) / dt_s
+        return Control(
+            throttle=_within(max(demand_mps2, 0.0) / THROTTLE_MPS2, 1.0),
+            steer=self._steer(pose, speed_mps),
+            brake=_within(max(-demand_mps2, 0.0) / BRAKE_MPS2, 1.0),
+        )
+
+    def _steer(self, pose: Pose, speed_mps: float) -> float:
+        path_m = pose.to_local(self._path_m)
+        along_m, nearest = arc_lengths_m(path_m), np.linalg.norm(path_m, axis=1).argmin()
+        here_m = along_m[nearest] - path_m[nearest, 0]
+        x, y = interpolate(here_m + LOOKAHEAD_M + LOOKAHEAD_S * abs(speed_mps), along_m, path_m)
+        # The wheel angle that carries the car's centre, not its rear axle, through the point.
+        spread_m2 = max(x * x + y * y + 2 * x * EGO_HALF_WHEELBASE_M, 1.0)
+        return _within(math.atan(4 * EGO_HALF_WHEELBASE_M * y / spread_m2) / WHEEL_RAD_PER_STEER, 1.0)
+
+
+def _within(value: float, limit: float) -> float:
+    return max(-limit, min(limit, value))

@@ -1,0 +1,96 @@
+"""The ego's pose and motion, from GNSS, IMU and speedometer alone."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.frames import EGO_HALF_WHEELBASE_M, Pose, wrap_angle
+from planner.gnss import GeoReference
+
+GNSS_VARIANCE_M2 = 0.56**2
+START_VARIANCE_M2 = 1.0
+DRIFT_M2_PER_M, DRIFT_M2_PER_S = 4e-4, 1e-4
+STANDSTILL_MPS = 0.05
+DERIVATIVE_TICKS = 5
+
+
+class Readings(NamedTuple):
+    time_s: float
+    latitude_deg: float
+    longitude_deg: float
+    compass_rad: float
+    yaw_rate_radps: float
+    speed_mps: float
+
+
+class Motion(NamedTuple):
+    speed_mps: float = 0.0
+    acceleration_mps2: float = 0.0
+    yaw_rate_radps: float = 0.0
+    yaw_acceleration_radps2: float = 0.0
+    since_standstill_m: float = 0.0  # tells a stop sign that was obeyed from one that was not
+
+
+class PoseFilter:
+    """Dead reckoning, corrected by GNSS with a Kalman gain.
+
+    Nothing says which GNSS convention a server uses, so both are tracked, and the one that has
+    agreed better with the route's start and with the car's own motion is believed.
+    """
+
+    def __init__(self, reference: GeoReference, start: Pose) -> None:
+        self.pose = start
+        self._conventions = (reference.mercator_m, reference.transverse_m)
+        self._positions_m = np.stack([start.position_m] * 2)
+        self._disagreements = np.zeros(2)
+        self._variance_m2 = START_VARIANCE_M2
+        self._time_s: float | None = None
+
+    def update(self, now: Readings) -> Pose:
+        dt_s = 0.0 if self._time_s is None else now.time_s - self._time_s
+        self._time_s = now.time_s
+        if math.isfinite(now.compass_rad):
+            yaw_rad = wrap_angle(now.compass_rad - math.pi / 2)
+        else:  # CARLA's compass can be NaN when the car faces due south
+            yaw_rad = wrap_angle(self.pose.yaw_rad + now.yaw_rate_radps * dt_s)
+        # The car turns about its rear axle, so its centre also moves sideways.
+        step_m = np.array([now.speed_mps, now.yaw_rate_radps * EGO_HALF_WHEELBASE_M]) * dt_s
+        self._positions_m += Pose(yaw_rad=yaw_rad).to_parent(step_m)
+        self._variance_m2 += DRIFT_M2_PER_M * abs(step_m[0]) + DRIFT_M2_PER_S * dt_s
+        if math.isfinite(now.latitude_deg + now.longitude_deg):
+            self._correct(now.latitude_deg, now.longitude_deg)
+        x_m, y_m = self._positions_m[self._disagreements.argmin()].tolist()
+        self.pose = Pose(x_m, y_m, yaw_rad)
+        return self.pose
+
+    def _correct(self, latitude_deg: float, longitude_deg: float) -> None:
+        fixes_m = np.stack([to_world(latitude_deg, longitude_deg) for to_world in self._conventions])
+        surprise_m, spread_m2 = fixes_m - self._positions_m, self._variance_m2 + GNSS_VARIANCE_M2
+        gain = self._variance_m2 / spread_m2
+        self._disagreements += (surprise_m**2).sum(axis=1) / spread_m2
+        self._positions_m += gain * surprise_m
+        self._variance_m2 *= 1 - gain
+
+
+class MotionTracker:
+    def __init__(self) -> None:
+        self._recent: deque[Readings] = deque(maxlen=DERIVATIVE_TICKS + 1)
+        self._since_standstill_m = 0.0
+
+    def update(self, now: Readings) -> Motion:
+        if abs(now.speed_mps) < STANDSTILL_MPS:
+            self._since_standstill_m = 0.0
+        elif self._recent:
+            self._since_standstill_m += abs(now.speed_mps) * (now.time_s - self._recent[-1].time_s)
+        self._recent.append(now)
+        before = self._recent[0]
+        span_s = max(now.time_s - before.time_s, 1e-3)
+        return Motion(
+            now.speed_mps,
+            (now.speed_mps - before.speed_mps) / span_s,
+            now.yaw_rate_radps,
+            (now.yaw_rate_radps - before.yaw_rate_radps) / span_s,
+            self._since_standstill_m,
+        )

@@ -1,0 +1,63 @@
+"""What the expert and the policy both output, and what the controller follows."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from planner.frames import arc_lengths_m, interpolate
+
+WAYPOINTS, WAYPOINT_STEP_S = 40, 0.1
+PATH_POINTS, PATH_STEP_M = 40, 1.0
+WAYPOINT_TIMES_S = WAYPOINT_STEP_S * np.arange(WAYPOINTS + 1)  # the present comes first
+
+
+class Signal(IntEnum):
+    """What governs the route's next stop line."""
+
+    NONE = 0
+    GREEN = 1
+    YELLOW = 2
+    RED = 3
+    STOP_SIGN = 4
+
+
+# Where the ego's centre waits, before the line. Farther back than this a stop at a sign does
+# not count; nearer than this a light beside the line is seen edge-on.
+WAITING_DISTANCE_M = {Signal.YELLOW: 5.5, Signal.RED: 5.5, Signal.STOP_SIGN: 4.3}
+
+
+def from_origin(points_m: np.ndarray) -> np.ndarray:
+    return np.vstack([np.zeros(2), points_m])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """In the ego frame at the time of planning. Neither array includes the origin."""
+
+    waypoints_m: np.ndarray  # (WAYPOINTS, 2): where to be at each time, which sets the speed
+    path_m: np.ndarray  # (PATH_POINTS, 2): by distance, so it still steers at a standstill
+
+    @classmethod
+    def along(cls, path_m: np.ndarray, speeds_mps: np.ndarray) -> "Plan":
+        """Travel a path with one speed for each time step, straight on if it runs out."""
+        beyond_m = path_m[-1] + 100 * (path_m[-1] - path_m[-2])
+        line_m = from_origin(np.vstack([path_m, beyond_m]))
+        travelled_m = speeds_mps.cumsum() * WAYPOINT_STEP_S
+        return cls(interpolate(travelled_m, arc_lengths_m(line_m), line_m), path_m)
+
+    @property
+    def travelled_m(self) -> np.ndarray:
+        """The distance covered by each of WAYPOINT_TIMES_S."""
+        return arc_lengths_m(from_origin(self.waypoints_m))
+
+    @property
+    def speeds_mps(self) -> np.ndarray:
+        return np.diff(self.travelled_m) / WAYPOINT_STEP_S
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.waypoints_m).all() and np.isfinite(self.path_m).all())
+
+    def position_at(self, times_s: np.ndarray) -> np.ndarray:
+        return interpolate(times_s, WAYPOINT_TIMES_S, from_origin(self.waypoints_m))

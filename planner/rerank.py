@@ -1,0 +1,151 @@
+"""Chooses among the policy's plans: safety gates first, then a weighted score."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from planner.bev import BevExtent
+from planner.frames import EGO_HALF_LENGTH_M, arc_lengths_m, interpolate
+from planner.localisation import Motion
+from planner.plan import (
+    PATH_POINTS,
+    PATH_STEP_M,
+    WAITING_DISTANCE_M,
+    WAYPOINT_STEP_S,
+    WAYPOINT_TIMES_S,
+    Plan,
+    Signal,
+    from_origin,
+)
+
+OCCUPANCY_TIMES_S = (0.0, 0.5, 1.0, 1.5)
+HIT_ABOVE, OFF_ROAD_BELOW, SIGNAL_ABOVE = 0.5, 0.2, 0.6
+DRIVABLE_HORIZON_S = 1.5
+BUMPER_OFFSETS_M = np.array([-0.7, 0.0, 0.7])
+BUMPER_MARGIN_M = 0.4
+COMMITTED_WITHIN_M = EGO_HALF_LENGTH_M + 0.3  # of a stop line: too late to stay behind it
+STOP_COUNTS_WITHIN_M = 6.7
+GENTLE_BRAKING_MPS2, HARD_BRAKING_MPS2 = 2.5, 7.0
+BRAKING_CONFIDENCE, STOP_LINE_CONFIDENCE = 1e-4, 0.2
+WEIGHTS = {"confidence": 1.0, "risk": -2.0, "off_road": -2.0, "misalignment": -0.5}
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The network's output for one observation. All fields hold probabilities."""
+
+    plans: list[Plan]
+    confidences: np.ndarray
+    extent: BevExtent
+    drivable: np.ndarray  # (rows, columns)
+    occupancy: np.ndarray  # one such field for each of OCCUPANCY_TIMES_S
+    signal: np.ndarray  # indexed by Signal
+    stop_line_m: float  # along the route, from the ego's centre
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    plan: Plan
+    failed_gates: list[str]
+    terms: dict[str, float]
+
+    @property
+    def score(self) -> float:
+        return sum(WEIGHTS[name] * value for name, value in self.terms.items())
+
+
+def rerank(prediction: Prediction, motion: Motion, target_m: np.ndarray) -> list[Candidate]:
+    """Every candidate, with the one to follow first. If all fail a gate, that is the brake."""
+    confidences = np.nan_to_num(prediction.confidences)
+    modes = zip(prediction.plans, confidences, strict=True)
+    proposals = [(f"mode {n}", plan, float(p)) for n, (plan, p) in enumerate(modes)]
+    usable = [proposal for proposal in proposals if proposal[1].is_finite]
+    favourite = max(usable, key=lambda proposal: proposal[2])[1] if usable else _standing_plan()
+    line = _line_to_respect(prediction, motion)
+    if line:
+        proposals.append(("stop at line", _stop_at(favourite, *line), STOP_LINE_CONFIDENCE))
+    speeds_mps = np.maximum(motion.speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_TIMES_S[1:], 0.0)
+    proposals.append(("brake", Plan.along(favourite.path_m, speeds_mps), BRAKING_CONFIDENCE))
+    line_m = line[0] if line else math.inf
+    candidates = [_judge(*proposal, prediction, line_m, target_m) for proposal in proposals]
+
+    def rank(candidate: Candidate) -> tuple[bool, bool, float]:
+        failed = bool(candidate.failed_gates)
+        return failed, failed and candidate.name != "brake", -candidate.score
+
+    return sorted(candidates, key=rank)
+
+
+def _standing_plan() -> Plan:
+    path_m = np.outer(PATH_STEP_M * np.arange(1, PATH_POINTS + 1), (1.0, 0.0))
+    return Plan.along(path_m, np.zeros_like(WAYPOINT_TIMES_S[1:]))
+
+
+def _line_to_respect(prediction: Prediction, motion: Motion) -> tuple[float, Signal] | None:
+    line_m = prediction.stop_line_m
+    if not line_m > COMMITTED_WITHIN_M:
+        return None
+    if prediction.signal[Signal.RED] > SIGNAL_ABOVE:
+        return line_m, Signal.RED
+    has_stopped = motion.since_standstill_m + line_m < STOP_COUNTS_WITHIN_M
+    if prediction.signal[Signal.STOP_SIGN] > SIGNAL_ABOVE and not has_stopped:
+        return line_m, Signal.STOP_SIGN
+    return None
+
+
+def _stop_at(plan: Plan, line_m: float, signal: Signal) -> Plan:
+    """The same plan, slowed where it must be to wait before the line."""
+    left_m, speeds_mps = max(line_m - WAITING_DISTANCE_M[signal], 0.0), []
+    for planned_mps in plan.speeds_mps:
+        braking_mps = math.sqrt(2 * GENTLE_BRAKING_MPS2 * left_m)
+        speeds_mps.append(min(planned_mps, braking_mps, left_m / WAYPOINT_STEP_S))
+        left_m = max(left_m - speeds_mps[-1] * WAYPOINT_STEP_S, 0.0)
+    return Plan.along(plan.path_m, np.array(speeds_mps))
+
+
+def _judge(
+    name: str,
+    plan: Plan,
+    confidence: float,
+    prediction: Prediction,
+    line_m: float,
+    target_m: np.ndarray,
+) -> Candidate:
+    if not plan.is_finite:
+        return Candidate(name, plan, ["not finite"], {})
+    extent, near_m = prediction.extent, plan.waypoints_m[WAYPOINT_TIMES_S[1:] <= DRIVABLE_HORIZON_S]
+    drivable = np.nan_to_num(extent.sample(prediction.drivable, near_m, outside=1.0))
+    risk = _risk(plan, prediction)
+    gates = {
+        # A car that is already off the road must be allowed to drive back onto it.
+        "leaves the road": drivable[0] > 0.5 and drivable.min() < OFF_ROAD_BELOW,
+        "collides": risk > HIT_ABOVE,
+        "crosses the stop line": plan.travelled_m[-1] + EGO_HALF_LENGTH_M > line_m,
+    }
+    (end_x, end_y), (target_x, target_y) = plan.path_m[-1], target_m
+    terms = {
+        "confidence": math.log(max(confidence, 1e-9)),
+        "risk": risk,
+        "off_road": 1 - float(drivable.mean()),
+        "misalignment": 1 - math.cos(math.atan2(end_y, end_x) - math.atan2(target_y, target_x)),
+    }
+    return Candidate(name, plan, [gate for gate, failed in gates.items() if failed], terms)
+
+
+def _risk(plan: Plan, prediction: Prediction) -> float:
+    """The highest occupancy that the front bumper meets while the car is moving."""
+    line_m = from_origin(plan.path_m)
+    along_m, travelled_m, risk = arc_lengths_m(line_m), plan.travelled_m, 0.0
+    for time_s, field in zip(OCCUPANCY_TIMES_S, prediction.occupancy, strict=True):
+        start_m, end_m = np.interp([time_s, time_s + 0.25], WAYPOINT_TIMES_S, travelled_m)
+        if end_m - start_m < 0.05:
+            continue
+        reach_m = start_m + np.array([EGO_HALF_LENGTH_M - 1.0, EGO_HALF_LENGTH_M + BUMPER_MARGIN_M])
+        bonnet_m, bumper_m = interpolate(reach_m, along_m, line_m)
+        (dx, dy), length_m = bumper_m - bonnet_m, max(math.dist(bumper_m, bonnet_m), 1e-6)
+        across_m = np.outer(BUMPER_OFFSETS_M / length_m, (-dy, dx))
+        values = prediction.extent.sample(field, np.vstack([bonnet_m + across_m, bumper_m + across_m]), 0.0)
+        risk = max(risk, float(np.nan_to_num(values, nan=1.0).max()))
+    return risk

@@ -1,0 +1,73 @@
+"""Navigation input: the two next points of the thinned route. Collection and driving share it."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.frames import Pose, arc_lengths_m
+
+SWITCH_RADIUS_M = 7.5
+SEARCH_AHEAD_M = 50.0
+
+
+class RoadOption(IntEnum):
+    """The names and values of CARLA's `agents` package."""
+
+    VOID = -1
+    LEFT = 1
+    RIGHT = 2
+    STRAIGHT = 3
+    LANEFOLLOW = 4
+    CHANGELANELEFT = 5
+    CHANGELANERIGHT = 6
+
+
+LANE_CHANGES = (RoadOption.CHANGELANELEFT, RoadOption.CHANGELANERIGHT)
+
+
+class Targets(NamedTuple):
+    points_m: np.ndarray  # (2, 2), ego frame: the target and the one after it
+    command: RoadOption  # of the point last cleared
+    next_command: RoadOption  # of the target
+
+
+def thin(points_m: np.ndarray, options: Sequence[RoadOption], spacing_m: float) -> list[int]:
+    """The indices that the leaderboard keeps: ends, lane changes, new commands, long gaps."""
+    steps_m = np.diff(arc_lengths_m(points_m))
+    kept, since_m = [0], 0.0
+    for index in range(1, len(points_m)):
+        before, option = options[index - 1], options[index]
+        new_command = option in LANE_CHANGES or (option != before and before not in LANE_CHANGES)
+        if new_command or since_m > spacing_m or index == len(points_m) - 1:
+            kept.append(index)
+            since_m = 0.0
+        else:
+            since_m += steps_m[index - 1]
+    return kept
+
+
+class TargetTracker:
+    """A target stays fixed in the world until the car comes within the switching radius."""
+
+    def __init__(
+        self, dense_points_m: np.ndarray, options: Sequence[RoadOption], spacing_m: float
+    ) -> None:
+        kept = thin(dense_points_m, options, spacing_m)
+        self._points_m = dense_points_m[kept, :2]
+        self._options = [options[index] for index in kept]
+        self._along_m = arc_lengths_m(self._points_m)
+        self._cleared = 0
+
+    def update(self, pose: Pose) -> Targets:
+        last = len(self._points_m) - 1
+        limit_m = self._along_m[self._cleared] + SEARCH_AHEAD_M
+        end = int(np.searchsorted(self._along_m, limit_m, side="right")) + 1
+        ranges_m = np.linalg.norm(self._points_m[self._cleared + 1 : end] - pose.position_m, axis=1)
+        if (near := ranges_m <= SWITCH_RADIUS_M).any():
+            farthest = self._cleared + 1 + int(np.where(near, ranges_m, -1.0).argmax())
+            self._cleared = min(farthest, last - 1)
+        target = self._cleared + 1
+        points_m = pose.to_local(self._points_m[[target, min(target + 1, last)]])
+        return Targets(points_m, self._options[self._cleared], self._options[target])

@@ -1,0 +1,68 @@
+"""The sensors on the car, and how often their data is used."""
+
+import math
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from planner.frames import Pose
+from planner.settings import Settings
+
+TICK_S = 0.05
+SensorSpec = dict[str, Any]
+_UNROTATED = {"roll": 0.0, "pitch": 0.0, "yaw": 0.0}
+MOTION_SENSORS: list[SensorSpec] = [
+    {"type": "sensor.other.gnss", "id": "gnss", "x": 0.0, "y": 0.0, "z": 0.0},
+    {"type": "sensor.other.imu", "id": "imu", "x": 0.0, "y": 0.0, "z": 0.0, **_UNROTATED},
+    {"type": "sensor.speedometer", "id": "speedometer"},
+]
+
+
+class Mount(Settings):
+    """A level sensor's place in the ego frame."""
+
+    x_m: float
+    y_m: float
+    z_m: float
+    yaw_deg: float
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.x_m, self.y_m, math.radians(self.yaw_deg))
+
+    def spec(self, kind: str, sensor_id: str) -> SensorSpec:
+        place = {"x": self.x_m, "y": self.y_m, "z": self.z_m, **_UNROTATED, "yaw": self.yaw_deg}
+        return {"type": kind, "id": sensor_id, **place}
+
+
+class Camera(Mount):
+    id: str = Field(pattern=r"^rgb\w*$")  # also its folder in a dataset
+    fov_deg: float = Field(gt=0, lt=180)
+
+
+class Rig(Settings):
+    cameras: tuple[Camera, ...] = Field(min_length=1)
+    image_width_px: PositiveInt
+    image_height_px: PositiveInt
+    jpeg_quality: int = Field(ge=1, le=100)
+    lidar: Mount
+    target_spacing_m: PositiveFloat
+
+    def specs(self) -> list[SensorSpec]:
+        """The rig as the leaderboard's `sensors()` wants it."""
+        size = {"width": self.image_width_px, "height": self.image_height_px}
+        cameras = [
+            {**camera.spec("sensor.camera.rgb", camera.id), **size, "fov": camera.fov_deg}
+            for camera in self.cameras
+        ]
+        return [*cameras, self.lidar.spec("sensor.lidar.ray_cast", "lidar"), *MOTION_SENSORS]
+
+    def project(self, camera: Camera, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pixels (u, v) of (N, 3) ego points, and which of them are in the picture."""
+        size_px = np.array([self.image_width_px, self.image_height_px])
+        focal_px = self.image_width_px / 2 / math.tan(math.radians(camera.fov_deg) / 2)
+        depth_m, right_m = camera.pose.to_local(points_m[:, :2]).T
+        plane = np.stack([right_m, camera.z_m - points_m[:, 2]], axis=1)
+        pixels = size_px / 2 + focal_px * plane / np.maximum(depth_m, 1e-3)[:, None]
+        return pixels, (depth_m > 0.1) & ((pixels >= 0) & (pixels < size_px)).all(axis=1)

@@ -1,0 +1,1 @@
+"""A CPU server that the official CARLA client can drive."""

@@ -1,0 +1,1 @@
+"""CARLA's wire protocol: msgpack calls on one port, sensor streams on another."""

@@ -1,0 +1,145 @@
+"""Calls that create, change and destroy actors. Each has its name on the wire."""
+
+import math
+
+from simulator.errors import SimulatorError
+from simulator.protocol import wire
+from simulator.protocol.simulation import Simulation
+from simulator.protocol.wire import Wire
+from simulator.scene.models import parse_colour
+from simulator.sensors.base import Sensor
+from simulator.sensors.camera import RgbCamera
+from simulator.sensors.collision import CollisionSensor
+from simulator.sensors.lidar import Lidar
+from simulator.sensors.motion import Gnss, Imu
+from simulator.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
+from simulator.world.catalogue import BLUEPRINTS
+from simulator.world.dynamics import VehicleControl
+from simulator.world.pose import finite_vector
+
+CLASSES: dict[str, type[Actor]] = {
+    "vehicle.": Vehicle,
+    "walker.": Walker,
+    "static.": Actor,
+    "sensor.camera.rgb": RgbCamera,
+    "sensor.lidar.ray_cast": Lidar,
+    "sensor.other.collision": CollisionSensor,
+    "sensor.other.gnss": Gnss,
+    "sensor.other.imu": Imu,
+}
+
+
+def spawn_actor(sim: Simulation, description: Wire, transform: Wire) -> Wire:
+    return spawn_actor_with_parent(sim, description, transform, 0)
+
+
+def spawn_actor_with_parent(
+    sim: Simulation, description: Wire, transform: Wire, parent_id: int, *attachment: object
+) -> Wire:
+    _, type_id, given = description
+    if type_id not in BLUEPRINTS:
+        raise SimulatorError(f"the embedded server has no blueprint {type_id}")
+    blueprint = BLUEPRINTS[type_id]
+    attributes = {k: wire.attribute_text(v) for k, v in wire.default_attributes(blueprint).items()}
+    attributes |= {name: text for name, _, text in given if name in attributes}
+    kind = next(kind for prefix, kind in CLASSES.items() if type_id.startswith(prefix))
+    actor = kind(blueprint, attributes, wire.decode_pose(transform))
+    actor.parent = sim.actor(parent_id, Actor) if parent_id else None
+    if isinstance(actor, Sensor):
+        actor.configure()
+    if isinstance(actor, Vehicle):
+        parse_colour(attributes["color"])  # refuse a bad colour now, not when it is first drawn
+    sim.world.spawn(actor)
+    return sim.describe(actor)
+
+
+def destroy_actor(sim: Simulation, actor_id: int) -> bool:
+    actor = sim.actor(actor_id, Actor)
+    sim.world.destroy(actor)
+    sim.departed_boxes[actor_id] = wire.encode_box(actor)
+    return True
+
+
+def get_actors_by_id(sim: Simulation, actor_ids: list[int]) -> Wire:
+    actors = sim.world.actors
+    return [sim.describe(actors[actor_id]) for actor_id in actor_ids if actor_id in actors]
+
+
+def get_actor_bounding_box(sim: Simulation, actor_id: int) -> Wire:
+    # The Traffic Manager asks about actors that are gone, and an error aborts its process.
+    if actor_id in sim.world.actors:
+        return wire.encode_box(sim.world.actors[actor_id])
+    return sim.departed_boxes.get(actor_id, [REST, REST, REST])
+
+
+def set_actor_transform(sim: Simulation, actor_id: int, transform: Wire) -> None:
+    sim.actor(actor_id, Actor).pose = wire.decode_pose(transform)
+
+
+def set_actor_location(sim: Simulation, actor_id: int, location: Wire) -> None:
+    pose = sim.actor(actor_id, Actor).pose
+    pose.x, pose.y, pose.z = finite_vector(location)
+
+
+def set_actor_target_velocity(sim: Simulation, actor_id: int, velocity_mps: Wire) -> None:
+    sim.actor(actor_id, Actor).velocity_mps = finite_vector(velocity_mps)
+
+
+def set_actor_target_angular_velocity(sim: Simulation, actor_id: int, rates_dps: Wire) -> None:
+    sim.actor(actor_id, Actor).yaw_rate_dps = finite_vector(rates_dps)[2]
+
+
+def enable_actor_constant_velocity(sim: Simulation, actor_id: int, local_mps: Wire) -> None:
+    sim.actor(actor_id, Vehicle).held_speed_mps = finite_vector(local_mps)[0]
+
+
+def disable_actor_constant_velocity(sim: Simulation, actor_id: int) -> None:
+    sim.actor(actor_id, Vehicle).held_speed_mps = None
+
+
+def set_actor_simulate_physics(sim: Simulation, actor_id: int, enabled: bool) -> None:
+    actor = sim.actor(actor_id, Actor)
+    actor.simulates_physics = enabled
+    if not enabled:
+        actor.velocity_mps, actor.acceleration_mps2, actor.yaw_rate_dps = REST, REST, 0.0
+
+
+def set_actor_autopilot(sim: Simulation, actor_id: int, enabled: bool) -> None:
+    sim.actor(actor_id, Vehicle)  # the driving is done by the client's Traffic Manager
+
+
+def apply_control_to_vehicle(sim: Simulation, actor_id: int, fields: Wire) -> None:
+    throttle, steer, brake, hand_brake, reverse, manual, gear = fields
+    sim.actor(actor_id, Vehicle).control = VehicleControl(
+        _clamped(throttle, 0.0, if_nan=0.0),
+        _clamped(steer, -1.0, if_nan=0.0),
+        _clamped(brake, 0.0, if_nan=1.0),  # the Traffic Manager sends NaN for a standing car
+        bool(hand_brake),
+        bool(reverse),
+        bool(manual),
+        int(gear),
+    )
+
+
+def apply_control_to_walker(sim: Simulation, actor_id: int, fields: Wire) -> None:
+    direction, speed_mps, jump = fields
+    if not math.isfinite(speed_mps):
+        raise SimulatorError("a walker's speed must be finite")
+    sim.actor(actor_id, Walker).control = WalkerControl(finite_vector(direction), speed_mps, jump)
+
+
+def get_vehicle_light_state(sim: Simulation, actor_id: int) -> Wire:
+    return [sim.actor(actor_id, Vehicle).lamps]
+
+
+def get_vehicle_light_states(sim: Simulation) -> Wire:
+    return [[a.id, a.lamps] for a in sim.world.actors.values() if isinstance(a, Vehicle)]
+
+
+def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: int | list[int]) -> None:
+    # The bits come wrapped in a call, and bare in a batch.
+    sim.actor(actor_id, Vehicle).lamps = int(lamps[0] if isinstance(lamps, list) else lamps)
+
+
+def _clamped(value: float, low: float, if_nan: float) -> float:
+    return if_nan if math.isnan(value) else max(low, min(1.0, value))

@@ -1,0 +1,125 @@
+"""The two listening sockets, on loopback only."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import Callable
+from typing import Any, cast
+
+import msgpack
+
+from simulator.errors import SimulatorError
+from simulator.protocol.dispatch import answer, void_result
+from simulator.protocol.simulation import FREE_RUNNING_DT_S, Simulation
+
+log = logging.getLogger(__name__)
+
+HOST = "127.0.0.1"
+LARGEST_REQUEST_BYTES = 16 * 2**20
+LARGEST_BACKLOG_BYTES = 256 * 2**20
+LOAD_PAUSE_S = 0.25
+
+
+class _Connection(asyncio.Protocol):
+    def __init__(self, server: "Server") -> None:
+        self.server, self.sim = server, server.sim
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def send(self, data: bytes) -> None:
+        if self.transport.get_write_buffer_size() > LARGEST_BACKLOG_BYTES:
+            log.warning("dropped a client that stopped reading")
+            self.transport.abort()
+        elif not self.transport.is_closing():
+            self.transport.write(data)
+
+
+class _CallConnection(_Connection):
+    """Answers calls. asyncio logs any other exception and closes only this connection."""
+
+    def __init__(self, server: "Server") -> None:
+        super().__init__(server)
+        self._requests = msgpack.Unpacker(max_buffer_size=LARGEST_REQUEST_BYTES)
+        self._traffic_manager_ports: list[int] = []
+
+    def data_received(self, data: bytes) -> None:
+        self._requests.feed(data)
+        for _, call_id, name, (_, *arguments) in self._requests:
+            if name == "load_new_episode":
+                self._load(call_id, *arguments[:2])
+                continue
+            error, result = answer(self.sim, name, arguments)
+            if name == "add_traffic_manager_running" and result == [[1, True]]:
+                self._traffic_manager_ports.append(arguments[0][1])
+            self._reply(call_id, error, result)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        for port in self._traffic_manager_ports:
+            self.sim.traffic_managers.pop(port, None)
+
+    def _reply(self, call_id: int, error: str | None, result: Any) -> None:
+        self.send(msgpack.packb([1, call_id, error, result]))
+
+    def _load(self, call_id: int, name: str, reset_settings: bool) -> None:
+        try:
+            town = self.sim.read_town(name)
+        except SimulatorError as error:
+            self._reply(call_id, None, void_result(error))
+            return
+
+        def finish() -> None:
+            self._reply(call_id, None, void_result())
+            self.sim.schedule_episode(town, reset_settings)
+            self.server.hold_clock(LOAD_PAUSE_S)
+
+        # The client crashes if this reply lands while its Traffic Manager is in mid-step.
+        asyncio.get_running_loop().call_later(LOAD_PAUSE_S, finish)
+
+
+class _StreamConnection(_Connection):
+    _greeting = b""
+    _stream_id: int | None = None
+
+    def data_received(self, data: bytes) -> None:
+        if self._stream_id is None:
+            self._greeting += data
+            if len(self._greeting) >= 4:
+                self._stream_id = int.from_bytes(self._greeting[:4], "little")
+                self.sim.subscribe(self._stream_id, self.send)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if self._stream_id is not None:
+            self.sim.unsubscribe(self._stream_id, self.send)
+
+
+class Server:
+    def __init__(self, sim: Simulation) -> None:
+        self.sim = sim
+        self._resume_at_s = 0.0
+
+    def hold_clock(self, duration_s: float) -> None:
+        """Give a client time to resubscribe before a free-running world changes episode."""
+        self._resume_at_s = asyncio.get_running_loop().time() + duration_s
+
+    async def serve(self, port: int, on_ready: Callable[[int], None]) -> None:
+        """Serve calls on `port` and streams on the next one; with port 0, on any free two."""
+        loop = asyncio.get_running_loop()
+        calls, streams = _listen(port), _listen(port + 1 if port else 0)
+        self.sim.stream_port = streams.getsockname()[1]
+        await loop.create_server(lambda: _CallConnection(self), sock=calls)
+        await loop.create_server(lambda: _StreamConnection(self), sock=streams)
+        on_ready(calls.getsockname()[1])
+        while True:
+            await asyncio.sleep(FREE_RUNNING_DT_S)
+            if not self.sim.settings.synchronous and loop.time() >= self._resume_at_s:
+                self.sim.tick()
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        raise SimulatorError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from error

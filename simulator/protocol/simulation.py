@@ -1,0 +1,127 @@
+"""The server's state: the current episode, its clock and its streams."""
+
+import itertools
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from simulator.errors import SimulatorError
+from simulator.protocol import wire
+from simulator.scene.scene import Scene
+from simulator.sensors.base import Moment, Sensor
+from simulator.towns import town_file
+from simulator.world.actors import Actor
+from simulator.world.pose import Pose
+from simulator.world.scenery import place_scenery
+from simulator.world.town import Town
+from simulator.world.world import World
+
+FREE_RUNNING_DT_S = 0.05
+Kind = TypeVar("Kind", bound=Actor)
+Subscriber = Callable[[bytes], None]
+
+
+class Settings(NamedTuple):
+    synchronous: bool = False
+    no_rendering: bool = False
+    fixed_dt_s: tuple[bool] | tuple[bool, float] = (False,)
+    substepping: bool = True
+    max_substep_s: float = 0.01
+    max_substeps: int = 10
+    max_culling_m: float = 0.0
+    deterministic_ragdolls: bool = True
+    tile_stream_m: float = 3000.0
+    actor_active_m: float = 2000.0
+    spectator_as_ego: bool = True
+
+    @property
+    def dt_s(self) -> float:
+        return self.fixed_dt_s[-1] if self.fixed_dt_s[0] else FREE_RUNNING_DT_S
+
+
+class Simulation:
+    def __init__(self, towns: dict[str, Path], first_town: str) -> None:
+        self.towns = towns
+        self.settings = Settings()
+        self.frame = 0
+        self.episode_id = time.time_ns() // 1000
+        self.stream_port = 0
+        self.traffic_managers: dict[int, str] = {}  # host by port
+        self.departed_boxes: dict[int, wire.Wire] = {}
+        self._subscribers: dict[int, list[Subscriber]] = defaultdict(list)
+        self._actor_ids = itertools.count(1)
+        self._next_episode: tuple[Town, bool] | None = None
+        self._begin(Town(town_file(towns, first_town)))
+        self.tick()
+
+    def actor(self, actor_id: int, kind: type[Kind]) -> Kind:
+        actor = self.world.actors.get(actor_id)
+        if not isinstance(actor, kind):
+            raise SimulatorError(f"no {kind.__name__} has the id {actor_id}")
+        return actor
+
+    def describe(self, actor: Actor) -> wire.Wire:
+        is_sensor = isinstance(actor, Sensor)
+        token = wire.stream_token(actor.id, self.stream_port) if is_sensor else b""
+        return wire.encode_actor(actor, token)
+
+    def read_town(self, name: str) -> Town:
+        name = name.rpartition("/")[2]
+        current = self.world.town
+        return current if name in ("", current.name) else Town(town_file(self.towns, name))
+
+    def schedule_episode(self, town: Town, reset_settings: bool) -> None:
+        """The change waits for a tick: only a new id on the stream resets the Traffic Manager."""
+        self._next_episode = (town, reset_settings)
+
+    def tick(self) -> None:
+        change, self._next_episode = self._next_episode, None
+        if change:
+            town, reset_settings = change
+            self._begin(town)
+            self.episode_id += 1
+            if reset_settings:
+                self.settings = Settings()
+        self.frame += 1
+        self.world.advance(self.settings.dt_s)
+        state = wire.encode_world_state(self.world, self.episode_id, self.settings.dt_s, bool(change))
+        self._world_message = self._message(wire.WORLD_STATE_TYPE, Pose(), state)
+        for actor in self.world.actors.values():
+            if isinstance(actor, Sensor):
+                actor.age_ticks += 1
+        for stream_id, subscribers in list(self._subscribers.items()):
+            for message in self._messages_now(stream_id):
+                for send in list(subscribers):
+                    send(message)
+
+    def subscribe(self, stream_id: int, send: Subscriber) -> None:
+        """A subscription can arrive after the tick that it awaits, so it gets the current frame."""
+        self._subscribers[stream_id].append(send)
+        for message in self._messages_now(stream_id):
+            send(message)
+
+    def unsubscribe(self, stream_id: int, send: Subscriber) -> None:
+        self._subscribers[stream_id].remove(send)
+        if not self._subscribers[stream_id]:
+            del self._subscribers[stream_id]
+
+    def _begin(self, town: Town) -> None:
+        self._scenery = place_scenery(town)
+        self.world = World(town, self._scenery, self._actor_ids)
+        self._scene: Scene | None = None  # built when a sensor first needs it
+        self.departed_boxes.clear()
+
+    def _messages_now(self, stream_id: int) -> list[bytes]:
+        if stream_id == wire.WORLD_STREAM:
+            return [self._world_message]
+        sensor = self.world.actors.get(stream_id)
+        if not isinstance(sensor, Sensor) or sensor.age_ticks == 0:
+            return []
+        self._scene = self._scene or Scene(self.world, self._scenery)
+        moment = Moment(self.world, self._scene, sensor.world_pose(), self.settings.dt_s)
+        return [self._message(sensor.stream_type, moment.pose, p) for p in sensor.measure(moment)]
+
+    def _message(self, kind: int, pose: Pose, payload: bytes) -> bytes:
+        return wire.stream_message(kind, self.frame, self.world.time_s, pose, payload)

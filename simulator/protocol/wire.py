@@ -1,0 +1,113 @@
+"""The layouts of CARLA's messages, as the released 0.9.15 and 0.9.16 clients read them."""
+
+import struct
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from simulator.world.actors import Actor, Vehicle, Walker
+from simulator.world.catalogue import BLUEPRINTS, PAINTS, Blueprint, Value
+from simulator.world.pose import Pose, finite_vector
+from simulator.world.signals import Colour, Signal, TrafficLight
+from simulator.world.world import World
+
+Wire = list[Any]  # a msgpack array: a struct's fields in order
+
+# A client never says which version it is, so the server speaks that of the installed wheel.
+CARLA_VERSION = version("carla")
+WORLD_STATE_TYPE, FIRST_ATTRIBUTE_TYPE = {"0.9.15": (16, 0), "0.9.16": (17, 1)}[CARLA_VERSION]
+WORLD_STREAM = 0x7FFFFFFF  # a sensor's stream has its actor's id
+SPEED_LIMIT_KMH = 30.0  # what CARLA reports until a car has passed a speed sign
+
+_TOKEN = struct.Struct("<IHBB16x")
+_MESSAGE_HEADER = struct.Struct("<IQQd6f")
+_EPISODE_HEADER = struct.Struct("<Qdf3iI")
+_ACTOR_STATE = struct.Struct("<IB15f54s")
+_VEHICLE_TAIL = struct.Struct("<3f3?ifB?IB")
+_WALKER_TAIL = struct.Struct("<4f?")
+_LIGHT_TAIL = struct.Struct("<32s4fI?B")
+_UIDS = {type_id: uid for uid, type_id in enumerate(BLUEPRINTS, start=1)}
+
+
+def stream_token(stream_id: int, port: int) -> bytes:
+    """A TCP stream with no address, which tells the client to reuse the RPC host."""
+    return _TOKEN.pack(stream_id, port, 1, 0)
+
+
+def stream_message(kind: int, frame: int, time_s: float, pose: Pose, payload: bytes) -> bytes:
+    size = _MESSAGE_HEADER.size - 4 + len(payload)
+    return _MESSAGE_HEADER.pack(size, kind, frame, time_s, *pose.values()) + payload
+
+
+def decode_pose(transform: Sequence[Sequence[float]]) -> Pose:
+    location, rotation = transform
+    return Pose(*finite_vector(location), *finite_vector(rotation))
+
+
+def encode_pose(pose: Pose) -> Wire:
+    return [pose.values()[:3], pose.values()[3:]]
+
+
+def encode_box(actor: Actor) -> Wire:
+    return [actor.centre_m, actor.half_size_m, (0.0, 0.0, 0.0)]
+
+
+def attribute_text(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def default_attributes(blueprint: Blueprint) -> dict[str, Value]:
+    return {**blueprint.fixed, "role_name": "default", **blueprint.settable}
+
+
+def _attribute_type(name: str, value: Value) -> int:
+    kind = 4 if name == "color" else (bool, int, float, str).index(type(value))
+    return FIRST_ATTRIBUTE_TYPE + kind
+
+
+def encode_blueprint(blueprint: Blueprint) -> Wire:
+    attributes = []
+    for name, value in default_attributes(blueprint).items():
+        text, settable = attribute_text(value), name not in blueprint.fixed
+        recommended = PAINTS if name == "color" else [text]
+        attributes.append([name, _attribute_type(name, value), text, recommended, settable, False])
+    type_id = blueprint.type_id
+    return [_UIDS[type_id], type_id, type_id.replace(".", ","), attributes]
+
+
+def encode_actor(actor: Actor, token: bytes = b"") -> Wire:
+    blueprint, defaults = actor.blueprint, default_attributes(actor.blueprint)
+    attributes = [[k, _attribute_type(k, defaults[k]), v] for k, v in actor.attributes.items()]
+    description = [_UIDS.get(blueprint.type_id, 0), blueprint.type_id, attributes]
+    parent_id = actor.parent.id if actor.parent else 0
+    tags = bytes([blueprint.semantic_tag])
+    return [actor.id, parent_id, description, encode_box(actor), tags, token]
+
+
+def encode_world_state(world: World, episode_id: int, dt_s: float, map_changed: bool) -> bytes:
+    parts = [_EPISODE_HEADER.pack(episode_id, time.time(), dt_s, 0, 0, 0, map_changed)]
+    for actor in world.actors.values():
+        motion = (*actor.velocity_mps, 0.0, 0.0, actor.yaw_rate_dps, *actor.acceleration_mps2)
+        pose = actor.world_pose().values()
+        parts.append(_ACTOR_STATE.pack(actor.id, 1, *pose, *motion, _state_tail(world, actor)))
+    return b"".join(parts)
+
+
+def _state_tail(world: World, actor: Actor) -> bytes:
+    if isinstance(actor, Vehicle):
+        signal = world.signal_governing(actor)
+        if isinstance(signal, TrafficLight):
+            light = (signal.colour, True, signal.id)
+        else:
+            # Red with no light is how the Traffic Manager learns of a stop or yield sign.
+            light = (Colour.RED if signal else Colour.GREEN, False, 0)
+        return _VEHICLE_TAIL.pack(*actor.control, SPEED_LIMIT_KMH, *light, 0)
+    if isinstance(actor, Walker):
+        return _WALKER_TAIL.pack(*actor.control.direction, *actor.control[1:])
+    if isinstance(actor, TrafficLight):
+        group, name = actor.group, actor.opendrive_id.encode()
+        times_s = (actor.durations_s[c] for c in (Colour.GREEN, Colour.YELLOW, Colour.RED))
+        pole_index = group.lights.index(actor)
+        return _LIGHT_TAIL.pack(name, *times_s, group.elapsed_s, pole_index, group.frozen, actor.colour)
+    return actor.opendrive_id.encode() if isinstance(actor, Signal) else b""

@@ -1,0 +1,152 @@
+"""Calls about the episode, the map, the weather and the lights. Each has its name on the wire."""
+
+from simulator.errors import SimulatorError
+from simulator.protocol import wire
+from simulator.protocol.simulation import Settings, Simulation
+from simulator.protocol.wire import Wire
+from simulator.world.catalogue import BLUEPRINTS
+from simulator.world.signals import HEAD_HALF_SIZE_M, Colour, TrafficLight
+from simulator.world.weather import Weather
+
+ROAD_LABEL = 1
+LONGEST_STEP_S = 1.0
+
+
+def version(sim: Simulation) -> str:
+    return wire.CARLA_VERSION
+
+
+def get_episode_info(sim: Simulation) -> Wire:
+    return [sim.episode_id, get_sensor_token(sim, wire.WORLD_STREAM)]
+
+
+def get_sensor_token(sim: Simulation, stream_id: int) -> Wire:
+    return [wire.stream_token(stream_id, sim.stream_port)]
+
+
+def get_episode_settings(sim: Simulation) -> Settings:
+    return sim.settings
+
+
+def set_episode_settings(sim: Simulation, fields: Wire) -> int:
+    settings = Settings(*fields)
+    if not 0 < settings.dt_s <= LONGEST_STEP_S:
+        raise SimulatorError(f"fixed_delta_seconds must be above 0 and at most {LONGEST_STEP_S}")
+    sim.settings = settings
+    return sim.frame
+
+
+def tick_cue(sim: Simulation) -> int:
+    sim.tick()
+    return sim.frame
+
+
+def get_available_maps(sim: Simulation) -> list[str]:
+    return [f"/Game/Carla/Maps/{name}" for name in sim.towns]
+
+
+def get_map_info(sim: Simulation) -> Wire:
+    town = sim.world.town
+    return [f"Carla/Maps/{town.name}", [wire.encode_pose(pose) for pose in town.spawn_points()]]
+
+
+def get_map_data(sim: Simulation) -> str:
+    return sim.world.town.opendrive
+
+
+def get_required_files(sim: Simulation, folder: str) -> Wire:
+    return []  # there is no navigation mesh, and no cache for the Traffic Manager
+
+
+def get_actor_definitions(sim: Simulation) -> Wire:
+    return [wire.encode_blueprint(blueprint) for blueprint in BLUEPRINTS.values()]
+
+
+def get_spectator(sim: Simulation) -> Wire:
+    return sim.describe(sim.world.spectator)
+
+
+def get_weather_parameters(sim: Simulation) -> Weather:
+    return sim.world.weather
+
+
+def set_weather_parameters(sim: Simulation, fields: list[float]) -> None:
+    sim.world.weather = Weather(*map(float, fields))
+
+
+def project_point(sim: Simulation, point: Wire, direction: Wire, distance_m: float) -> Wire:
+    x, y, z = point
+    if direction[0] or direction[1] or direction[2] >= 0:
+        raise SimulatorError("project_point can only look straight down")
+    ground_z = sim.world.town.ground_at(x, y, z).z
+    return [0 <= z - ground_z <= distance_m, [[x, y, ground_z], ROAD_LABEL]]
+
+
+def query_lights_state(sim: Simulation, client: str) -> Wire:
+    return []  # towns have no street lamps, so the two updates below have nothing to change
+
+
+def update_lights_state(sim: Simulation, client: str, lights: Wire, discard: bool) -> None:
+    pass
+
+
+def update_day_night_cycle(sim: Simulation, client: str, active: bool) -> None:
+    pass
+
+
+def is_traffic_manager_running(sim: Simulation, port: int) -> bool:
+    return port in sim.traffic_managers
+
+
+def get_traffic_manager_running(sim: Simulation, port: int) -> Wire:
+    return [sim.traffic_managers[port], port] if port in sim.traffic_managers else ["", 0]
+
+
+def add_traffic_manager_running(sim: Simulation, address: Wire) -> bool:
+    host, port = address
+    is_new = port not in sim.traffic_managers
+    sim.traffic_managers.setdefault(port, host)
+    return is_new
+
+
+def destroy_traffic_manager(sim: Simulation, port: int) -> bool:
+    return sim.traffic_managers.pop(port, None) is not None
+
+
+def set_traffic_light_state(sim: Simulation, light_id: int, colour: int) -> None:
+    sim.actor(light_id, TrafficLight).colour = Colour(colour)
+
+
+def set_traffic_light_green_time(sim: Simulation, light_id: int, time_s: float) -> None:
+    sim.actor(light_id, TrafficLight).durations_s[Colour.GREEN] = float(time_s)
+
+
+def set_traffic_light_yellow_time(sim: Simulation, light_id: int, time_s: float) -> None:
+    sim.actor(light_id, TrafficLight).durations_s[Colour.YELLOW] = float(time_s)
+
+
+def set_traffic_light_red_time(sim: Simulation, light_id: int, time_s: float) -> None:
+    sim.actor(light_id, TrafficLight).durations_s[Colour.RED] = float(time_s)
+
+
+def get_group_traffic_lights(sim: Simulation, light_id: int) -> list[int]:
+    return [light.id for light in sim.actor(light_id, TrafficLight).group.lights]
+
+
+def get_light_boxes(sim: Simulation, light_id: int) -> Wire:
+    heads = map(wire.encode_pose, sim.actor(light_id, TrafficLight).heads())
+    return [[location, HEAD_HALF_SIZE_M, rotation] for location, rotation in heads]
+
+
+def reset_traffic_light_group(sim: Simulation, light_id: int) -> None:
+    sim.actor(light_id, TrafficLight).group.reset()
+
+
+def reset_all_traffic_lights(sim: Simulation) -> None:
+    for group in sim.world.light_groups:
+        group.reset()
+
+
+def freeze_all_traffic_lights(sim: Simulation, frozen: bool) -> None:
+    for group in sim.world.light_groups:
+        group.frozen = frozen

@@ -1,0 +1,1 @@
+"""The triangles that cameras and LiDAR both see."""

@@ -1,0 +1,67 @@
+"""Models of traffic lights and signs, and the bars painted where they stop traffic."""
+
+import numpy as np
+
+from simulator.scene.mesh import GLOWING, UP, Mesh, box, circle, join, polygon, rectangle
+from simulator.scene.roads import PAINT_LIFT_M, WHITE
+from simulator.world.pose import Pose
+from simulator.world.signals import (
+    HEAD_HALF_SIZE_M,
+    TRIGGER_SETBACK_M,
+    Colour,
+    Signal,
+    TrafficLight,
+)
+
+STEEL, HOUSING, SIGN_RED = (95, 98, 102), (28, 28, 26), (190, 25, 30)
+LAMP_RADIUS_M, LAMP_PITCH_M = 0.16, 0.36
+LAMP_COLOURS = {
+    Colour.RED: (255, 35, 25),
+    Colour.YELLOW: (255, 200, 30),
+    Colour.GREEN: (30, 255, 110),
+}
+SIGN_HEIGHT_M, SIGN_RADIUS_M = 2.3, 0.45
+FORWARD, BACKWARD = (1.0, 0.0, 0.0), (-1.0, 0.0, 0.0)
+
+
+def signal_mesh(signal: Signal) -> Mesh:
+    """Everything about a signal that never changes, in world coordinates."""
+    parts = []
+    if isinstance(signal, TrafficLight):
+        heads = signal.heads()
+        top_m = max(head.z for head in heads) - signal.pose.z + HEAD_HALF_SIZE_M[2]
+        parts += [box((0, 0, 0), HEAD_HALF_SIZE_M, HOUSING).placed(head) for head in heads]
+        for head in heads[1:]:
+            reach_m = signal.pose.to_local_xy(head.x, head.y)[0] / 2
+            mast = box((reach_m, 0, top_m - 0.3), (abs(reach_m), 0.06, 0.06), STEEL)
+            parts.append(mast.placed(signal.pose))
+    else:
+        top_m, pose = SIGN_HEIGHT_M, signal.pose
+        facing = Pose(pose.x, pose.y, pose.z + top_m, yaw_deg=signal.traffic_yaw_deg + 180.0)
+        parts.append(_plate(signal.blueprint.type_id).placed(facing))
+    parts.append(box((0, 0, top_m / 2), (0.06, 0.06, top_m / 2), STEEL).placed(signal.pose))
+    line_m = TRIGGER_SETBACK_M
+    bar = rectangle(line_m - 0.45, line_m, signal.lane_width_m / 2 - 0.1, 2 * PAINT_LIFT_M)
+    parts += [polygon(bar, UP, WHITE).placed(trigger) for trigger in signal.triggers]
+    return join(parts)
+
+
+def lit_lamps(light: TrafficLight) -> dict[Colour, Mesh]:
+    """The lamps that glow for each colour, in world coordinates."""
+    lamps = {}
+    for colour, glow in LAMP_COLOURS.items():
+        centre_m = (HEAD_HALF_SIZE_M[0] + 0.02, 0.0, LAMP_PITCH_M * (Colour.YELLOW - colour))
+        lamp = polygon(circle(centre_m, LAMP_RADIUS_M, axis=0), FORWARD, glow, GLOWING)
+        lamps[colour] = join(lamp.placed(head) for head in light.heads())
+    return lamps
+
+
+def _plate(type_id: str) -> Mesh:
+    if type_id == "traffic.stop":
+        outline = circle((0.08, 0, 0), SIGN_RADIUS_M, axis=0)
+        legend = circle((0.1, 0, 0), SIGN_RADIUS_M, axis=0, corners=4) * (1, 0.9, 0.25)
+    else:
+        outline = np.array([(0.08, -0.45, 0.3), (0.08, 0.45, 0.3), (0.08, 0.0, -0.5)])
+        legend = outline * (1.25, 0.55, 0.55)
+    faces = [(outline, FORWARD, SIGN_RED), (outline, BACKWARD, STEEL), (legend, FORWARD, WHITE)]
+    return join(polygon(*face) for face in faces)

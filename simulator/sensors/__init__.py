@@ -1,0 +1,1 @@
+"""Sensors, which measure the world and its scene."""

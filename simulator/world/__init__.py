@@ -1,0 +1,1 @@
+"""The simulated world: its town, actors, signals and contacts."""

@@ -1,0 +1,124 @@
+"""The blueprints that clients can spawn. Sizes are estimates, not CARLA's measurements."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from simulator.world.pose import Vector
+
+Value = bool | int | float | str
+PAINTS = (
+    "200,200,205", "25,25,30", "170,25,25", "30,60,150", "110,115,120",
+    "235,235,230", "30,100,60", "210,170,40", "120,70,40", "90,160,200",
+)  # fmt: skip
+SEMANTIC_TAGS = {"car": 14, "van": 15, "truck": 15, "motorcycle": 18, "bicycle": 19, "walker": 12}
+PROP_TAG = 21
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    type_id: str
+    shape: str = ""  # which mesh draws it; empty for things with no body
+    half_size_m: Vector = (0.0, 0.0, 0.0)
+    fixed: Mapping[str, Value] = field(default_factory=dict)
+    settable: Mapping[str, Value] = field(default_factory=dict)
+
+    @property
+    def semantic_tag(self) -> int:
+        return SEMANTIC_TAGS.get(self.shape, PROP_TAG if self.shape else 0)
+
+
+def _vehicle(name: str, shape: str, size: Vector, generation: int, special: str = "") -> Blueprint:
+    wheels = 2 if shape in ("bicycle", "motorcycle") else 4
+    fixed: dict[str, Value] = {
+        "base_type": shape,
+        "special_type": special,
+        "object_type": "",
+        "generation": generation,
+        "number_of_wheels": wheels,
+        "has_lights": wheels == 4,
+        "has_dynamic_doors": False,
+    }
+    return Blueprint(f"vehicle.{name}", shape, size, fixed, {"color": PAINTS[0]})
+
+
+def _walker(number: int, half_height_m: float) -> Blueprint:
+    fixed: dict[str, Value] = {"age": "adult" if half_height_m > 0.7 else "child", "generation": 2}
+    size = (0.19, 0.19, half_height_m)
+    return Blueprint(f"walker.pedestrian.{number:04}", "walker", size, fixed)
+
+
+def _prop(name: str, shape: str, size: Vector) -> Blueprint:
+    return Blueprint(f"static.prop.{name}", shape, size)
+
+
+def _sensor(name: str, **settable: Value) -> Blueprint:
+    return Blueprint(f"sensor.{name}", settable=settable)
+
+
+def _zeros(*names: str) -> dict[str, Value]:
+    return dict.fromkeys(names, 0.0)
+
+
+_ALL = (
+    _vehicle("lincoln.mkz_2020", "car", (2.446, 0.918, 0.745), 2),
+    _vehicle("lincoln.mkz_2017", "car", (2.45, 1.06, 0.755), 1),
+    _vehicle("mercedes.coupe_2020", "car", (2.34, 0.91, 0.72), 2),
+    _vehicle("dodge.charger_2020", "car", (2.5, 0.94, 0.77), 2),
+    _vehicle("mini.cooper_s_2021", "car", (2.28, 1.05, 0.88), 2),
+    _vehicle("nissan.patrol_2021", "car", (2.78, 1.07, 1.02), 2),
+    _vehicle("tesla.model3", "car", (2.4, 1.08, 0.74), 1, "electric"),
+    _vehicle("audi.tt", "car", (2.09, 1.0, 0.69), 1),
+    _vehicle("nissan.micra", "car", (1.82, 0.92, 0.75), 1),
+    _vehicle("dodge.charger_police_2020", "car", (2.62, 0.96, 0.82), 2, "emergency"),
+    _vehicle("ford.ambulance", "van", (3.18, 1.18, 1.22), 2, "emergency"),
+    _vehicle("volkswagen.t2", "van", (2.24, 1.03, 1.02), 1),
+    _vehicle("carlamotors.carlacola", "truck", (2.6, 1.31, 1.23), 1),
+    _vehicle("kawasaki.ninja", "motorcycle", (1.02, 0.4, 0.76), 1),
+    _vehicle("bh.crossbike", "bicycle", (0.75, 0.43, 0.85), 1),
+    _vehicle("diamondback.century", "bicycle", (0.83, 0.29, 0.81), 1),
+    _vehicle("gazelle.omafiets", "bicycle", (0.92, 0.33, 0.89), 1),
+    *(_walker(n, height) for n, height in enumerate((0.93, 0.93, 0.85, 0.9, 0.8, 0.6), start=1)),
+    _prop("vendingmachine", "cabinet", (0.55, 0.44, 1.05)),
+    _prop("advertisement", "cabinet", (0.77, 0.15, 1.2)),
+    _prop("container", "cabinet", (0.95, 0.55, 0.65)),
+    _prop("foodcart", "cabinet", (1.1, 0.9, 1.2)),
+    _prop("busstop", "cabinet", (1.9, 0.9, 1.35)),
+    _prop("busstoplb", "cabinet", (1.9, 0.9, 1.35)),
+    _prop("haybalelb", "cabinet", (0.65, 0.65, 0.65)),
+    _prop("streetbarrier", "cabinet", (0.6, 0.19, 0.53)),
+    _prop("trafficwarning", "cabinet", (1.2, 1.4, 1.8)),
+    _prop("warningaccident", "cone", (0.65, 0.5, 0.9)),
+    _prop("warningconstruction", "cone", (0.65, 0.5, 0.9)),
+    _prop("constructioncone", "cone", (0.17, 0.17, 0.29)),
+    _prop("dirtdebris01", "debris", (0.9, 0.75, 0.03)),
+    _prop("dirtdebris02", "debris", (0.9, 0.75, 0.03)),
+    _sensor("other.collision"),
+    _sensor("camera.rgb", image_size_x=800, image_size_y=600, fov=90.0),
+    _sensor(
+        "lidar.ray_cast",
+        channels=32,
+        range=10.0,
+        points_per_second=56000,
+        rotation_frequency=10.0,
+        upper_fov=10.0,
+        lower_fov=-30.0,
+        atmosphere_attenuation_rate=0.004,
+        dropoff_general_rate=0.45,
+        dropoff_intensity_limit=0.8,
+        dropoff_zero_intensity=0.4,
+        noise_seed=0,
+    ),
+    _sensor(
+        "other.gnss",
+        noise_seed=0,
+        **_zeros(*(f"noise_{a}_{b}" for a in ("lat", "lon", "alt") for b in ("stddev", "bias"))),
+    ),
+    _sensor(
+        "other.imu",
+        noise_seed=0,
+        **_zeros(
+            *(f"noise_{a}_{b}" for a in ("accel_stddev", "gyro_stddev", "gyro_bias") for b in "xyz")
+        ),
+    ),
+)
+BLUEPRINTS = {blueprint.type_id: blueprint for blueprint in _ALL}

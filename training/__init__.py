@@ -1,0 +1,1 @@
+"""Samples, labels, losses and the training loop."""
