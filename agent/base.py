@@ -35,7 +35,9 @@ class RouteAgent(AutonomousAgent):
             points_m=np.array([(at.x, at.y, at.z) for at in locations]),
             options=[RoadOption(option.value) for _, option in world_plan],
             start=start,
-            geo_reference=GeoReference.from_plan_point(fix["lat"], fix["lon"], start.x_m, start.y_m),
+            geo_reference=GeoReference.from_plan_point(
+                fix["lat"], fix["lon"], start.x_m, start.y_m
+            ),
         )
 
     def run_step(self, input_data: SensorData, timestamp: float) -> carla.VehicleControl:

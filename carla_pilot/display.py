@@ -24,7 +24,11 @@ class RunProgress:
     def __init__(self, total: int) -> None:
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
         self._bars = Progress(
-            *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
+            *columns,
+            console=console,
+            transient=True,
+            auto_refresh=False,
+            disable=not console.is_terminal,
         )
         self._total, self._done = total, 0
         self._running: dict[int, TaskID] = {}
@@ -51,7 +55,9 @@ class RunProgress:
             self._bars.remove_task(self._running.pop(job.index))
         self._done += 1
         status, score = outcome.record["status"], outcome.record["scores"]["score_composed"]
-        console.print(f"[{self._done}/{self._total}] Route {_label(job)}: {status}, score {score:.1f}")
+        console.print(
+            f"[{self._done}/{self._total}] Route {_label(job)}: {status}, score {score:.1f}"
+        )
 
 
 def print_scores(jobs: list[Job], outcomes: list[Outcome], title: str) -> None:
@@ -61,13 +67,17 @@ def print_scores(jobs: list[Job], outcomes: list[Outcome], title: str) -> None:
     table.add_column("Infractions", overflow="fold")
     for job, outcome in zip(jobs, outcomes, strict=True):
         record = outcome.record
-        counts = {key.removesuffix("_infractions"): len(v) for key, v in record["infractions"].items()}
+        counts = {
+            key.removesuffix("_infractions"): len(v) for key, v in record["infractions"].items()
+        }
         counts["scenarios skipped"] = outcome.skipped_scenarios
         notes = "\n".join(f"{n} {key.replace('_', ' ')}" for key, n in counts.items() if n)
         scores = (format(record["scores"][key], style) for key, style in SCORE_FORMATS.items())
         table.add_row(_label(job), job.route.town, record["status"], *scores, notes)
     table.add_section()
-    means = (format(fmean(o.record["scores"][k] for o in outcomes), s) for k, s in SCORE_FORMATS.items())
+    means = (
+        format(fmean(o.record["scores"][k] for o in outcomes), s) for k, s in SCORE_FORMATS.items()
+    )
     table.add_row("Mean", "", "", *means, style="bold")
     console.print()
     console.print(table)

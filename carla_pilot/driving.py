@@ -87,17 +87,24 @@ def drive(
         **agent,
     }
     jobs = run.jobs()
-    with claim_folder(run.out, json.loads(json.dumps(description))), RunProgress(len(jobs)) as progress:
+    with (
+        claim_folder(run.out, json.loads(json.dumps(description))),
+        RunProgress(len(jobs)) as progress,
+    ):
         hooks = Hooks(_server_command, agent_config, on_driven, progress.update, progress.finish)
         outcomes = supervise(run, workers, hooks)
-    print_scores(jobs, outcomes, f"{agent['agent']} agent, {run.evaluator} evaluator, {server} server")
+    print_scores(
+        jobs, outcomes, f"{agent['agent']} agent, {run.evaluator} evaluator, {server} server"
+    )
     if run.server is None:
         console.print("Scores on the embedded server are not CARLA scores.")
     console.print(f"Results: {run.out / 'results.json'}", soft_wrap=True)
     broken = [job for job in jobs if results.has_failure(outcomes[job.index].record, *NOT_DRIVEN)]
     for job in broken:
         status = outcomes[job.index].record["status"]
-        console.print(f"Route {job.route.id}: {status}. Its logs are in {job.folder}", soft_wrap=True)
+        console.print(
+            f"Route {job.route.id}: {status}. Its logs are in {job.folder}", soft_wrap=True
+        )
     if broken:
         raise typer.Exit(1)
 

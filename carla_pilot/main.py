@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from carla_pilot.commands import collect, evaluate, leaderboard, routes, sim, towns
+from carla_pilot.commands import collect, evaluate, leaderboard, routes, sim, towns, train, view
 from evaluation.job import REFUSED_EXIT_CODE
 from planner.errors import InputError
 from simulator.errors import SimulatorError
@@ -20,6 +20,8 @@ app = typer.Typer(
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
 app.command("eval")(evaluate.evaluate)
 app.command()(collect.collect)
+app.command()(train.train)
+app.command()(view.view)
 app.command()(routes.routes)
 app.command()(towns.towns)
 app.command()(sim.sim)

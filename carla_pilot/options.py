@@ -22,7 +22,9 @@ class Evaluator(str, Enum):
 Routes = Annotated[Path, Option(help="A leaderboard 2.x routes file.", show_default="smoke routes")]
 Subset = Annotated[str, Option(metavar="IDS", help="Route ids and ranges, such as 0-4,7.")]
 Repetitions = Annotated[int, Option(min=1, help="Drives of each route, each with the next seed.")]
-Weights = Annotated[Path | None, Option(help="For --agent learned.", show_default="shipped weights")]
+Weights = Annotated[
+    Path | None, Option(help="For --agent learned.", show_default="shipped weights")
+]
 EvaluatorChoice = Annotated[Evaluator, Option(help="leaderboard runs the one in LEADERBOARD_ROOT.")]
 Server = Annotated[str, Option(help="embedded, or the HOST:PORT of a running server.")]
 Maps = Annotated[list[Path] | None, Option(metavar="DIR", help="More OpenDRIVE towns.")]

@@ -32,7 +32,9 @@ def check_run(run: Run, workers: int) -> None:
     if run.evaluator == "leaderboard":
         official.check_installation()
         if odd := [route.id for route in run.routes if not route.id.isdecimal()]:
-            raise InputError(f"The official evaluator needs whole numbers as route ids, not {odd[0]!r}.")
+            raise InputError(
+                f"The official evaluator needs whole numbers as route ids, not {odd[0]!r}."
+            )
     for route in run.routes:
         weather_at(route, 0.0)
         if run.evaluator == "builtin":
@@ -65,4 +67,6 @@ def _check_running_server(run: Run, host: str, port: int, workers: int) -> None:
     except (OSError, RuntimeError) as error:
         raise InputError(f"No CARLA server answers at {host}:{port}: {error}") from error
     if missing := sorted({route.town for route in run.routes} - towns):
-        raise InputError(f"Unknown town {missing[0]!r}. {host}:{port} has {', '.join(sorted(towns))}.")
+        raise InputError(
+            f"Unknown town {missing[0]!r}. {host}:{port} has {', '.join(sorted(towns))}."
+        )

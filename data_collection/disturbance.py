@@ -25,7 +25,9 @@ class Disturbance:
         self._was_waiting = waiting
         if time_s >= self._until_s:
             calm = self._fault or speed_mps < 1.0
-            self._fault, duration_s = (None, rng.uniform(*CALM_S)) if calm else self._draw(speed_mps)
+            self._fault, duration_s = (
+                (None, rng.uniform(*CALM_S)) if calm else self._draw(speed_mps)
+            )
             self._until_s = time_s + duration_s
         return self._fault(control) if self._fault else control
 

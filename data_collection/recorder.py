@@ -97,7 +97,8 @@ def lane_quads_m(town: carla.Map) -> np.ndarray:
 def _stop_line(decision: Decision, ego: Pose, floor_m: float) -> StopLineLabel | None:
     if (line := decision.stop_line) is None:
         return None
-    faces_m = [(*ego.to_local((x, y)).tolist(), z - floor_m) for x, y, z in line.faces_m]
+    world_m = np.reshape(line.faces_m, (-1, 3))
+    faces_m = np.column_stack([ego.to_local(world_m[:, :2]), world_m[:, 2] - floor_m]).tolist()
     distance_m = line.along_m - decision.progress_m
     return StopLineLabel(distance_m=distance_m, signal=line.signal, faces_m=faces_m)
 

@@ -24,7 +24,7 @@ ServerCommand = Callable[[Run, Job], list[str]]
 
 class Outcome(Settings):
     record: Record
-    sensors: list[str] = []
+    sensors: tuple[str, ...] = ()
     skipped_scenarios: int = 0
 
     @property
@@ -46,7 +46,9 @@ def attempt(
         server, address = None, run.server
         if address is None:
             server_log, deadline_s = job.folder / "server.log", time.monotonic() + SERVER_START_S
-            server = children.enter_context(child(server_command(run, job), server_log, environment))
+            server = children.enter_context(
+                child(server_command(run, job), server_log, environment)
+            )
             while not (ready := LISTENING.search(_text(server_log))):
                 if server.poll() is not None or time.monotonic() > deadline_s:
                     _raise_refusal(server.returncode, server_log)
@@ -56,7 +58,10 @@ def attempt(
         command = _evaluator_command(run, job, address, agent_config(job), heartbeat)
         evaluator = children.enter_context(child(command, log, environment))
         while evaluator.poll() is None and (server is None or server.poll() is None):
-            if time.time() - max(p.stat().st_mtime for p in (log, heartbeat) if p.exists()) > SILENCE_S:
+            if (
+                time.time() - max(p.stat().st_mtime for p in (log, heartbeat) if p.exists())
+                > SILENCE_S
+            ):
                 break
             percent = _text(heartbeat)
             yield float(percent) if percent else None
@@ -103,7 +108,9 @@ def _text(path: Path) -> str:
 
 
 def _raise_refusal(exit_code: int | None, log: Path) -> None:
-    if exit_code == REFUSED_EXIT_CODE and (reasons := re.findall(r"^Error: (.*)", _text(log), re.M)):
+    if exit_code == REFUSED_EXIT_CODE and (
+        reasons := re.findall(r"^Error: (.*)", _text(log), re.M)
+    ):
         raise InputError(reasons[-1])
 
 

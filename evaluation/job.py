@@ -25,7 +25,13 @@ class Run:
     def jobs(self) -> list["Job"]:
         pairs = [(route, n) for route in self.routes for n in range(self.repetitions)]
         return [
-            Job(index, route, repetition, self.seed + repetition, self.out / "routes" / f"{index:04}")
+            Job(
+                index,
+                route,
+                repetition,
+                self.seed + repetition,
+                self.out / "routes" / f"{index:04}",
+            )
             for index, (route, repetition) in enumerate(pairs)
         ]
 

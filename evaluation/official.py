@@ -13,7 +13,11 @@ EVALUATOR = "leaderboard/leaderboard_evaluator.py"
 ROOTS = {
     "LEADERBOARD_ROOT": ("", EVALUATOR, "a clone of carla-simulator/leaderboard"),
     "SCENARIO_RUNNER_ROOT": ("", "srunner/scenarios", "a clone of carla-simulator/scenario_runner"),
-    "CARLA_ROOT": ("PythonAPI/carla", "agents/navigation", "CARLA's folder or a clone of its source"),
+    "CARLA_ROOT": (
+        "PythonAPI/carla",
+        "agents/navigation",
+        "CARLA's folder or a clone of its source",
+    ),
 }
 
 
@@ -32,7 +36,9 @@ def check_installation() -> None:
         if not root:
             raise InputError(f"{variable} is not set. Point it at {meaning}.")
         if not Path(root, folder, landmark).exists():
-            raise InputError(f"{variable} should be {meaning}, but {root} has no {Path(folder, landmark)}.")
+            raise InputError(
+                f"{variable} should be {meaning}, but {root} has no {Path(folder, landmark)}."
+            )
     if not (find_spec("py_trees") and find_spec("pkg_resources")):
         raise InputError(
             "The official evaluator's packages are missing. Install carla-pilot with its "

@@ -71,7 +71,9 @@ def route_record(
         "route_id": route_id,
         "status": status,
         "num_infractions": len(infractions),
-        "infractions": {k: [i.message for i in infractions if i.key == k] for k in INFRACTION_LABELS},
+        "infractions": {
+            k: [i.message for i in infractions if i.key == k] for k in INFRACTION_LABELS
+        },
         "scores": {
             "score_route": round(completion_percent, 6),
             "score_penalty": round(penalty, 6),
@@ -118,7 +120,9 @@ def _global_record(records: list[Record]) -> dict[str, Any]:
     messages = {k: [m for r in records for m in r["infractions"][k]] for k in INFRACTION_LABELS}
     rates = {key: len(found) / max(driven_km, 0.001) for key, found in messages.items()}
     # Not a rate: the leaderboard gives the total distance, which it reads from the messages.
-    rates["outside_route_lanes"] = sum(float(m.split()[8]) for m in messages["outside_route_lanes"]) / 1000
+    rates["outside_route_lanes"] = (
+        sum(float(m.split()[8]) for m in messages["outside_route_lanes"]) / 1000
+    )
     scores = {key: [record["scores"][key] for record in records] for key in SCORE_LABELS}
     failed = [r for r in records if r["status"].startswith("Failed")]
     perfect = all(record["status"] == "Perfect" for record in records)

@@ -41,7 +41,9 @@ def claim_folder(out: Path, description: dict[str, object]) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot use {out} for the results: {error}") from error
     if changed := [key for key, value in description.items() if earlier.get(key) != value]:
-        raise InputError(f"{out} holds a run with different {', '.join(changed)}. Choose another --out.")
+        raise InputError(
+            f"{out} holds a run with different {', '.join(changed)}. Choose another --out."
+        )
     with run_file.open("r+b") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -62,7 +64,7 @@ def supervise(run: Run, workers: int, hooks: Hooks) -> list[Outcome]:
 
     def publish() -> list[Outcome]:
         done = [outcomes[index] for index in sorted(outcomes)]
-        sensors = next((outcome.sensors for outcome in done if outcome.sensors), [])
+        sensors = next((list(outcome.sensors) for outcome in done if outcome.sensors), [])
         records = [outcome.record for outcome in done]
         write_json(run.out / "results.json", results_file(records, len(jobs), sensors))
         return done

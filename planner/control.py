@@ -70,7 +70,9 @@ class Controller:
         x, y = interpolate(here_m + LOOKAHEAD_M + LOOKAHEAD_S * abs(speed_mps), along_m, path_m)
         # The wheel angle that carries the car's centre, not its rear axle, through the point.
         spread_m2 = max(x * x + y * y + 2 * x * EGO_HALF_WHEELBASE_M, 1.0)
-        return _within(math.atan(4 * EGO_HALF_WHEELBASE_M * y / spread_m2) / WHEEL_RAD_PER_STEER, 1.0)
+        return _within(
+            math.atan(4 * EGO_HALF_WHEELBASE_M * y / spread_m2) / WHEEL_RAD_PER_STEER, 1.0
+        )
 
 
 def _within(value: float, limit: float) -> float:

@@ -24,7 +24,7 @@ class Pose(NamedTuple):
 
     @property
     def position_m(self) -> np.ndarray:
-        return np.array([self.x_m, self.y_m])
+        return np.array([self.x_m, self.y_m], float)
 
     @property
     def rotation(self) -> np.ndarray:

@@ -47,11 +47,14 @@ class GeoReference:
         """A fix from CARLA 0.9.15, in world coordinates."""
         east = math.radians(longitude_deg) - self.longitude_rad
         north = _stretched(math.radians(latitude_deg)) - _stretched(self.latitude_rad)
-        return self._radius_m * np.array([east, -north])
+        return np.array([self._radius_m * east, -self._radius_m * north])
 
     def transverse_m(self, latitude_deg: float, longitude_deg: float) -> np.ndarray:
         """A fix from CARLA 0.9.16, whose y is mirrored, in world coordinates."""
-        latitude, east = math.radians(latitude_deg), math.radians(longitude_deg) - self.longitude_rad
+        latitude, east = (
+            math.radians(latitude_deg),
+            math.radians(longitude_deg) - self.longitude_rad,
+        )
         x = math.atanh(math.cos(latitude) * math.sin(east))
         y = math.atan2(math.tan(latitude), math.cos(east)) - self.latitude_rad
-        return TRANSVERSE_SCALE * EARTH_RADIUS_M * np.array([x, y])
+        return np.array([x, y]) * (TRANSVERSE_SCALE * EARTH_RADIUS_M)

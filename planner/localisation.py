@@ -66,7 +66,9 @@ class PoseFilter:
         return self.pose
 
     def _correct(self, latitude_deg: float, longitude_deg: float) -> None:
-        fixes_m = np.stack([to_world(latitude_deg, longitude_deg) for to_world in self._conventions])
+        fixes_m = np.stack(
+            [to_world(latitude_deg, longitude_deg) for to_world in self._conventions]
+        )
         surprise_m, spread_m2 = fixes_m - self._positions_m, self._variance_m2 + GNSS_VARIANCE_M2
         gain = self._variance_m2 / spread_m2
         self._disagreements += (surprise_m**2).sum(axis=1) / spread_m2

@@ -146,6 +146,8 @@ def _risk(plan: Plan, prediction: Prediction) -> float:
         bonnet_m, bumper_m = interpolate(reach_m, along_m, line_m)
         (dx, dy), length_m = bumper_m - bonnet_m, max(math.dist(bumper_m, bonnet_m), 1e-6)
         across_m = np.outer(BUMPER_OFFSETS_M / length_m, (-dy, dx))
-        values = prediction.extent.sample(field, np.vstack([bonnet_m + across_m, bumper_m + across_m]), 0.0)
+        values = prediction.extent.sample(
+            field, np.vstack([bonnet_m + across_m, bumper_m + across_m]), 0.0
+        )
         risk = max(risk, float(np.nan_to_num(values, nan=1.0).max()))
     return risk

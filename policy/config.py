@@ -29,8 +29,12 @@ class PolicyConfig(Settings):
         rig = self.rig
         if not (is_multiple(self.replan_s, TICK_S) and is_multiple(self.history_s, self.replan_s)):
             raise ValueError(f"history_s must be a multiple of replan_s, and that of {TICK_S}")
-        if rig.image_width_px % (2 * IMAGE_STRIDE_PX) or rig.image_height_px % (2 * IMAGE_STRIDE_PX):
+        if rig.image_width_px % (2 * IMAGE_STRIDE_PX) or rig.image_height_px % (
+            2 * IMAGE_STRIDE_PX
+        ):
             raise ValueError(f"picture sizes must be multiples of {2 * IMAGE_STRIDE_PX}")
         if not all(is_multiple(size_m, COARSE_CELL_M) for size_m in self.extent.size_m):
-            raise ValueError(f"the extent's length and width must be multiples of {COARSE_CELL_M} m")
+            raise ValueError(
+                f"the extent's length and width must be multiples of {COARSE_CELL_M} m"
+            )
         return self

@@ -14,7 +14,9 @@ def collect(
     routes: options.Routes = SMOKE_ROUTES,
     routes_subset: options.Subset = "",
     repetitions: options.Repetitions = 1,
-    agent: Annotated[str, Option(help="Who drives: expert or learned. The expert labels.")] = "expert",
+    agent: Annotated[
+        str, Option(help="Who drives: expert or learned. The expert labels.")
+    ] = "expert",
     weights: options.Weights = None,
     disturb: Annotated[bool, Option("--disturb", help="Add steering and speed faults.")] = False,
     preset: options.PresetName = "small",
@@ -62,11 +64,15 @@ def collect(
     def agent_config(job: Job) -> str:
         recording = Recording(folder=job.folder / "recording", rig=rig, driver_weights=weights_file)
         fault_seed = zlib.crc32(f"{job.seed} {job.route.id}".encode()) if disturb else None
-        return save_agent_settings(job, ExpertSettings(recording=recording, disturbance_seed=fault_seed))
+        return save_agent_settings(
+            job, ExpertSettings(recording=recording, disturbance_seed=fault_seed)
+        )
 
     def keep(job: Job, outcome: Outcome) -> None:
         if (recording := job.folder / "recording").exists():
             name = f"{job.index:04}_route{job.route.id}_rep{job.repetition}"
-            Dataset.create(run.out, rig).adopt(recording, driver, job.route.town, name, outcome.record)
+            Dataset.create(run.out, rig).adopt(
+                recording, driver, job.route.town, name, outcome.record
+            )
 
     drive(run, workers, description, agent_config, keep)

@@ -13,7 +13,9 @@ def evaluate(
     routes: options.Routes = SMOKE_ROUTES,
     routes_subset: options.Subset = "",
     repetitions: options.Repetitions = 1,
-    agent: Annotated[str, Option(help="learned, expert, or a leaderboard agent's file.")] = "learned",
+    agent: Annotated[
+        str, Option(help="learned, expert, or a leaderboard agent's file.")
+    ] = "learned",
     agent_config: Annotated[str, Option(help="Given to an agent file's setup().")] = "",
     weights: options.Weights = None,
     evaluator: options.EvaluatorChoice = options.Evaluator.builtin,

@@ -7,7 +7,9 @@ from simulator.towns import DEFAULT_TOWN, find_towns
 
 
 def sim(
-    port: Annotated[int, Option(min=0, max=65534, help="Streams use the next. 0 takes any.")] = 2000,
+    port: Annotated[
+        int, Option(min=0, max=65534, help="Streams use the next. 0 takes any.")
+    ] = 2000,
     maps: options.Maps = None,
     town: Annotated[str, Option(help="The town to start in.")] = DEFAULT_TOWN,
 ) -> None:

@@ -1,12 +1,14 @@
 """The JSON records of a dataset. docs/dataset.md gives every key's frame and unit."""
 
+import math
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from planner.frames import Pose
 from planner.localisation import Motion
-from planner.plan import Signal
+from planner.plan import Plan, Signal
 from planner.settings import Settings
 from policy.rig import Rig
 
@@ -49,6 +51,16 @@ class Measurement(Settings):
     plan_waypoints_m: list[Xy]
     plan_path_m: list[Xy]
     stop_line: StopLineLabel | None
+
+    @property
+    def pose(self) -> Pose:
+        """The true pose, which only labels may use."""
+        (cos, _, _, x_m), (sin, _, _, y_m), *_ = self.ego_matrix
+        return Pose(x_m, y_m, math.atan2(sin, cos))
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(np.array(self.plan_waypoints_m), np.array(self.plan_path_m))
 
 
 class Box(Settings):

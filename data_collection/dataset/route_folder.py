@@ -73,7 +73,12 @@ class RouteFolder:
         lidar_m = laspy.read(self._file("lidar", index, "laz"), laz_backend=_LAZ).xyz
         targets_m = np.array([stored.target_point, stored.target_point_next])
         return Observation(
-            stored.time_s, self.jpegs(index), lidar_m, stored.pose_estimate, stored.motion, targets_m
+            stored.time_s,
+            self.jpegs(index),
+            lidar_m,
+            stored.pose_estimate,
+            stored.motion,
+            targets_m,
         )
 
     def _pictures(self, index: int) -> list[Path]:

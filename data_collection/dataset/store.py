@@ -69,8 +69,11 @@ class Dataset:
         paths = sorted((self.root / FOLDERS[driver]).glob("*/Town*/"))
         return [RouteFolder(path, self.rig) for path in paths]
 
+    def all_routes(self) -> list[RouteFolder]:
+        return [route for driver in FOLDERS for route in self.routes(driver)]
+
     def usable_routes(self) -> list[RouteFolder]:
-        """A fault in the expert's own drive casts doubt on its labels; another driver's does not."""
+        """A fault casts doubt on the labels only if the expert was driving undisturbed."""
         clean = [route for route in self.routes("expert") if drove_cleanly(route.result())]
         return clean + self.routes("disturbed") + self.routes("learned")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_collection.expert.hazards import HORIZON_M, Hazard, hazard_from
+from data_collection.expert.hazards import HORIZON_M, Hazard, hazard_from, merge_hazard
 from data_collection.expert.route import RouteLine
 from data_collection.expert.snapshot import Snapshot, StopLine
 from planner.frames import Pose, arc_lengths_m, interpolate
@@ -46,14 +46,19 @@ class Expert:
         ego, line = world.ego, self.line
         self._progress_m = here_m = line.progress_m(ego.pose.position_m, self._progress_m)
         hazards = [hazard_from(body, ego, line, here_m) for body in world.others]
+        hazards.append(merge_hazard(world.others, ego, line, here_m))
         # Once the bumper is over a line, the cameras have passed its light.
         bumper_m = here_m + ego.half_size_m[0]
         ahead = (s for s in world.stop_lines if bumper_m < s.along_m < here_m + HORIZON_M)
         if stop_line := next(ahead, None):
             hazards.append(self._signal_hazard(stop_line, world))
         cruise_mps = min(world.speed_limit_mps, TOP_SPEED_MPS)
-        speeds_mps = speed_profile(line, here_m, ego.speed_mps, cruise_mps, [h for h in hazards if h])
-        return Decision(Plan.along(path_from(ego.pose, line, here_m), speeds_mps), here_m, stop_line)
+        speeds_mps = speed_profile(
+            line, here_m, ego.speed_mps, cruise_mps, [h for h in hazards if h]
+        )
+        return Decision(
+            Plan.along(path_from(ego.pose, line, here_m), speeds_mps), here_m, stop_line
+        )
 
     def _signal_hazard(self, stop_line: StopLine, world: Snapshot) -> Hazard | None:
         distance_m, speed_mps = stop_line.along_m - self._progress_m, world.ego.speed_mps
@@ -85,7 +90,9 @@ def speed_profile(
     window = line.window(progress_m, progress_m + 2 * HORIZON_M)
     ahead_m = line.along_m[window] - progress_m
     energy = line.corner_speeds_mps[window] ** 2 + 2 * GENTLE_BRAKING_MPS2 * ahead_m
-    bend_mps = np.sqrt(np.minimum.accumulate(energy[::-1])[::-1] - 2 * GENTLE_BRAKING_MPS2 * ahead_m)
+    bend_mps = np.sqrt(
+        np.minimum.accumulate(energy[::-1])[::-1] - 2 * GENTLE_BRAKING_MPS2 * ahead_m
+    )
     travelled_m, speeds_mps = 0.0, []
     for step in range(WAYPOINTS):
         allowed_mps = min(cruise_mps, float(np.interp(travelled_m, ahead_m, bend_mps)))
@@ -95,7 +102,9 @@ def speed_profile(
                 room_m = min(room_m, 0.0)
             allowed_mps = min(allowed_mps, _safe_speed_mps(room_m, hazard))
         fastest_mps = speed_mps + ACCELERATION_MPS2 * WAYPOINT_STEP_S
-        speed_mps = max(min(allowed_mps, fastest_mps), speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_STEP_S)
+        speed_mps = max(
+            min(allowed_mps, fastest_mps), speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_STEP_S
+        )
         travelled_m += speed_mps * WAYPOINT_STEP_S
         speeds_mps.append(speed_mps)
     return np.array(speeds_mps)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
-from planner.frames import arc_lengths_m, interpolate
+from planner.frames import Pose, arc_lengths_m, interpolate
 from planner.target_points import LANE_CHANGES, RoadOption
 
 STEP_M = 0.5
@@ -27,6 +27,7 @@ class RouteLine:
         tight_m, wide_m = _smooth(line_m, SMOOTHING_M), _smooth(line_m, LANE_CHANGE_SMOOTHING_M)
         self.points_m = tight_m + blend * (wide_m - tight_m)
         self.along_m = arc_lengths_m(self.points_m)
+        self.lane_changes_m = np.interp(changes_m, even_m, self.along_m)
         dx, dy = np.gradient(self.points_m[:, :2], axis=0).T
         self.yaws_rad = np.unwrap(np.arctan2(dy, dx))
         curvature = np.abs(np.gradient(gaussian_filter1d(self.yaws_rad, 3), self.along_m))
@@ -34,6 +35,10 @@ class RouteLine:
 
     def at(self, along_m: np.ndarray | float) -> np.ndarray:
         return interpolate(along_m, self.along_m, self.points_m[:, :2])
+
+    def pose_at(self, along_m: float) -> Pose:
+        x_m, y_m = self.at(along_m).tolist()
+        return Pose(x_m, y_m, float(np.interp(along_m, self.along_m, self.yaws_rad)))
 
     def window(self, start_m: float, end_m: float) -> slice:
         first, last = np.searchsorted(self.along_m, (start_m, end_m)).tolist()
@@ -55,7 +60,9 @@ class RouteLine:
 
     def progress_m(self, position_m: np.ndarray, before_m: float) -> float:
         """Searches near the last answer, because a route may cross itself."""
-        return float(self.locate(position_m, self.window(before_m - 2, before_m + SEARCH_AHEAD_M))[0])
+        return float(
+            self.locate(position_m, self.window(before_m - 2, before_m + SEARCH_AHEAD_M))[0]
+        )
 
 
 def _moving_forward(points_m: np.ndarray) -> list[int]:

@@ -1,9 +1,8 @@
 """The world as the expert sees it: plain data, with no server behind it."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
-
-import numpy as np
 
 from planner.frames import Pose
 from planner.plan import Signal
@@ -22,11 +21,11 @@ class Body:
     half_size_m: tuple[float, float, float]
     velocity_mps: tuple[float, float] = (0.0, 0.0)
     yaw_rate_radps: float = 0.0
-    at_junction: bool = False
+    at_junction: bool = False  # moving through one, or about to
 
     @property
     def speed_mps(self) -> float:
-        return float(np.hypot(*self.velocity_mps))
+        return math.hypot(*self.velocity_mps)
 
 
 @dataclass(frozen=True)

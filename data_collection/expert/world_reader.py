@@ -95,10 +95,15 @@ class WorldReader:
                     self.ego = actor
 
     def _body(self, actor: carla.ActorSnapshot) -> Body:
-        shape, transform, velocity = self._shapes[actor.id], actor.get_transform(), actor.get_velocity()
+        shape, transform, velocity = (
+            self._shapes[actor.id],
+            actor.get_transform(),
+            actor.get_velocity(),
+        )
         assert shape
         centre = transform.transform(carla.Location(*shape.centre_m))
         soon = carla.Location(centre + velocity * JUNCTION_LOOKAHEAD_S)
+        places = (transform.location, soon) if velocity.length() else ()
         return Body(
             id=actor.id,
             kind=shape.kind,
@@ -107,7 +112,7 @@ class WorldReader:
             half_size_m=shape.half_size_m,
             velocity_mps=(velocity.x, velocity.y),
             yaw_rate_radps=math.radians(actor.get_angular_velocity().z),
-            at_junction=any(self.map.get_waypoint(at).is_junction for at in (transform.location, soon)),
+            at_junction=any(self.map.get_waypoint(at).is_junction for at in places),
         )
 
     def _stop_lines(self, signal: carla.Actor) -> list[StopLine]:
@@ -121,20 +126,25 @@ class WorldReader:
         passes = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) else []
         triggers_m = [float(line.along_m[run].mean()) for run in passes]
         if signal.type_id == "traffic.stop":
-            return [StopLine(along_m + TRIGGER_TO_LINE_M, Signal.STOP_SIGN) for along_m in triggers_m]
+            return [
+                StopLine(along_m + TRIGGER_TO_LINE_M, Signal.STOP_SIGN) for along_m in triggers_m
+            ]
         faces_m = tuple(_xyz(box.location) for box in signal.get_light_boxes()) if passes else ()
         return [StopLine(self._junction_after(m), Signal.GREEN, faces_m) for m in triggers_m]
 
     def _junction_after(self, trigger_m: float) -> float:
         window = self.line.window(trigger_m, trigger_m + LONGEST_TRIGGER_TO_JUNCTION_M)
-        for point_m, along_m in zip(self.line.points_m[window], self.line.along_m[window], strict=True):
+        for point_m, along_m in zip(
+            self.line.points_m[window], self.line.along_m[window], strict=True
+        ):
             if self.map.get_waypoint(carla.Location(*point_m)).is_junction:
                 return float(along_m) - 0.25
         return trigger_m + TRIGGER_TO_LINE_M
 
     def _past_goal(self, goal_m: np.ndarray) -> list[tuple[float, float, float]]:
         """The road beyond the goal, so that plans keep their length to the end."""
-        waypoint, points_m = self.map.get_waypoint(carla.Location(*goal_m)), []
+        waypoint = self.map.get_waypoint(carla.Location(*goal_m))
+        points_m: list[tuple[float, float, float]] = []
         while len(points_m) < PAST_GOAL_M and (onward := waypoint.next(1.0)):
             ahead = waypoint.transform.get_forward_vector()
 

@@ -37,7 +37,9 @@ def give_plan(agent: Any, town: carla.Map, route: TracedRoute) -> None:
         for x, y, z in route.points_m.tolist()
     ]
     transforms = [waypoint.transform for waypoint in route.waypoints]
-    agent.set_global_plan(list(zip(fixes, options, strict=True)), list(zip(transforms, options, strict=True)))
+    agent.set_global_plan(
+        list(zip(fixes, options, strict=True)), list(zip(transforms, options, strict=True))
+    )
 
 
 class SharedState:

@@ -37,12 +37,17 @@ class Collisions(Criterion):
         self._last_place: carla.Location | None = None
 
     def update(self, ego: EgoState) -> list[Infraction]:
-        if self._last_place is not None and ego.location.distance(self._last_place) > self.SAME_PLACE_M:
+        if (
+            self._last_place is not None
+            and ego.location.distance(self._last_place) > self.SAME_PLACE_M
+        ):
             self._last_place = None
         found = []
         while not self.events.empty():
             other = self.events.get().other_actor
-            again = other.id == self._last_id != 0 and ego.time_s - self._last_s <= self.SAME_ACTOR_S
+            again = (
+                other.id == self._last_id != 0 and ego.time_s - self._last_s <= self.SAME_ACTOR_S
+            )
             ignored = again or self._last_place is not None or "sidewalk" in other.type_id
             if ignored or ego.speed_mps < MOVING_MPS:
                 continue
@@ -50,7 +55,11 @@ class Collisions(Criterion):
             family = other.type_id.split(".")[0]
             kind = {"vehicle": "vehicle", "walker": "pedestrian"}.get(family, "layout")
             what = f"object with type={other.type_id} and id={other.id}"
-            found.append(Infraction(f"collisions_{kind}", f"Agent collided against {what} at {place(ego.location)}"))
+            found.append(
+                Infraction(
+                    f"collisions_{kind}", f"Agent collided against {what} at {place(ego.location)}"
+                )
+            )
         return found
 
 
@@ -65,14 +74,21 @@ class OutsideLanes(Criterion):
 
     def update(self, ego: EgoState) -> list[Infraction]:
         lane = self._town.get_waypoint(ego.location)
-        parking = self._town.get_waypoint(ego.location, lane_type=carla.LaneType.Parking)
-        offsets = [(w.transform.location.distance(ego.location), w.lane_width) for w in (lane, parking) if w]
-        distance_m, width_m = min(offsets)
         self._track_direction(lane, ego)
-        if self._oncoming or distance_m > width_m / 2 + self.MARGIN_M:
+        if self._oncoming or not (self._within(lane, ego) or self._within(self._parking(ego), ego)):
             self._outside_m += ego.along_m - self._along_m
         self._along_m = ego.along_m
         return []
+
+    def _parking(self, ego: EgoState) -> carla.Waypoint | None:
+        return self._town.get_waypoint(ego.location, lane_type=carla.LaneType.Parking)
+
+    def _within(self, lane: carla.Waypoint | None, ego: EgoState) -> bool:
+        if lane is None:
+            return False
+        return bool(
+            lane.transform.location.distance(ego.location) <= lane.lane_width / 2 + self.MARGIN_M
+        )
 
     def _track_direction(self, lane: carla.Waypoint, ego: EgoState) -> None:
         def angle_deg(other: carla.Transform) -> float:
@@ -90,7 +106,9 @@ class OutsideLanes(Criterion):
         if not self._outside_m:
             return []
         share = self._outside_m / self._along_m
-        amount = f"{round(self._outside_m, 3)} meters ({round(100 * share, 2)}% of the completed route)"
+        amount = (
+            f"{round(self._outside_m, 3)} meters ({round(100 * share, 2)}% of the completed route)"
+        )
         message = f"Agent went outside its route lanes for about {amount}"
         return [Infraction("outside_route_lanes", message, share)]
 
@@ -108,7 +126,10 @@ class Deviation(Criterion):
         self._index += int(distances_m.argmin())
         if distances_m.min() >= self.ASTRAY_M:
             self._astray_m += route.along_m[self._index] - route.along_m[before]
-        if distances_m.min() < self.LOST_M and self._astray_m <= self.ASTRAY_SHARE * route.along_m[-1]:
+        if (
+            distances_m.min() < self.LOST_M
+            and self._astray_m <= self.ASTRAY_SHARE * route.along_m[-1]
+        ):
             return []
         return [Infraction("route_dev", f"Agent deviated from the route at {place(ego.location)}")]
 
@@ -137,7 +158,9 @@ class Timeout(Criterion):
         slowest_mps = self.SHARE_OF_LIMIT * max(ego.speed_limit_mps, 1.0)
         self._allowed_s += (ego.along_m - self._along_m) / slowest_mps
         self._along_m = ego.along_m
-        return [Infraction("route_timeout", "Route timeout.")] if ego.time_s > self._allowed_s else []
+        return (
+            [Infraction("route_timeout", "Route timeout.")] if ego.time_s > self._allowed_s else []
+        )
 
 
 class MinimumSpeed(Criterion):
@@ -158,9 +181,15 @@ class MinimumSpeed(Criterion):
         return found
 
     def finish(self, ego: EgoState) -> list[Infraction]:
-        return self._judge_part() if ego.along_m > self.LAST_PART_COUNTS_FROM * self._length_m else []
+        return (
+            self._judge_part() if ego.along_m > self.LAST_PART_COUNTS_FROM * self._length_m else []
+        )
 
     def _judge_part(self) -> list[Infraction]:
         percent = round(100 * self._ego_sum / self._traffic_sum, 2) if self._traffic_sum else 100.0
         message = f"Average speed is {percent}% of the surrounding traffic's one"
-        return [Infraction("min_speed_infractions", message, 1 - percent / 100)] if percent < 100 else []
+        return (
+            [Infraction("min_speed_infractions", message, 1 - percent / 100)]
+            if percent < 100
+            else []
+        )

@@ -47,4 +47,6 @@ class Progress:
         percent = round(100 * along_m / float(route.along_m[-1]), 2)
         if percent > FINISH_PERCENT and math.dist(here_m, route.points_m[-1]) < FINISH_WITHIN_M:
             percent = 100.0
-        return EgoState(time_s, transform, speed_mps, speed_limit_mps, self._index, along_m, percent)
+        return EgoState(
+            time_s, transform, speed_mps, speed_limit_mps, self._index, along_m, percent
+        )

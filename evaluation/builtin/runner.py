@@ -62,9 +62,13 @@ class RouteRunner:
         self._progress = Progress(self._route)
         rng = random.Random(f"{task.seed} {task.route.town} {task.route.id}")
         self._noise_seed = rng.randrange(2**31)
-        traffic = Traffic(self._world, self._manager, self._route, self._town.get_spawn_points(), rng)
+        traffic = Traffic(
+            self._world, self._manager, self._route, self._town.get_spawn_points(), rng
+        )
         control = carla.VehicleControl()
-        self._stage = scenarios.Stage(self._world, self._route, traffic, rng, self._state(0.0), control)
+        self._stage = scenarios.Stage(
+            self._world, self._route, traffic, rng, self._state(0.0), control
+        )
         self._criteria = self._make_criteria(traffic)
         self._infractions: list[results.Infraction] = []
         self._agent: Any = None
@@ -105,7 +109,9 @@ class RouteRunner:
 
     def _drive(self) -> None:
         task, stage = self._task, self._stage
-        waiting = [(scenarios.trigger_index(task.route, self._route, s), s) for s in task.route.scenarios]
+        waiting = [
+            (scenarios.trigger_index(task.route, self._route, s), s) for s in task.route.scenarios
+        ]
         playing: list[Iterator[None]] = []
         shared, mounted = self._set_up_agent()
         for _ in range(WARM_UP_TICKS):
@@ -124,7 +130,9 @@ class RouteRunner:
             self._infractions += found
             if any(infraction.key in results.ENDINGS for infraction in found):
                 break
-            playing += [scenarios.SCENARIOS[s.kind](stage, s) for at, s in waiting if at <= ego.index]
+            playing += [
+                scenarios.SCENARIOS[s.kind](stage, s) for at, s in waiting if at <= ego.index
+            ]
             waiting = [(at, scenario) for at, scenario in waiting if at > ego.index]
             playing = [script for script in playing if next(script, "ended") is None]
             self._ego.apply_control(stage.control)
@@ -151,7 +159,9 @@ class RouteRunner:
         start = self._route.waypoints[0].transform
         start.location.z += EGO_DROP_M
         if not (ego := self._world.try_spawn_actor(blueprint, start)):
-            raise InputError(f"Route {self._task.route.id}: there is no room for the car at its start.")
+            raise InputError(
+                f"Route {self._task.route.id}: there is no room for the car at its start."
+            )
         self._world.tick()
         return ego
 
@@ -160,7 +170,9 @@ class RouteRunner:
         blueprint = self._world.get_blueprint_library().find("sensor.other.collision")
         self._bumper = self._world.spawn_actor(blueprint, carla.Transform(), attach_to=self._ego)
         self._bumper.listen(collisions.events.put)
-        lights, signs = (list(actors.filter(f"traffic.{kind}")) for kind in ("traffic_light", "stop"))
+        lights, signs = (
+            list(actors.filter(f"traffic.{kind}")) for kind in ("traffic_light", "stop")
+        )
         return [
             collisions,
             RedLights(self._town, lights, self._ego.bounding_box.extent.x),
@@ -174,4 +186,6 @@ class RouteRunner:
 
     def _state(self, time_s: float) -> EgoState:
         ego = self._ego
-        return self._progress.update(time_s, ego.get_transform(), ground_speed_mps(ego), ego.get_speed_limit() / 3.6)
+        return self._progress.update(
+            time_s, ego.get_transform(), ground_speed_mps(ego), ego.get_speed_limit() / 3.6
+        )

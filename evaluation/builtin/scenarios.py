@@ -63,8 +63,15 @@ class Crossing:
         angle_deg = float(scenario.value("crossing_angle", "0"))
         side = {"right": 1, "left": -1}.get(scenario.value("direction", "right"))
         if side is None or not abs(angle_deg) <= 90 or not 0 <= distance_m < math.inf:
-            raise ValueError("it needs a distance, a direction of left or right, and an angle within 90")
-        return cls(distance_m, angle_deg, side, scenario.value("blocker_model", "static.prop.vendingmachine"))
+            raise ValueError(
+                "it needs a distance, a direction of left or right, and an angle within 90"
+            )
+        return cls(
+            distance_m,
+            angle_deg,
+            side,
+            scenario.value("blocker_model", "static.prop.vendingmachine"),
+        )
 
 
 def dynamic_object_crossing(stage: Stage, scenario: Scenario) -> Iterator[None]:
@@ -85,7 +92,9 @@ def dynamic_object_crossing(stage: Stage, scenario: Scenario) -> Iterator[None]:
     if walker is None:
         raise InputError(f"{scenario.kind} has no room for its walker at {kerbside}.")
     reaction_s = REACTION_S + 0.1 * math.floor(crossing.angle_deg / 5)
-    while stage.ego.location.distance(road.location) > max(reaction_s * stage.ego.speed_mps, LATEST_START_M):
+    while stage.ego.location.distance(road.location) > max(
+        reaction_s * stage.ego.speed_mps, LATEST_START_M
+    ):
         yield
     walker.apply_control(carla.WalkerControl(heading.get_forward_vector(), WALKER_MPS))
     yield from stage.wait(2 * road.location.distance(kerbside) / WALKER_MPS)
@@ -149,8 +158,8 @@ def check_scenarios(route: Route) -> None:
     for scenario in route.scenarios:
         if scenario.kind not in SCENARIOS:
             raise InputError(
-                f"Route {route.id} has a {scenario.kind} scenario, and the built-in runner has only "
-                f"{', '.join(SCENARIOS)}. Use --evaluator leaderboard."
+                f"Route {route.id} has a {scenario.kind} scenario, and the built-in runner has "
+                f"only {', '.join(SCENARIOS)}. Use --evaluator leaderboard."
             )
         try:
             if SCENARIOS[scenario.kind] is dynamic_object_crossing:
@@ -165,5 +174,7 @@ def trigger_index(route: Route, traced: TracedRoute, scenario: Scenario) -> int:
     aligned = traced.headings[:, :2] @ (math.cos(yaw_rad), math.sin(yaw_rad))
     matches = np.flatnonzero(near & (aligned > math.cos(math.radians(TRIGGER_WITHIN_DEG))))
     if not len(matches):
-        raise InputError(f"Route {route.id}: the trigger of its {scenario.kind} is not on the route.")
+        raise InputError(
+            f"Route {route.id}: the trigger of its {scenario.kind} is not on the route."
+        )
     return int(matches[0])

@@ -60,12 +60,16 @@ def validate(specs: list[Spec]) -> list[str]:
             raise InvalidSensorsError(f"the SENSORS track allows {limit} of {kind}, not {count}")
     for spec in specs:
         if math.hypot(*(spec.get(axis, 0.0) for axis in "xyz")) > MOUNT_RADIUS_M:
-            raise InvalidSensorsError(f"{spec['id']} is over {MOUNT_RADIUS_M} m from the car's origin")
+            raise InvalidSensorsError(
+                f"{spec['id']} is over {MOUNT_RADIUS_M} m from the car's origin"
+            )
     return [ALLOWED[spec["type"]][1] for spec in specs]
 
 
 class MountedSensors:
-    def __init__(self, world: carla.World, ego: carla.Vehicle, specs: list[Spec], seed: int) -> None:
+    def __init__(
+        self, world: carla.World, ego: carla.Vehicle, specs: list[Spec], seed: int
+    ) -> None:
         self._ego = ego
         self._speedometers = [spec["id"] for spec in specs if spec["type"] == "sensor.speedometer"]
         self._queues: dict[str, Queue[tuple[int, Any]]] = {}
@@ -77,7 +81,9 @@ class MountedSensors:
     def read(self, frame: int) -> dict[str, tuple[int, Any]]:
         """Every sensor's data for exactly this frame."""
         speed_mps = self._ego.get_velocity().dot(self._ego.get_transform().get_forward_vector())
-        data: dict[str, tuple[int, Any]] = {i: (frame, {"speed": speed_mps}) for i in self._speedometers}
+        data: dict[str, tuple[int, Any]] = {
+            i: (frame, {"speed": speed_mps}) for i in self._speedometers
+        }
         for sensor_id, queue in self._queues.items():
             while (reading := queue.get(timeout=TIMEOUT_S))[0] != frame:
                 pass

@@ -37,7 +37,12 @@ class RedLights(Criterion):
                 continue
             if light.state == carla.TrafficLightState.Red and self._tail_on_line(ego, light):
                 self._last_run_id = light.id
-                return [Infraction("red_light", f"Agent ran a red light {light.id} at {place(light.get_location())}")]
+                return [
+                    Infraction(
+                        "red_light",
+                        f"Agent ran a red light {light.id} at {place(light.get_location())}",
+                    )
+                ]
         return []
 
     def _tail_on_line(self, ego: EgoState, light: carla.Actor) -> bool:
@@ -46,13 +51,17 @@ class RedLights(Criterion):
         tail_lane = self._town.get_waypoint(behind)
         volume, pole = light.trigger_volume, light.get_transform()
         for across_m in np.arange(-0.9 * volume.extent.x, 0.9 * volume.extent.x, 1.0):
-            lane = self._town.get_waypoint(_at(pole, volume.location.x + across_m, volume.location.y))
+            lane = self._town.get_waypoint(
+                _at(pole, volume.location.x + across_m, volume.location.y)
+            )
             end = self._before_junction(lane)
             if (end.road_id, end.lane_id) != (tail_lane.road_id, tail_lane.lane_id):
                 continue
             half_m, frame = self.LINE_HALF_LANES * end.lane_width, end.transform
             same_way = frame.get_forward_vector().dot(ego.transform.get_forward_vector()) > 0
-            if same_way and tail.intersects(_segment(_at(frame, 0, -half_m), _at(frame, 0, half_m))):
+            if same_way and tail.intersects(
+                _segment(_at(frame, 0, -half_m), _at(frame, 0, half_m))
+            ):
                 return True
         return False
 

@@ -52,7 +52,9 @@ def trace(town: carla.Map, route: Route) -> TracedRoute:
     goals_m = [xyz(waypoint.transform.location) for waypoint in starts]
     for point, goal in zip(route.keypoints_m, goals_m, strict=True):
         if math.dist(point[:2], goal[:2]) > OFF_MAP_M:
-            raise InputError(f"Route {route.id}: the position {point} is not on a road of {route.town}.")
+            raise InputError(
+                f"Route {route.id}: the position {point} is not on a road of {route.town}."
+            )
     steps = _search(starts[0], goals_m)
     if len(steps) < 2:
         raise InputError(f"Route {route.id}: no lane of {route.town} leads through its positions.")
@@ -85,13 +87,17 @@ def _search(start: carla.Waypoint, goals_m: list[Point]) -> list[_Step]:
             while count < len(goals_m) and math.dist(point, goals_m[count]) < REACHED_WITHIN_M:
                 count += 1
             goal = min(count, len(goals_m) - 1)
-            estimate_m = cost_m + move_m + math.dist(point, goals_m[goal]) + along_m[-1] - along_m[goal]
+            estimate_m = (
+                cost_m + move_m + math.dist(point, goals_m[goal]) + along_m[-1] - along_m[goal]
+            )
             entry = (estimate_m, next(order), cost_m + move_m, _Step(onward, count, option, step))
             heapq.heappush(frontier, entry)
     return []
 
 
-def _moves(here: carla.Waypoint, cost_m: float) -> Iterator[tuple[carla.Waypoint, RoadOption, float]]:
+def _moves(
+    here: carla.Waypoint, cost_m: float
+) -> Iterator[tuple[carla.Waypoint, RoadOption, float]]:
     for onward in here.next(STEP_M):
         yield onward, RoadOption.LANEFOLLOW, STEP_M
     sides = (
@@ -111,7 +117,9 @@ def _options(steps: list[_Step]) -> list[RoadOption]:
     for index, step in enumerate(steps[1:]):
         if step.option != RoadOption.LANEFOLLOW:
             options[index] = step.option  # a lane change marks both of its ends
-    for in_junction, group in itertools.groupby(enumerate(steps), lambda s: s[1].waypoint.is_junction):
+    for in_junction, group in itertools.groupby(
+        enumerate(steps), lambda s: s[1].waypoint.is_junction
+    ):
         run = list(group)
         (_, first), (_, last) = run[0], run[-1]
         if in_junction:
@@ -121,5 +129,7 @@ def _options(steps: list[_Step]) -> list[RoadOption]:
             # As in the official planner, the command lapses at the next keypoint.
             for index, step in run:
                 if step.keypoints_passed == first.keypoints_passed:
-                    options[index] = turn if abs(turn_deg) > STRAIGHT_WITHIN_DEG else RoadOption.STRAIGHT
+                    options[index] = (
+                        turn if abs(turn_deg) > STRAIGHT_WITHIN_DEG else RoadOption.STRAIGHT
+                    )
     return options

@@ -28,7 +28,9 @@ class Traffic:
     ) -> None:
         self._world, self._manager, self._route, self._rng = world, manager, route, rng
         self._spawn_points = spawn_points
-        self._spawn_points_m = np.array([xyz(point.location) for point in spawn_points]).reshape(-1, 3)
+        self._spawn_points_m = np.array([xyz(point.location) for point in spawn_points]).reshape(
+            -1, 3
+        )
         vehicles = sorted(world.get_blueprint_library().filter("vehicle.*"), key=lambda b: b.id)
         self._blueprints = [b for b in vehicles if _is_ordinary_car(b)]
         self._next_refresh_s = REFRESH_S
@@ -41,7 +43,9 @@ class Traffic:
         if ego.time_s < self._next_refresh_s:
             return
         self._next_refresh_s += REFRESH_S
-        for car in [c for c in self.cars if c.get_location().distance(ego.location) > REMOVE_BEYOND_M]:
+        for car in [
+            c for c in self.cars if c.get_location().distance(ego.location) > REMOVE_BEYOND_M
+        ]:
             self.cars.remove(car)
             car.destroy()
         self._fill(np.array(xyz(ego.location)), RESPAWN_M)
@@ -50,7 +54,9 @@ class Traffic:
         return [ground_speed_mps(car) for car in self.cars]
 
     def on_route(self, start_m: float, end_m: float) -> list[carla.Vehicle]:
-        points_m = self._route.points_m[self._route.index_at(start_m) : self._route.index_at(end_m) + 1]
+        points_m = self._route.points_m[
+            self._route.index_at(start_m) : self._route.index_at(end_m) + 1
+        ]
         return [
             car
             for car in self.cars
@@ -73,7 +79,9 @@ class Traffic:
         for point in (self._spawn_points[index] for index in options):
             if len(self.cars) >= CARS:
                 break
-            if all(point.location.distance(at) > SPAWN_CLEARANCE_M for at in taken) and self._spawn(point):
+            if all(point.location.distance(at) > SPAWN_CLEARANCE_M for at in taken) and self._spawn(
+                point
+            ):
                 taken.append(point.location)
 
     def _spawn(self, transform: carla.Transform) -> carla.Vehicle | None:
@@ -92,5 +100,7 @@ class Traffic:
 
 
 def _is_ordinary_car(blueprint: carla.ActorBlueprint) -> bool:
-    kind, special = (blueprint.get_attribute(name).as_str() for name in ("base_type", "special_type"))
+    kind, special = (
+        blueprint.get_attribute(name).as_str() for name in ("base_type", "special_type")
+    )
     return kind in ("car", "van") and special != "emergency"

@@ -66,7 +66,9 @@ def _run_command(sim: Simulation, command: Wire, spawned_id: int = 0) -> Wire:
         if index == SPAWN_COMMAND:
             description, transform, parent, *_, follow_ups = fields
             parent_id = parent[1] if parent[0] else 0
-            actor_id = actor_calls.spawn_actor_with_parent(sim, description, transform, parent_id)[0]
+            actor_id = actor_calls.spawn_actor_with_parent(sim, description, transform, parent_id)[
+                0
+            ]
             for follow_up in follow_ups:
                 _run_command(sim, follow_up, actor_id)
         elif index in COMMANDS:

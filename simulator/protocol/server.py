@@ -122,4 +122,6 @@ def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server((HOST, port))
     except OSError as error:
-        raise SimulatorError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from error
+        raise SimulatorError(
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}."
+        ) from error

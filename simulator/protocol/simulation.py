@@ -86,7 +86,9 @@ class Simulation:
                 self.settings = Settings()
         self.frame += 1
         self.world.advance(self.settings.dt_s)
-        state = wire.encode_world_state(self.world, self.episode_id, self.settings.dt_s, bool(change))
+        state = wire.encode_world_state(
+            self.world, self.episode_id, self.settings.dt_s, bool(change)
+        )
         self._world_message = self._message(wire.WORLD_STATE_TYPE, Pose(), state)
         for actor in self.world.actors.values():
             if isinstance(actor, Sensor):

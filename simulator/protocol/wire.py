@@ -109,5 +109,7 @@ def _state_tail(world: World, actor: Actor) -> bytes:
         group, name = actor.group, actor.opendrive_id.encode()
         times_s = (actor.durations_s[c] for c in (Colour.GREEN, Colour.YELLOW, Colour.RED))
         pole_index = group.lights.index(actor)
-        return _LIGHT_TAIL.pack(name, *times_s, group.elapsed_s, pole_index, group.frozen, actor.colour)
+        return _LIGHT_TAIL.pack(
+            name, *times_s, group.elapsed_s, pole_index, group.frozen, actor.colour
+        )
     return actor.opendrive_id.encode() if isinstance(actor, Signal) else b""

@@ -81,7 +81,7 @@ def circle(centre_m: Vector, radius_m: float, axis: int, corners: int = 8) -> np
     """A regular polygon around one of the three axes."""
     angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
     flat = radius_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    return np.insert(flat, axis, 0.0, axis=1) + centre_m
+    return np.asarray(np.insert(flat, axis, 0.0, axis=1) + centre_m)
 
 
 def box(centre_m: Vector, half_size_m: Vector, colour: Rgb, material: int = PLAIN) -> Mesh:

@@ -43,7 +43,11 @@ def scenery_mesh(item: Actor, rng: random.Random) -> Mesh:
     x, y, z = item.half_size_m
     if item.blueprint.shape == "building":
         tone = rng.randint(95, 205)
-        wall = (tone + rng.randint(-10, 45), tone + rng.randint(-20, 15), tone + rng.randint(-40, 15))
+        wall = (
+            tone + rng.randint(-10, 45),
+            tone + rng.randint(-20, 15),
+            tone + rng.randint(-40, 15),
+        )
         return box((0, 0, z - 0.5), (x, y, z + 0.5), wall, FACADE)
     leaves = (rng.randint(35, 90), rng.randint(85, 135), rng.randint(30, 60))
     radius_m = rng.uniform(1.1, 1.9)
@@ -77,7 +81,11 @@ def _vehicle(shape: str, size: Vector, colour_text: str, braking: bool) -> Mesh:
     roof = (back + rake, front - rake, 0.8 * y)
     parts = [
         loft(rectangle(-x, x, y, 0.22), rectangle(-x, x, y, 0.8 * waist_m), colour),
-        loft(rectangle(-x, x, y, 0.8 * waist_m), rectangle(-x + 0.1, x - 0.3, 0.95 * y, waist_m), colour),
+        loft(
+            rectangle(-x, x, y, 0.8 * waist_m),
+            rectangle(-x + 0.1, x - 0.3, 0.95 * y, waist_m),
+            colour,
+        ),
         loft(rectangle(back, front, 0.93 * y, waist_m), rectangle(*roof, roof_m), GLASS),
         loft(rectangle(*roof, roof_m), rectangle(*roof, 2 * z), colour),
     ]

@@ -84,9 +84,13 @@ def shade(
                 sun = nx * light.to_sun[0] + ny * light.to_sun[1] + nz * light.to_sun[2]
                 lit = light.ambient * (1 + 0.1 * nz) + light.direct * max(sun, 0.0)
                 lit = 1.0 if material == GLOWING else lit
-                red, green, blue = lit * paint[index, 0], lit * paint[index, 1], lit * paint[index, 2]
+                red, green, blue = (
+                    lit * paint[index, 0],
+                    lit * paint[index, 1],
+                    lit * paint[index, 2],
+                )
             depth_m, detail = 1.0 / inverse_depth[v, u], 1.0
-            if material == GRAINY or material == FACADE:
+            if material in (GRAINY, FACADE):
                 x = m[0, 3] + depth_m * (m[0, 0] + m[0, 1] * right + m[0, 2] * up)
                 y = m[1, 3] + depth_m * (m[1, 0] + m[1, 1] * right + m[1, 2] * up)
                 if material == GRAINY:

@@ -125,7 +125,9 @@ def _add_junction(
                 opendrive.link_lane(path, False, -1, entry.arriving_lane(lane_in))
                 opendrive.link_lane(path, True, -1, -leaving.arriving_lane(lane_out))
                 roads = {"incomingRoad": entry.road.get("id"), "connectingRoad": path.get("id")}
-                link = child(junction, "connection", id=len(junction), contactPoint="start", **roads)
+                link = child(
+                    junction, "connection", id=len(junction), contactPoint="start", **roads
+                )
                 child(link, "laneLink", **{"from": entry.arriving_lane(lane_in), "to": -1})
     return junction
 

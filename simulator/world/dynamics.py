@@ -35,7 +35,9 @@ class Chassis:
         """Turn the wheels; return the centre's slip angle and the yaw rate, in rad and rad/s."""
         inner = math.radians(MAX_INNER_WHEEL_DEG) * abs(command)
         tangent = math.tan(inner / (1 + STEER_LOSS_PER_MPS * abs(speed_mps)))
-        wanted = math.copysign(math.atan(tangent / (1 + tangent * TRACK_PER_WHEELBASE / 2)), command)
+        wanted = math.copysign(
+            math.atan(tangent / (1 + tangent * TRACK_PER_WHEELBASE / 2)), command
+        )
         self.wheel_rad += (wanted - self.wheel_rad) * (1 - math.exp(-dt_s / STEER_LAG_S))
         grip_limit = GRIP_MPS2 * self.wheelbase_m / max(speed_mps**2, 1e-6)
         slip_rad = math.atan(max(-grip_limit, min(grip_limit, math.tan(self.wheel_rad))) / 2)

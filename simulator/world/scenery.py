@@ -45,7 +45,9 @@ def place_scenery(town: Town) -> list[Actor]:
 def _beside(lane: Lane, index: int, rng: random.Random) -> Actor:
     edge = lane.outer_m[index]
     outward = edge - lane.inner_m[index]
-    facing = Pose(*edge.tolist(), yaw_deg=math.degrees(math.atan2(outward[1], outward[0])))
+    facing = Pose(
+        edge[0], edge[1], edge[2], yaw_deg=math.degrees(math.atan2(outward[1], outward[0]))
+    )
     if rng.random() < 0.7:
         type_id, gap_m = "static.building", rng.uniform(1.0, 7.0)
         half_size_m = (rng.uniform(4, 8), rng.uniform(4, 9), rng.uniform(2.5, 9))

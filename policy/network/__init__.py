@@ -1,0 +1,1 @@
+"""The driving network: a frame encoder, a BEV decoder and a planner."""

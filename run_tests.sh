@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Sets up .venv on first use, then runs every check. Options go to pytest.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+scripts/setup_venv.sh dev,leaderboard,train
+export PATH="$PWD/.venv/bin:$PATH"
+ruff check .
+ruff format --check .
+mypy
+lint-imports
+exec python -m pytest "$@"

@@ -1,0 +1,34 @@
+"""A third party's agent, for tests: it drives straight on and stops for nothing."""
+
+import carla
+
+try:
+    from leaderboard.autoagents.autonomous_agent import AutonomousAgent
+except ImportError:
+
+    class AutonomousAgent:
+        def __init__(self, host, port, debug):
+            pass
+
+        def set_global_plan(self, gps_plan, world_plan):
+            pass
+
+
+def get_entry_point():
+    return "Reckless"
+
+
+class Reckless(AutonomousAgent):
+    def setup(self, config):
+        self.crashes = config == "crash"
+
+    def sensors(self):
+        return [{"type": "sensor.speedometer", "id": "speed"}]
+
+    def run_step(self, input_data, timestamp):
+        if self.crashes and timestamp > 3:
+            raise ValueError("told to crash")
+        return carla.VehicleControl(throttle=0.6 if input_data["speed"][1]["speed"] < 8 else 0.0)
+
+    def destroy(self):
+        pass

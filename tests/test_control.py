@@ -1,0 +1,111 @@
+"""A table of manoeuvres: the controller drives the simulator's car, replanning at 4 Hz."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from data_collection.expert.hazards import Hazard
+from data_collection.expert.planning import path_from, speed_profile
+from data_collection.expert.route import RouteLine
+from planner.control import Control, Controller
+from planner.frames import Pose
+from planner.plan import PATH_POINTS, WAYPOINTS, Plan
+from planner.target_points import RoadOption
+from simulator.world.dynamics import Chassis, VehicleControl, next_speed_mps
+
+STRAIGHT = np.outer(np.arange(200.0), (1, 0, 0))
+
+
+def right_turn(radius_m):
+    angles = np.linspace(0, math.pi / 2, 12)
+    arc = np.stack([20 + radius_m * np.sin(angles), radius_m * (1 - np.cos(angles)), 0 * angles], 1)
+    return np.vstack([STRAIGHT[:20], arc, arc[-1] + STRAIGHT[1:, [1, 0, 2]]])
+
+
+class Trace(NamedTuple):
+    along_m: np.ndarray
+    offset_m: np.ndarray
+    speed_mps: np.ndarray
+    throttle: np.ndarray
+    steer: np.ndarray
+    brake: np.ndarray
+
+
+def perform(route_m=STRAIGHT, speed_mps=0.0, offset_m=0.0, stop_at_m=math.inf, seconds=10):
+    line = RouteLine(route_m, [RoadOption.LANEFOLLOW] * len(route_m))
+    controller, chassis, pose, along_m, rows = (
+        Controller(),
+        Chassis(2.86),
+        Pose(0, offset_m),
+        0.0,
+        [],
+    )
+    for tick in range(20 * seconds):
+        along_m = line.progress_m(pose.position_m, along_m)
+        if tick % 5 == 0:
+            speeds_mps = speed_profile(line, along_m, speed_mps, 8.0, [Hazard(stop_at_m - along_m)])
+            controller.follow(
+                Plan.along(path_from(pose, line, along_m), speeds_mps), pose, tick / 20
+            )
+        control = controller.step(pose, speed_mps, tick / 20)
+        rows.append((along_m, math.dist(pose[:2], line.at(along_m)), speed_mps, *control))
+        speed_mps = next_speed_mps(speed_mps, VehicleControl(*control), 0.05)
+        slip_rad, yaw_rate_radps = chassis.steer(control.steer, speed_mps, 0.05)
+        step_m = 0.05 * speed_mps * np.array([math.cos(slip_rad), math.sin(slip_rad)])
+        pose = Pose(*pose.to_parent(step_m), pose.yaw_rad + 0.05 * yaw_rate_radps)
+    return Trace(*np.array(rows).T)
+
+
+MANOEUVRES = {
+    "pull away": (
+        {},
+        lambda t: t.speed_mps[90] > 7.5 and t.speed_mps.max() < 8.3 and not t.brake.any(),
+    ),
+    "stop at a line": (
+        {"speed_mps": 8.0, "stop_at_m": 30.0},
+        lambda t: abs(t.along_m[-1] - 30) < 0.5 and t.speed_mps[-1] == 0 and t.brake[-1] > 0,
+    ),
+    "stop in an emergency": (
+        {"speed_mps": 8.0, "stop_at_m": 1.0},
+        lambda t: t.along_m[-1] < 5.5,
+    ),
+    "stand beside the path with zero throttle and no steering": (
+        {"offset_m": 1.0, "stop_at_m": 0.0},
+        lambda t: not t.throttle.any() and not t.steer.any() and t.brake.all(),
+    ),
+    "keep standing after a drive": (
+        {"stop_at_m": 15.0, "seconds": 12},
+        lambda t: t.along_m[-1] > 14 and not t.throttle[-80:].any() and not t.steer[-80:].any(),
+    ),
+    "take a tight turn": (
+        {"route_m": right_turn(6.0), "speed_mps": 8.0},
+        lambda t: t.offset_m.max() < 0.45 and t.along_m[-1] > 50 and t.steer.max() > 0.3,
+    ),
+    "rejoin the lane": (
+        {"offset_m": 1.5, "speed_mps": 8.0},
+        lambda t: t.offset_m[60:].max() < 0.1 and t.steer[0] < 0,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MANOEUVRES)
+def test_manoeuvre(name):
+    start, succeeded = MANOEUVRES[name]
+    assert succeeded(perform(**start))
+
+
+def one_step(waypoints_m):
+    controller = Controller()
+    controller.follow(Plan(waypoints_m, STRAIGHT[1 : PATH_POINTS + 1, :2]), Pose(), 0.0)
+    return controller.step(Pose(), 0.0, 0.0)
+
+
+def test_jitter_in_a_standing_plan_is_not_speed():
+    control = one_step(np.random.default_rng(0).normal(0, 0.02, (WAYPOINTS, 2)))
+    assert (control.throttle, control.steer) == (0, 0)
+
+
+def test_a_plan_that_is_not_finite_means_full_brake():
+    assert one_step(np.full((WAYPOINTS, 2), np.nan)) == Control(brake=1.0)

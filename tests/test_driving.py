@@ -1,0 +1,178 @@
+"""Whole commands, through the real client and the embedded server."""
+
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import torch
+import yaml
+from support import carla_pilot, drive, faults, records_in, running_server
+
+from data_collection.dataset.store import Dataset
+from leaderboard_configs import PRESETS, SHIPPED_WEIGHTS
+from planner.plan import Signal
+from planner.route_files import Route, Scenario, write_routes
+from policy.inference import Policy
+from policy.network.model import DrivingNetwork
+from policy.weights import load_network
+
+RECKLESS = Path(__file__).with_name("reckless_agent.py")
+
+
+def test_the_expert_drives_the_smoke_routes_without_a_fault(tmp_path):
+    records = drive("eval", tmp_path, "--agent", "expert", "--workers", 2)
+    assert [(r["scores"]["score_route"], faults(r)) for r in records] == [(100, {})] * 3
+
+
+def test_the_shipped_policy_drives_the_smoke_routes(tmp_path):
+    records = drive("eval", tmp_path, "--workers", 2)
+    assert np.mean([record["scores"]["score_composed"] for record in records]) >= 70
+    assert SHIPPED_WEIGHTS.stat().st_size < 15e6
+    log = [
+        json.loads(line) for line in (tmp_path / "routes/0000/drive.jsonl").read_text().splitlines()
+    ]
+    plans = [step for step in log if "candidates" in step]
+    assert any(step["speed_mps"] < 0.1 and step["signal"]["red"] > 0.5 for step in plans), (
+        "no wait at red"
+    )
+    assert {"confidence", "risk", "off_road", "misalignment"} < plans[0]["candidates"][0].keys()
+
+
+def test_a_reckless_agent_is_caught(tmp_path):
+    walker = Scenario("DynamicObjectCrossing", (215, -285, 0), 270, {"distance": {"value": "25"}})
+    leader = Scenario("HardBreakRoute", (215, -282, 0), 270)
+    routes = [
+        Route("light", "TownPilot", [(215, -229, 0), (215, -275, 0)]),
+        Route("sign", "TownPilot", [(188, -375, 0), (235, -375, 0)]),
+        Route("walker", "TownPilot", [(215, -280, 0), (215, -325, 0)], scenarios=[walker]),
+        Route("[/car]", "TownPilot", [(215, -280, 0), (215, -325, 0)], scenarios=[leader]),
+    ]
+    write_routes(tmp_path / "routes.xml", routes)
+    records = drive(
+        "eval",
+        tmp_path / "run",
+        "--routes",
+        tmp_path / "routes.xml",
+        "--agent",
+        RECKLESS,
+        "--workers",
+        2,
+    )
+    expected = ["red_light", "stop_infraction", "collisions_pedestrian", "collisions_vehicle"]
+    for record, key in zip(records, expected, strict=True):
+        assert key in faults(record), record
+
+
+def test_an_agent_that_crashes_keeps_its_partial_score(tmp_path, short_route):
+    done = carla_pilot(
+        "eval",
+        "--routes",
+        short_route,
+        "--agent",
+        RECKLESS,
+        "--agent-config",
+        "crash",
+        "--out",
+        tmp_path,
+    )
+    (record,) = records_in(tmp_path / "results.json")
+    assert (done.returncode, record["status"]) == (1, "Failed - Agent crashed")
+    assert 5 < record["scores"]["score_route"] < 50
+    assert "told to crash" in (tmp_path / "routes/0000/evaluator.log").read_text()
+
+
+def test_a_running_server_serves_route_after_route(tmp_path, short_route):
+    with running_server(tmp_path) as port:
+        options = ("--agent", "expert", "--server", f"127.0.0.1:{port}", "--repetitions", 2)
+        records = drive("eval", tmp_path / "run", "--routes", short_route, *options)
+    assert [r["route_id"] for r in records] == ["RouteScenario_7_rep0", "RouteScenario_7_rep1"]
+    assert [r["scores"]["score_route"] for r in records] == [100, 100]
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    out = tmp_path_factory.mktemp("dataset")
+    drive("collect", out, "--routes-subset", 0)
+    return Dataset.open(out)
+
+
+def test_a_collected_route_is_whole_and_agrees_with_itself(dataset):
+    (route,) = dataset.usable_routes()
+    assert list(dataset.root.glob("data/simlingo/*/*/*/Town*")) == [route.path]
+    assert route.result() == records_in(dataset.root / "results.json")[0]
+    frames = [route.measurement(index) for index in range(route.frame_count())]
+    assert set(np.diff([frame.frame for frame in frames])) == {5}
+    assert {f.stop_line.signal for f in frames if f.stop_line} >= {Signal.RED, Signal.GREEN}
+    assert (
+        max(np.linalg.norm(f.pose.position_m - f.pose_estimate.position_m) for f in frames[8:])
+        < 0.5
+    )
+    index, walker = next(
+        (i, box)
+        for i in range(len(frames))
+        for box in route.boxes(i)
+        if box.kind == "walker" and abs(box.position[1]) < 1
+    )
+    assert frames[index].plan.travelled_m[-1] < walker.position[0] - 2.45
+    on_walker = (
+        np.abs(route.observation(index).lidar_m - walker.position) < (0.45, 0.45, 0.7)
+    ).all(axis=1)
+    assert on_walker.sum() > 10
+
+
+def test_running_again_resumes_and_another_run_is_refused(dataset):
+    log = dataset.root / "routes/0000/evaluator.log"
+    before = log.stat().st_mtime_ns
+    drive("collect", dataset.root, "--routes-subset", 0)
+    refused = carla_pilot("collect", "--out", dataset.root, "--routes-subset", 0, "--seed", 1)
+    assert (refused.returncode, log.stat().st_mtime_ns) == (2, before)
+    assert "holds a run with different seed" in refused.stderr
+
+
+def test_view_draws_a_frame(dataset, tmp_path):
+    done = carla_pilot(
+        "view",
+        dataset.root,
+        "--frame",
+        20,
+        "--weights",
+        SHIPPED_WEIGHTS,
+        "--out",
+        tmp_path / "f.png",
+    )
+    assert done.returncode == 0, done.stderr
+    assert cv2.imread(str(tmp_path / "f.png")).std() > 20
+
+
+def test_collect_train_and_drive(dataset, tmp_path):
+    preset = yaml.safe_load((PRESETS / "small.yaml").read_text())
+    preset["policy"] |= {"image_channels": 10, "bev_channels": 8, "planner_channels": 64}
+    preset["training"] |= {"epochs": 5, "batch_size": 8}
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(preset))
+    done = carla_pilot(
+        "train", dataset.root, "--preset", tmp_path / "tiny.yaml", "--out", tmp_path / "model"
+    )
+    assert done.returncode == 0, done.stderr
+    weights = tmp_path / "model/weights.safetensors"
+    trained = load_network(weights)
+    torch.manual_seed(0)
+    untrained = dict(DrivingNetwork(trained.config).named_parameters())
+    assert [n for n, p in trained.named_parameters() if torch.equal(p, untrained[n])] == []
+    write_routes(tmp_path / "hop.xml", [Route("0", "TownPilot", [(215, -165, 0), (215, -175, 0)])])
+    (record,) = drive(
+        "eval", tmp_path / "run", "--routes", tmp_path / "hop.xml", "--weights", weights
+    )
+    assert record["scores"]["score_route"] == 100
+
+
+def test_a_stored_frame_is_what_the_live_agent_saw(tmp_path, short_route):
+    """The same seed gives the same drive, so a recording of it must give the same predictions."""
+    drive("eval", tmp_path / "live", "--routes", short_route)
+    drive("collect", tmp_path / "stored", "--routes", short_route, "--agent", "learned")
+    steps = (tmp_path / "live/routes/0000/drive.jsonl").read_text().splitlines()
+    live = [json.loads(step)["stop_line_m"] for step in steps[:100:5]]
+    (route,), policy = Dataset.open(tmp_path / "stored").routes("learned"), Policy(SHIPPED_WEIGHTS)
+    replayed = [policy.predict(route.observation(index)).stop_line_m for index in range(20)]
+    assert replayed == pytest.approx(live, abs=0.01)

@@ -1,0 +1,49 @@
+"""Runs only where the official checkouts are. docs/leaderboard.md says how to get them."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from support import OFFICIAL_ROOTS, carla_pilot, drive, faults, records_in, running_server
+
+from evaluation.processes import free_port
+from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY
+from planner.route_files import Route, write_routes
+
+pytestmark = pytest.mark.skipif(
+    not all(map(os.environ.get, OFFICIAL_ROOTS)), reason=f"needs {', '.join(OFFICIAL_ROOTS)}"
+)
+RECKLESS = Path(__file__).with_name("reckless_agent.py")
+
+
+@pytest.mark.parametrize("entry", [PILOT_ENTRY, EXPERT_ENTRY], ids=lambda path: path.stem)
+def test_an_entry_file_drives_against_a_separate_server(tmp_path, short_route, entry):
+    with running_server(tmp_path) as port:
+        flags = ("--host", "127.0.0.1", "--port", port, "--traffic-manager-port", free_port())
+        files = ("--routes", short_route, "--agent", entry, "--checkpoint", tmp_path / "out.json")
+        done = carla_pilot(
+            "leaderboard", *flags, *files, "--track", "SENSORS", official=True, cwd=tmp_path
+        )
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr
+    assert json.loads((tmp_path / "out.json").read_text())["entry_status"] == "Finished"
+    assert records_in(tmp_path / "out.json")[0]["scores"]["score_route"] == 100
+
+
+def test_both_evaluators_run_a_third_partys_agent_and_see_it_run_a_light_and_a_sign(tmp_path):
+    routes = [
+        Route("0", "TownPilot", [(215, -229, 0), (215, -275, 0)]),
+        Route("1", "TownPilot", [(188, -375, 0), (235, -375, 0)]),
+    ]
+    write_routes(tmp_path / "routes.xml", routes)
+    for evaluator in ("builtin", "leaderboard"):
+        options = (
+            "--routes",
+            tmp_path / "routes.xml",
+            "--agent",
+            RECKLESS,
+            "--evaluator",
+            evaluator,
+        )
+        light, sign = drive("eval", tmp_path / evaluator, *options, "--workers", 2, official=True)
+        assert (faults(light).get("red_light"), faults(sign).get("stop_infraction")) == (1, 1)

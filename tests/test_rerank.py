@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from planner.bev import BevExtent
+from planner.localisation import Motion
+from planner.plan import PATH_POINTS, WAYPOINTS, Plan, Signal
+from planner.rerank import OCCUPANCY_TIMES_S, Prediction, rerank
+
+EXTENT = BevExtent(behind_m=8, ahead_m=40, side_m=16)
+X_M, Y_M = np.moveaxis(EXTENT.centres_m(0.5), -1, 0)
+
+
+def plan(speed_mps, heading_rad=0.0):
+    path_m = np.outer(np.arange(1, PATH_POINTS + 1), (np.cos(heading_rad), np.sin(heading_rad)))
+    return Plan.along(path_m, np.full(WAYPOINTS, speed_mps))
+
+
+def choose(*plans, occupied=False, road=True, signal=Signal.NONE, line_m=30.0, motion=None, **more):
+    """Earlier plans are more confident."""
+    prediction = Prediction(
+        plans=list(plans),
+        confidences=np.array(more.get("confidences", [0.9, 0.1][: len(plans)])),
+        extent=EXTENT,
+        drivable=np.broadcast_to(road, X_M.shape).astype(float),
+        occupancy=np.broadcast_to(occupied, (len(OCCUPANCY_TIMES_S), *X_M.shape)).astype(float),
+        signal=np.eye(len(Signal))[signal],
+        stop_line_m=line_m,
+    )
+    motion = motion or Motion(speed_mps=6.0, since_standstill_m=50.0)
+    return rerank(prediction, motion, np.array(more.get("target_m", (40.0, 0.0))))
+
+
+def gates(candidates):
+    return {candidate.name: candidate.failed_gates for candidate in candidates}
+
+
+def test_sampling_reads_the_cell_under_a_point():
+    field = ((X_M > 10) & (X_M < 11) & (Y_M > 2) & (Y_M < 3)).astype(float)
+    points_m = np.array([(10.2, 2.9), (10.2, -2.9), (2.9, 10.2), (99, 0)])
+    assert EXTENT.sample(field, points_m, outside=-1).tolist() == [1, 0, 0, -1]
+
+
+def test_on_a_clear_road_confidence_decides_and_a_brake_is_still_offered():
+    assert [c.name for c in choose(plan(6), plan(3))] == ["mode 0", "mode 1", "brake"]
+
+
+def test_confidence_cannot_buy_off_a_collision():
+    candidates = choose(plan(6), plan(2), occupied=(X_M > 8) & (X_M < 13) & (abs(Y_M) < 1))
+    assert candidates[0].name == "mode 1"
+    assert gates(candidates)["mode 0"] == ["collides"]
+
+
+def test_a_car_in_the_next_lane_is_no_collision():
+    assert choose(plan(6), plan(2), occupied=(Y_M > 2) & (Y_M < 4))[0].name == "mode 0"
+
+
+def test_a_plan_that_leaves_the_road_is_out():
+    candidates = choose(plan(6, 0.5), plan(6), road=abs(Y_M) < 2)
+    assert (candidates[0].name, gates(candidates)["mode 0"]) == ("mode 1", ["leaves the road"])
+
+
+def test_a_car_that_is_off_the_road_may_drive_back():
+    assert choose(plan(3, 0.5), road=Y_M > 2)[0].name == "mode 0"
+
+
+@pytest.mark.parametrize(("signal", "waits_at_m"), [(Signal.RED, 9.5), (Signal.STOP_SIGN, 10.7)])
+def test_a_plan_over_the_line_gives_way_to_one_that_stops_before_it(signal, waits_at_m):
+    candidates = choose(plan(6), signal=signal, line_m=15.0)
+    assert gates(candidates)["mode 0"] == ["crosses the stop line"]
+    assert candidates[0].plan.travelled_m[-1] == pytest.approx(waits_at_m, abs=0.05)
+
+
+def test_green_and_a_sign_already_obeyed_hold_nobody():
+    assert choose(plan(6), signal=Signal.GREEN, line_m=15.0)[0].name == "mode 0"
+    pulling_away = Motion(speed_mps=1.0, since_standstill_m=0.3)
+    assert (
+        choose(plan(3), signal=Signal.STOP_SIGN, line_m=4.0, motion=pulling_away)[0].name
+        == "mode 0"
+    )
+
+
+def test_the_route_breaks_a_tie():
+    candidates = choose(plan(6, -0.6), plan(6, 0.6), confidences=[0.5, 0.5], target_m=(20, 20))
+    assert candidates[0].name == "mode 1"
+
+
+@pytest.mark.parametrize(
+    "trouble", [{"plans": [plan(np.nan)]}, {"plans": [plan(6)], "occupied": True}]
+)
+def test_when_nothing_passes_the_car_brakes(trouble):
+    best = choose(*trouble["plans"], occupied=trouble.get("occupied", False))[0]
+    assert best.name == "brake"
+    assert best.plan.is_finite
+    assert best.plan.travelled_m[-1] < 3
