@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from pathlib import Path
 
 from evaluation.builtin.runner import RouteRunner
@@ -19,4 +20,7 @@ if __name__ == "__main__":
     except InputError as error:
         print(f"Error: {error}", flush=True)
         exit_code = REFUSED_EXIT_CODE
+    except Exception:
+        traceback.print_exc()
+        exit_code = 1
     os._exit(exit_code)  # the client's threads can crash or hang an orderly shutdown

@@ -62,9 +62,7 @@ class RouteRunner:
         self._progress = Progress(self._route)
         rng = random.Random(f"{task.seed} {task.route.town} {task.route.id}")
         self._noise_seed = rng.randrange(2**31)
-        traffic = Traffic(
-            self._world, self._manager, self._route, self._town.get_spawn_points(), rng
-        )
+        traffic = Traffic(self._world, self._manager, self._route, self._town, rng)
         control = carla.VehicleControl()
         self._stage = scenarios.Stage(
             self._world, self._route, traffic, rng, self._state(0.0), control
@@ -123,6 +121,7 @@ class RouteRunner:
             shared.on_tick(self._world.get_snapshot().timestamp)
             stage.ego = ego = self._state(tick * TICK_S)
             data = mounted.read(frame)
+            stage.traffic.update(ego)
             with _blame_agent(results.AGENT_CRASHED):
                 stage.control = self._agent.run_step(data, ego.time_s)
                 stage.control.manual_gear_shift = False
@@ -136,7 +135,6 @@ class RouteRunner:
             waiting = [(at, scenario) for at, scenario in waiting if at > ego.index]
             playing = [script for script in playing if next(script, "ended") is None]
             self._ego.apply_control(stage.control)
-            stage.traffic.update(ego)
             if tick % TICKS_PER_REPORT == 0:
                 self._world.set_weather(weather_at(task.route, ego.completion_percent))
                 results.write_json(task.progress_file, ego.completion_percent)

@@ -15,6 +15,8 @@ LEADER_CHANCE, LEADER_AHEAD_M = 0.5, (14.0, 30.0)
 FOLLOWING_GAP_M = (2.5, 6.0)
 IN_LANE_M = 1.8
 REFRESH_S = 1.0
+# The Traffic Manager's cars sometimes wait for each other in a junction without end.
+GRIDLOCK_S, HELD_UP_BY_EGO_M = 15.0, 10.0
 
 
 class Traffic:
@@ -23,11 +25,13 @@ class Traffic:
         world: carla.World,
         manager: carla.TrafficManager,
         route: TracedRoute,
-        spawn_points: list[carla.Transform],
+        town: carla.Map,
         rng: random.Random,
     ) -> None:
         self._world, self._manager, self._route, self._rng = world, manager, route, rng
-        self._spawn_points = spawn_points
+        self._town = town
+        self._spawn_points = spawn_points = town.get_spawn_points()
+        self._waiting_since_s: dict[int, float] = {}
         self._spawn_points_m = np.array([xyz(point.location) for point in spawn_points]).reshape(
             -1, 3
         )
@@ -40,18 +44,30 @@ class Traffic:
         self._fill(route.points_m[0], FIRST_SPAWN_M)
 
     def update(self, ego: EgoState) -> None:
+        """Call first on every tick: the Traffic Manager destroys cars that are stuck for long."""
+        self.cars = [car for car in self.cars if car.is_alive]
         if ego.time_s < self._next_refresh_s:
             return
         self._next_refresh_s += REFRESH_S
-        for car in [
-            c for c in self.cars if c.get_location().distance(ego.location) > REMOVE_BEYOND_M
-        ]:
-            self.cars.remove(car)
-            car.destroy()
+        for car in list(self.cars):
+            distance_m = car.get_location().distance(ego.location)
+            gridlocked = self._junction_wait_s(car, ego.time_s) > GRIDLOCK_S
+            if distance_m > REMOVE_BEYOND_M or (gridlocked and distance_m > HELD_UP_BY_EGO_M):
+                self.cars.remove(car)
+                car.destroy()
         self._fill(np.array(xyz(ego.location)), RESPAWN_M)
 
+    def _junction_wait_s(self, car: carla.Vehicle, time_s: float) -> float:
+        if (
+            ground_speed_mps(car) > 0.1
+            or not self._town.get_waypoint(car.get_location()).is_junction
+        ):
+            self._waiting_since_s.pop(car.id, None)
+            return 0.0
+        return time_s - self._waiting_since_s.setdefault(car.id, time_s)
+
     def speeds_mps(self) -> list[float]:
-        return [ground_speed_mps(car) for car in self.cars]
+        return [ground_speed_mps(car) for car in self.cars if car.is_active]
 
     def on_route(self, start_m: float, end_m: float) -> list[carla.Vehicle]:
         points_m = self._route.points_m[
