@@ -20,7 +20,7 @@ def pose_of(transform: carla.Transform) -> Pose:
     return Pose(location.x, location.y, math.radians(transform.rotation.yaw))
 
 
-class RouteAgent(AutonomousAgent):
+class RouteAgent(AutonomousAgent):  # type: ignore[misc]
     """Evaluators call `set_global_plan`, then `setup`, `sensors`, `run_step` and `destroy`."""
 
     def set_global_plan(

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from evaluation.processes import module_command
 from evaluation.supervisor import Hooks, claim_folder, supervise
 from planner.route_files import read_routes
 from planner.settings import Settings
+from simulator.towns import find_towns
 
 NOT_DRIVEN = (
     results.SIMULATION_CRASHED,
@@ -69,12 +70,14 @@ def save_agent_settings(job: Job, settings: Settings) -> str:
 def drive(
     run: Run,
     workers: int,
-    agent: dict[str, object],
+    agent: Mapping[str, object],
     agent_config: Callable[[Job], str],
     on_driven: Callable[[Job, Outcome], None] = lambda job, outcome: None,
 ) -> None:
     """`agent` describes who drives. Exits with 1 if a route ended in a crash, not a result."""
     server = "embedded" if run.server is None else "{}:{}".format(*run.server)
+    towns = {} if run.server else find_towns(run.maps)
+    used = sorted({route.town for route in run.routes})
     description = {
         "carla_pilot": version("carla-pilot"),
         "carla_client": version("carla"),
@@ -82,6 +85,7 @@ def drive(
         "evaluator": run.evaluator,
         "routes_sha256": sha256(run.routes_file),
         "route_ids": [route.id for route in run.routes],
+        "towns_sha256": {name: sha256(towns[name]) for name in used if name in towns},
         "repetitions": run.repetitions,
         "seed": run.seed,
         **agent,

@@ -1,7 +1,9 @@
 """Checks all that can be checked before the first route is driven."""
 
+import fnmatch
 import socket
 from pathlib import Path
+from xml.etree import ElementTree
 
 import carla
 
@@ -12,6 +14,7 @@ from evaluation.builtin.weather import weather_at
 from evaluation.job import Run
 from planner.errors import InputError
 from simulator.towns import find_towns, town_file
+from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.town import Town
 
 CONNECT_TIMEOUT_S = 10.0
@@ -30,11 +33,7 @@ def check_run(run: Run, workers: int) -> None:
     if run.agent_file.suffix != ".py" or not run.agent_file.is_file():
         raise InputError(f"--agent must be learned, expert or a Python file, not {run.agent_file}.")
     if run.evaluator == "leaderboard":
-        official.check_installation()
-        if odd := [route.id for route in run.routes if not route.id.isdecimal()]:
-            raise InputError(
-                f"The official evaluator needs whole numbers as route ids, not {odd[0]!r}."
-            )
+        _check_official(run)
     for route in run.routes:
         weather_at(route, 0.0)
         if run.evaluator == "builtin":
@@ -43,6 +42,21 @@ def check_run(run: Run, workers: int) -> None:
         _check_running_server(run, *run.server, workers)
     else:
         _check_towns(run, find_towns(run.maps))
+
+
+def _check_official(run: Run) -> None:
+    official.check_installation()
+    chosen = {route.id for route in run.routes}
+    for element in ElementTree.parse(run.routes_file).iter("route"):
+        route_id = element.attrib["id"]
+        if route_id in chosen and not route_id.isdecimal():
+            raise InputError(
+                f"Route {route_id}: the official evaluator needs a whole number as id."
+            )
+        if route_id in chosen and element.find("scenarios") is None:
+            raise InputError(
+                f"Route {route_id}: the official evaluator needs <scenarios>, even empty."
+            )
 
 
 def _check_towns(run: Run, towns: dict[str, Path]) -> None:
@@ -54,6 +68,12 @@ def _check_towns(run: Run, towns: dict[str, Path]) -> None:
                 traced = trace(town, route)
                 for scenario in route.scenarios:
                     trigger_index(route, traced, scenario)
+                    if not fnmatch.filter(
+                        BLUEPRINTS, model := scenario.value("blocker_model", "*")
+                    ):
+                        raise InputError(
+                            f"Route {route.id}: the embedded server has no blueprint {model}."
+                        )
 
 
 def _check_running_server(run: Run, host: str, port: int, workers: int) -> None:

@@ -11,7 +11,14 @@ from pathlib import Path
 from evaluation import official
 from evaluation.job import REFUSED_EXIT_CODE, Assignment, Job, Run
 from evaluation.processes import LOOPBACK, child, free_port, module_command
-from evaluation.results import SIMULATION_CRASHED, Record, has_failure, route_record
+from evaluation.results import (
+    AGENT_NOT_SET_UP,
+    SENSORS_INVALID,
+    SIMULATION_CRASHED,
+    Record,
+    has_failure,
+    route_record,
+)
 from planner.errors import InputError
 from planner.settings import Settings
 
@@ -30,6 +37,10 @@ class Outcome(Settings):
     @property
     def crashed(self) -> bool:
         return has_failure(self.record, SIMULATION_CRASHED)
+
+    @property
+    def never_started(self) -> bool:
+        return has_failure(self.record, AGENT_NOT_SET_UP, SENSORS_INVALID)
 
 
 def attempt(
@@ -120,6 +131,8 @@ def _outcome(job: Job, log: Path) -> Outcome:
         results = json.loads(_text(job.folder / "results.json"))
         record = results["_checkpoint"]["records"][0]
     except (ValueError, IndexError):
+        record = None
+    if record is None or record["status"] == "Started":  # the official evaluator's placeholder
         return Outcome(record=route_record(job.name, 0.0, [], SIMULATION_CRASHED) | identity)
     skipped = len(re.findall("Skipping scenario|Ignoring scenario", _text(log)))
     return Outcome(record=record | identity, sensors=results["sensors"], skipped_scenarios=skipped)

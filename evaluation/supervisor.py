@@ -53,12 +53,12 @@ def claim_folder(out: Path, description: dict[str, object]) -> Iterator[None]:
 
 
 def supervise(run: Run, workers: int, hooks: Hooks) -> list[Outcome]:
-    """Routes that an earlier start finished are kept, unless their simulation crashed."""
+    """Keeps the routes that an earlier start drove to a result, good or bad."""
     jobs, outcomes = run.jobs(), dict[int, Outcome]()
     for job in jobs:
         if job.outcome_file.exists():
             outcome = Outcome.model_validate_json(job.outcome_file.read_bytes())
-            if not outcome.crashed:
+            if not (outcome.crashed or outcome.never_started):
                 outcomes[job.index] = outcome
                 hooks.on_done(job, outcome)
 

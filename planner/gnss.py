@@ -57,4 +57,5 @@ class GeoReference:
         )
         x = math.atanh(math.cos(latitude) * math.sin(east))
         y = math.atan2(math.tan(latitude), math.cos(east)) - self.latitude_rad
-        return np.array([x, y]) * (TRANSVERSE_SCALE * EARTH_RADIUS_M)
+        radius_m = TRANSVERSE_SCALE * EARTH_RADIUS_M
+        return np.array([radius_m * x, radius_m * y])

@@ -23,7 +23,8 @@ OCCUPANCY_TIMES_S = (0.0, 0.5, 1.0, 1.5)
 HIT_ABOVE, OFF_ROAD_BELOW, SIGNAL_ABOVE = 0.5, 0.2, 0.6
 DRIVABLE_HORIZON_S = 1.5
 BUMPER_OFFSETS_M = np.array([-0.7, 0.0, 0.7])
-BUMPER_MARGIN_M = 0.4
+BUMPER_MARGIN_M, SWEEP_STEP_M = 0.5, 0.4
+SWEEP_WINDOW_S = np.array([-0.25, 0.25])
 COMMITTED_WITHIN_M = EGO_HALF_LENGTH_M + 0.3  # of a stop line: too late to stay behind it
 STOP_COUNTS_WITHIN_M = 6.7
 GENTLE_BRAKING_MPS2, HARD_BRAKING_MPS2 = 2.5, 7.0
@@ -135,19 +136,17 @@ def _judge(
 
 
 def _risk(plan: Plan, prediction: Prediction) -> float:
-    """The highest occupancy that the front bumper meets while the car is moving."""
+    """The highest occupancy in the ground that the car's front sweeps, around each field's time."""
     line_m = from_origin(plan.path_m)
     along_m, travelled_m, risk = arc_lengths_m(line_m), plan.travelled_m, 0.0
     for time_s, field in zip(OCCUPANCY_TIMES_S, prediction.occupancy, strict=True):
-        start_m, end_m = np.interp([time_s, time_s + 0.25], WAYPOINT_TIMES_S, travelled_m)
-        if end_m - start_m < 0.05:
+        start_m, end_m = np.interp(time_s + SWEEP_WINDOW_S, WAYPOINT_TIMES_S, travelled_m)
+        if end_m - start_m < SWEEP_STEP_M / 10:
             continue
-        reach_m = start_m + np.array([EGO_HALF_LENGTH_M - 1.0, EGO_HALF_LENGTH_M + BUMPER_MARGIN_M])
-        bonnet_m, bumper_m = interpolate(reach_m, along_m, line_m)
-        (dx, dy), length_m = bumper_m - bonnet_m, max(math.dist(bumper_m, bonnet_m), 1e-6)
-        across_m = np.outer(BUMPER_OFFSETS_M / length_m, (-dy, dx))
-        values = prediction.extent.sample(
-            field, np.vstack([bonnet_m + across_m, bumper_m + across_m]), 0.0
-        )
+        swept_m = EGO_HALF_LENGTH_M + np.arange(start_m, end_m + BUMPER_MARGIN_M, SWEEP_STEP_M)
+        centres_m = interpolate(swept_m, along_m, line_m)
+        rightward = (centres_m - interpolate(swept_m - 1.0, along_m, line_m))[:, ::-1] * (-1, 1)
+        points_m = centres_m + BUMPER_OFFSETS_M[:, None, None] * rightward
+        values = prediction.extent.sample(field, points_m.reshape(-1, 2), outside=0.0)
         risk = max(risk, float(np.nan_to_num(values, nan=1.0).max()))
     return risk

@@ -30,6 +30,6 @@ fi
 echo "Installing carla-pilot into $PWD/.venv. This takes a few minutes, once." >&2
 if ! .venv/bin/python -m pip install -c constraints.txt -e ".[$1]" >.venv/install.log 2>&1; then
   tail -n 20 .venv/install.log >&2
-  fail "The installation failed. Its whole log is $PWD/.venv/install.log."
+  fail "The installation failed. Its log is $PWD/.venv/install.log. To try another PYTHON, remove .venv."
 fi
 echo "$fingerprint" >"$stamp"

@@ -47,6 +47,7 @@ def test_a_reckless_agent_is_caught(tmp_path):
         Route("light", "TownPilot", [(215, -229, 0), (215, -275, 0)]),
         Route("sign", "TownPilot", [(188, -375, 0), (235, -375, 0)]),
         Route("walker", "TownPilot", [(215, -280, 0), (215, -325, 0)], scenarios=[walker]),
+        Route("wall", "TownPilot", [(412.7, -141.6, 0), (364, -140, 0)]),
         Route("[/car]", "TownPilot", [(215, -280, 0), (215, -325, 0)], scenarios=[leader]),
     ]
     write_routes(tmp_path / "routes.xml", routes)
@@ -60,7 +61,13 @@ def test_a_reckless_agent_is_caught(tmp_path):
         "--workers",
         2,
     )
-    expected = ["red_light", "stop_infraction", "collisions_pedestrian", "collisions_vehicle"]
+    expected = [
+        "red_light",
+        "stop_infraction",
+        "collisions_pedestrian",
+        "collisions_layout",
+        "collisions_vehicle",
+    ]
     for record, key in zip(records, expected, strict=True):
         assert key in faults(record), record
 

@@ -4,10 +4,11 @@ import json
 import os
 from pathlib import Path
 
+import psutil
 import pytest
-from support import OFFICIAL_ROOTS, carla_pilot, drive, faults, records_in, running_server
+from support import OFFICIAL_ROOTS, carla_pilot, drive, faults, records_in, running_server, wait_for
 
-from evaluation.processes import free_port
+from evaluation.processes import free_port, module_command
 from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY
 from planner.route_files import Route, write_routes
 
@@ -28,6 +29,27 @@ def test_an_entry_file_drives_against_a_separate_server(tmp_path, short_route, e
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr
     assert json.loads((tmp_path / "out.json").read_text())["entry_status"] == "Finished"
     assert records_in(tmp_path / "out.json")[0]["scores"]["score_route"] == 100
+
+
+def test_a_server_that_dies_is_not_taken_for_a_result(tmp_path, short_route):
+    options = (
+        "--agent=expert",
+        "--evaluator=leaderboard",
+        "--routes",
+        short_route,
+        "--out",
+        tmp_path,
+    )
+    log = tmp_path / "routes/0000/evaluator.log"
+    command = psutil.Popen(module_command("carla_pilot", "eval", *options))
+    try:
+        wait_for(lambda: log.exists() and b"Game time" in log.read_bytes())
+        next(child for child in command.children() if "sim" in child.cmdline()).kill()
+        assert command.wait(200) == 0
+    finally:
+        if command.poll() is None:
+            command.kill()
+    assert records_in(tmp_path / "results.json")[0]["scores"]["score_route"] == 100
 
 
 def test_both_evaluators_run_a_third_partys_agent_and_see_it_run_a_light_and_a_sign(tmp_path):

@@ -50,6 +50,12 @@ def test_confidence_cannot_buy_off_a_collision():
     assert gates(candidates)["mode 0"] == ["collides"]
 
 
+@pytest.mark.parametrize("x_m", np.arange(2.75, 14, 1.5))
+def test_nothing_small_slips_between_the_fields_times(x_m):
+    walker = (abs(X_M - x_m) < 0.3) & (abs(Y_M) < 0.3)
+    assert gates(choose(plan(8), occupied=walker))["mode 0"] == ["collides"]
+
+
 def test_a_car_in_the_next_lane_is_no_collision():
     assert choose(plan(6), plan(2), occupied=(Y_M > 2) & (Y_M < 4))[0].name == "mode 0"
 

@@ -94,6 +94,21 @@ def test_a_crash_is_reported_and_the_bodies_stay_apart(world):
         car(world, -176)
 
 
+def test_a_head_on_crash_happens_at_speed_or_the_leaderboard_would_ignore_it(world):
+    vehicle, speeds_mps, frames = car(world, -170), {}, Queue()
+    spawn(world, "static.prop.container", y=-180, **NORTHBOUND)
+    bumper = spawn(world, "sensor.other.collision", parent=vehicle)
+    bumper.listen(lambda event: frames.put(event.frame))
+    vehicle.apply_control(carla.VehicleControl(throttle=1.0))
+    for _ in range(60):
+        frame = world.tick()
+        speeds_mps[frame] = vehicle.get_velocity().length()
+    first_frame = frames.get(timeout=60)
+    bumper.stop()
+    assert speeds_mps[first_frame] > 5
+    assert speeds_mps[first_frame + 1] < 0.1
+
+
 def test_a_walker_steps_down_from_the_kerb(world):
     walker = spawn(world, "walker.pedestrian.0001", x=219, y=-180, z=1.5)
     run(world, 1)

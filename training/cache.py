@@ -3,6 +3,7 @@
 import hashlib
 import multiprocessing
 import os
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -61,11 +62,22 @@ def cached_routes(routes: list[tuple[Dataset, RouteFolder]], extent: BevExtent) 
     ]
     if missing:
         workers = min(len(os.sched_getaffinity(0)), len(missing))
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        with ProcessPoolExecutor(
+            workers, multiprocessing.get_context("spawn"), _end_with_parent
+        ) as pool:
             built = pool.map(_build, *zip(*missing, strict=True))
             for _ in track(built, "Preparing routes", total=len(missing)):
                 pass
     return paths
+
+
+def _end_with_parent() -> None:
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _cache_path(dataset: Dataset, route: RouteFolder, extent: BevExtent) -> Path:

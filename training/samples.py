@@ -127,10 +127,12 @@ def load_samples(
                 f"{dataset.root} has no usable route: the expert drove none without a fault."
             )
         routes += usable
-    routes.sort(key=lambda pair: zlib.crc32(pair[1].path.name.encode()))
-    caches = cached_routes(routes, config.extent)
-    pairs = [(route, cache) for (_, route), cache in zip(routes, caches, strict=True)]
-    held_out = int(validation_share * len(pairs))
-    return Samples(pairs[held_out:], config, augment=True), Samples(
-        pairs[:held_out], config, augment=False
+    names = sorted({route.route_name for _, route in routes}, key=lambda n: zlib.crc32(n.encode()))
+    held_out = set(names[: int(validation_share * len(names))])
+    pairs = list(
+        zip((route for _, route in routes), cached_routes(routes, config.extent), strict=True)
+    )
+    return (
+        Samples([p for p in pairs if p[0].route_name not in held_out], config, augment=True),
+        Samples([p for p in pairs if p[0].route_name in held_out], config, augment=False),
     )

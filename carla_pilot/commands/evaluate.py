@@ -47,7 +47,12 @@ def evaluate(
         workers=workers,
     )
     if agent != "learned":
-        drive(run, workers, {"agent": agent, "agent_config": agent_config}, lambda _: agent_config)
+        identity = {
+            "agent": agent,
+            "agent_sha256": sha256(run.agent_file),
+            "agent_config": agent_config,
+        }
+        drive(run, workers, identity, lambda _: agent_config)
         return
 
     from agent.pilot import PilotSettings

@@ -3,6 +3,7 @@
 import gzip
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,11 @@ class RouteFolder:
 
     def result(self) -> dict[str, Any]:
         return dict(_read_json(self.path / "results.json.gz"))
+
+    @cached_property
+    def route_name(self) -> str:
+        """Town and route id, which all drives of one route share."""
+        return f"{self.path.parent.name} {self.result()['route_id'].rpartition('_rep')[0]}"
 
     def frame_count(self) -> int:
         return len(list((self.path / "measurements").glob("[0-9]*.json.gz")))

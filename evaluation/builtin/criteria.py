@@ -1,6 +1,7 @@
 """The leaderboard 2.x criteria about the drive itself. Their messages are part of its format."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from queue import SimpleQueue
 
@@ -35,6 +36,7 @@ class Collisions(Criterion):
         self.events: SimpleQueue[carla.CollisionEvent] = SimpleQueue()
         self._last_id, self._last_s = 0, -math.inf
         self._last_place: carla.Location | None = None
+        self._speeds_mps: deque[float] = deque(maxlen=3)  # an event can come a tick or two late
 
     def update(self, ego: EgoState) -> list[Infraction]:
         if (
@@ -42,6 +44,7 @@ class Collisions(Criterion):
             and ego.location.distance(self._last_place) > self.SAME_PLACE_M
         ):
             self._last_place = None
+        self._speeds_mps.append(ego.speed_mps)
         found = []
         while not self.events.empty():
             other = self.events.get().other_actor
@@ -49,7 +52,7 @@ class Collisions(Criterion):
                 other.id == self._last_id != 0 and ego.time_s - self._last_s <= self.SAME_ACTOR_S
             )
             ignored = again or self._last_place is not None or "sidewalk" in other.type_id
-            if ignored or ego.speed_mps < MOVING_MPS:
+            if ignored or max(self._speeds_mps) < MOVING_MPS:
                 continue
             self._last_id, self._last_s, self._last_place = other.id, ego.time_s, ego.location
             family = other.type_id.split(".")[0]

@@ -37,9 +37,11 @@ class Stage:
 
     def spawn(self, pattern: str, transform: carla.Transform) -> carla.Actor | None:
         blueprints = sorted(self.world.get_blueprint_library().filter(pattern), key=lambda b: b.id)
-        if not blueprints:
-            raise InputError(f"The server has no blueprint {pattern}.")
-        return self.world.try_spawn_actor(self.rng.choice(blueprints), transform)
+        return (
+            self.world.try_spawn_actor(self.rng.choice(blueprints), transform)
+            if blueprints
+            else None
+        )
 
     def lane_ahead(self, distance_m: float) -> carla.Waypoint:
         return self.route.waypoints[self.route.index_at(self.ego.along_m + distance_m)]
@@ -83,14 +85,16 @@ def dynamic_object_crossing(stage: Stage, scenario: Scenario) -> Iterator[None]:
     facing = carla.Rotation(yaw=road.rotation.yaw + crossing.side * turn_deg)
     blocker = stage.spawn(crossing.blocker, carla.Transform(kerbside, facing))
     if blocker is None:
-        raise InputError(f"{scenario.kind} has no room for {crossing.blocker} at {kerbside}.")
+        print(f"Skipping scenario {scenario.kind}: cannot spawn {crossing.blocker} at {kerbside}")
+        return
     blocker.set_simulate_physics(False)
     extent = blocker.bounding_box.extent
     behind = road.get_forward_vector() * (max(extent.x, extent.y) + 0.5) + carla.Vector3D(z=1.2)
     heading = carla.Rotation(yaw=road.rotation.yaw - crossing.side * (90 + crossing.angle_deg))
     walker = stage.spawn("walker.*", carla.Transform(carla.Location(kerbside + behind), heading))
     if walker is None:
-        raise InputError(f"{scenario.kind} has no room for its walker at {kerbside}.")
+        print(f"Skipping scenario {scenario.kind}: no room for its walker at {kerbside}")
+        return
     reaction_s = REACTION_S + 0.1 * math.floor(crossing.angle_deg / 5)
     while stage.ego.location.distance(road.location) > max(
         reaction_s * stage.ego.speed_mps, LATEST_START_M

@@ -9,4 +9,4 @@ class PilotAgent(pilot.PilotAgent):
 
 
 def get_entry_point() -> str:
-    return PilotAgent.__name__
+    return "PilotAgent"

@@ -2,6 +2,8 @@
 
 from data_collection.expert_agent import ExpertAgent
 
+__all__ = ["ExpertAgent"]
+
 
 def get_entry_point() -> str:
-    return ExpertAgent.__name__
+    return "ExpertAgent"

@@ -65,21 +65,26 @@ def penetration(first: Actor, second: Actor) -> Penetration | None:
     return min(options)
 
 
-def collide(first: Actor, second: Actor) -> list[Contact]:
-    """Resolve an inelastic collision; return it as each of the two bodies feels it."""
+def collide(first: Actor, second: Actor, earlier: Sequence[Contact]) -> list[Contact]:
+    """Resolve an inelastic collision; return it as each of the two bodies feels it.
+
+    Bodies keep their speed for the tick in which they first touch. The leaderboard ignores a
+    collision at no speed, so an instant stop would make a head-on crash free.
+    """
     if not (first.movable or second.movable) or not (overlap := penetration(first, second)):
         return []
     depth_m, nx, ny = overlap
     yields = [1 / actor.mass_kg if actor.movable else 0.0 for actor in (first, second)]
     (ax, ay, _), (bx, by, _) = first.velocity_mps, second.velocity_mps
     closing_mps = max((bx - ax) * nx + (by - ay) * ny, 0.0)
-    contacts = []
+    was_touching = any(c.actor is first and c.other is second for c in earlier)
+    lost_mps, contacts = closing_mps if was_touching else 0.0, []
     for actor, other, sign, give in ((first, second, 1, yields[0]), (second, first, -1, yields[1])):
         share = sign * give / sum(yields)
         actor.pose.x += nx * depth_m * share
         actor.pose.y += ny * depth_m * share
         vx, vy, vz = actor.velocity_mps
-        actor.velocity_mps = (vx + nx * closing_mps * share, vy + ny * closing_mps * share, vz)
+        actor.velocity_mps = (vx + nx * lost_mps * share, vy + ny * lost_mps * share, vz)
         impulse_ns = sign * closing_mps / sum(yields)
         contacts.append(Contact(actor, other, (nx * impulse_ns, ny * impulse_ns, 0.0)))
     return contacts

@@ -64,15 +64,15 @@ class World:
         for actor in self.actors.values():
             if isinstance(actor, Body) and actor.movable:
                 actor.advance(self.town, dt_s)
-        self.contacts = []
+        earlier, self.contacts = self.contacts, []
         solids = sorted(self._solids(), key=lambda actor: actor.pose.x)
         for index, actor in enumerate(solids):
             for other in solids[index + 1 :]:
                 if other.pose.x - actor.pose.x > 2 * LONGEST_REACH_M:
                     break
-                self.contacts += collide(actor, other)
+                self.contacts += collide(actor, other, earlier)
             for other in self._fixtures.near(actor.pose):
-                self.contacts += collide(actor, other)
+                self.contacts += collide(actor, other, earlier)
 
     def _solids(self) -> list[Actor]:
         return [actor for actor in self.actors.values() if actor.solid and actor.parent is None]
