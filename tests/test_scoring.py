@@ -54,8 +54,8 @@ def test_standing_ends_a_route_and_so_does_crawling(route):
     )
 
 
-@pytest.mark.parametrize(("traffic_mps", "shortfalls"), [([8, 12], [0.5] * 4), ([4], []), ([], [])])
-def test_minimum_speed_compares_each_quarter_with_the_traffic(route, traffic_mps, shortfalls):
+@pytest.mark.parametrize(("traffic_mps", "shortfalls"), [([8, 12], [0.5] * 5), ([4], []), ([], [])])
+def test_minimum_speed_judges_each_quarter_and_the_last_twice(route, traffic_mps, shortfalls):
     criterion = criteria.MinimumSpeed(route.along_m[-1], lambda: traffic_mps)
     assert [
         i.severity for _, i in judge(criterion, route, [(s + 0.5, 0) for s in range(81)])

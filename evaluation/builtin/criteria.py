@@ -184,9 +184,10 @@ class MinimumSpeed(Criterion):
         return found
 
     def finish(self, ego: EgoState) -> list[Infraction]:
-        return (
-            self._judge_part() if ego.along_m > self.LAST_PART_COUNTS_FROM * self._length_m else []
-        )
+        if ego.along_m <= self.LAST_PART_COUNTS_FROM * self._length_m:
+            return []
+        # The official evaluator ends this criterion twice, and so scores the last part twice.
+        return 2 * self._judge_part()
 
     def _judge_part(self) -> list[Infraction]:
         percent = round(100 * self._ego_sum / self._traffic_sum, 2) if self._traffic_sum else 100.0
