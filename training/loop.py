@@ -1,5 +1,7 @@
 """Trains a network with Lightning, and writes its weights after every epoch."""
 
+import logging
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -106,13 +108,16 @@ def fit(
         raise InputError(
             f"The data has {len(training)} samples, fewer than one batch of {config.batch_size}."
         )
+    # These notices are about Lightning's products and internals, or about run.json being there.
+    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", ".*(LeafSpec|exists and is not empty)")
     checkpoint = out / "resume.ckpt"
     trainer = lightning.Trainer(
         max_epochs=config.epochs,
         devices=1,
         precision="bf16-mixed" if _has_bfloat16() else "32-true",
         gradient_clip_val=GRADIENT_LIMIT,
-        logger=TensorBoardLogger(out, name="", version="tensorboard"),
+        logger=TensorBoardLogger(out, name="tensorboard", version=""),
         callbacks=[
             ModelCheckpoint(
                 out, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True
