@@ -1,5 +1,7 @@
+import carla
 import pytest
 from hypothesis import settings
+from support import running_server
 
 from carla_pilot.options import read_preset
 from planner.route_files import Route, write_routes
@@ -26,3 +28,28 @@ def short_route(tmp_path_factory):
     path = tmp_path_factory.mktemp("routes") / "short route.xml"
     write_routes(path, [Route("7", DEFAULT_TOWN, [(215, -280, 0), (215, -340, 0)])])
     return path
+
+
+@pytest.fixture(scope="session")
+def port(tmp_path_factory):
+    with running_server(tmp_path_factory.mktemp("server")) as port:
+        yield port
+
+
+@pytest.fixture(scope="session")
+def client(port):
+    client = carla.Client("127.0.0.1", port, 2)
+    client.set_timeout(60.0)
+    client.get_world().apply_settings(carla.WorldSettings(True, fixed_delta_seconds=0.05))
+    return client
+
+
+@pytest.fixture
+def world(client):
+    world = client.get_world()
+    world.reset_all_traffic_lights()
+    yield world
+    for actor in world.get_actors():
+        if actor.type_id.startswith(("vehicle", "walker", "sensor", "static")):
+            actor.destroy()
+    world.tick()

@@ -70,7 +70,7 @@ def test_the_lidar_hits_what_rays_hit(first_rad, sweep_rad):
     triangles_m, slopes = cluttered_scene(), np.tan(np.radians(np.linspace(10, -30, 12)))
     azimuths, rises = np.meshgrid(first_rad + sweep_rad * np.arange(90) / 90, slopes)
     rays = np.stack([np.cos(azimuths), np.sin(azimuths), rises], axis=-1)
-    reach_m = cast_fan(
+    reach_m, _ = cast_fan(
         triangles_m, np.linalg.inv(SENSOR.matrix()), slopes, first_rad, sweep_rad / 90, 90, 30.0
     )
     assert reach_m == pytest.approx(

@@ -7,22 +7,29 @@ from simulator.protocol import wire
 from simulator.protocol.simulation import Simulation
 from simulator.protocol.wire import Wire
 from simulator.scene.models import parse_colour
+from simulator.sensors import camera
 from simulator.sensors.base import Sensor
-from simulator.sensors.camera import RgbCamera
 from simulator.sensors.collision import CollisionSensor
-from simulator.sensors.lidar import Lidar
+from simulator.sensors.lidar import Lidar, SemanticLidar
 from simulator.sensors.motion import Gnss, Imu
+from simulator.sensors.radar import Radar
 from simulator.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
 from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.dynamics import VehicleControl
 from simulator.world.pose import finite_vector
 
 CLASSES: dict[str, type[Actor]] = {
-    "vehicle.": Vehicle,
-    "walker.": Walker,
-    "static.": Actor,
-    "sensor.camera.rgb": RgbCamera,
+    "vehicle": Vehicle,
+    "walker": Walker,
+    "static": Actor,
+    "sensor.camera.rgb": camera.RgbCamera,
+    "sensor.camera.depth": camera.DepthCamera,
+    "sensor.camera.semantic_segmentation": camera.SemanticCamera,
+    "sensor.camera.instance_segmentation": camera.InstanceCamera,
+    "sensor.camera.optical_flow": camera.OpticalFlowCamera,
     "sensor.lidar.ray_cast": Lidar,
+    "sensor.lidar.ray_cast_semantic": SemanticLidar,
+    "sensor.other.radar": Radar,
     "sensor.other.collision": CollisionSensor,
     "sensor.other.gnss": Gnss,
     "sensor.other.imu": Imu,
@@ -42,7 +49,7 @@ def spawn_actor_with_parent(
     blueprint = BLUEPRINTS[type_id]
     attributes = {k: wire.attribute_text(v) for k, v in wire.default_attributes(blueprint).items()}
     attributes |= {name: text for name, _, text in given if name in attributes}
-    kind = next(kind for prefix, kind in CLASSES.items() if type_id.startswith(prefix))
+    kind = CLASSES.get(type_id) or CLASSES[type_id.partition(".")[0]]
     actor = kind(blueprint, attributes, wire.decode_pose(transform))
     actor.parent = sim.actor(parent_id, Actor) if parent_id else None
     if isinstance(actor, Sensor):

@@ -92,7 +92,7 @@ class Simulation:
         self._world_message = self._message(wire.WORLD_STATE_TYPE, Pose(), state)
         for actor in self.world.actors.values():
             if isinstance(actor, Sensor):
-                actor.age_ticks += 1
+                actor.advance(self.settings.dt_s)
         for stream_id, subscribers in list(self._subscribers.items()):
             for message in self._messages_now(stream_id):
                 for send in list(subscribers):
@@ -119,11 +119,11 @@ class Simulation:
         if stream_id == wire.WORLD_STREAM:
             return [self._world_message]
         sensor = self.world.actors.get(stream_id)
-        if not isinstance(sensor, Sensor) or sensor.age_ticks == 0:
+        if not isinstance(sensor, Sensor) or not sensor.is_due:
             return []
         self._scene = self._scene or Scene(self.world, self._scenery)
-        moment = Moment(self.world, self._scene, sensor.world_pose(), self.settings.dt_s)
-        return [self._message(sensor.stream_type, moment.pose, p) for p in sensor.measure(moment)]
+        payloads = sensor.measure(Moment(self.world, self._scene, self.settings.dt_s))
+        return [self._message(sensor.stream_type, sensor.tick_pose, p) for p in payloads]
 
     def _message(self, kind: int, pose: Pose, payload: bytes) -> bytes:
         return wire.stream_message(kind, self.frame, self.world.time_s, pose, payload)

@@ -89,7 +89,7 @@ def encode_world_state(world: World, episode_id: int, dt_s: float, map_changed: 
     parts = [_EPISODE_HEADER.pack(episode_id, time.time(), dt_s, 0, 0, 0, map_changed)]
     for actor in world.actors.values():
         motion = (*actor.velocity_mps, 0.0, 0.0, actor.yaw_rate_dps, *actor.acceleration_mps2)
-        pose = actor.world_pose().values()
+        pose = actor.tick_pose.values()
         parts.append(_ACTOR_STATE.pack(actor.id, 1, *pose, *motion, _state_tail(world, actor)))
     return b"".join(parts)
 

@@ -6,9 +6,9 @@ from simulator.protocol.simulation import Settings, Simulation
 from simulator.protocol.wire import Wire
 from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.signals import HEAD_HALF_SIZE_M, Colour, TrafficLight
+from simulator.world.tags import Tag
 from simulator.world.weather import Weather
 
-ROAD_LABEL = 1
 LONGEST_STEP_S = 1.0
 
 
@@ -79,7 +79,7 @@ def project_point(sim: Simulation, point: Wire, direction: Wire, distance_m: flo
     if direction[0] or direction[1] or direction[2] >= 0:
         raise SimulatorError("project_point can only look straight down")
     ground_z = sim.world.town.ground_at(x, y, z).z
-    return [0 <= z - ground_z <= distance_m, [[x, y, ground_z], ROAD_LABEL]]
+    return [0 <= z - ground_z <= distance_m, [[x, y, ground_z], Tag.ROAD]]
 
 
 def query_lights_state(sim: Simulation, client: str) -> Wire:

@@ -1,12 +1,13 @@
 """Painted triangles, and the few solids that everything is modelled from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from simulator.world.pose import Pose, Vector
+from simulator.world.tags import Tag
 
 Rgb = tuple[int, int, int]
 PLAIN, GRAINY, FACADE, GLOWING = range(4)  # materials
@@ -19,28 +20,47 @@ class Mesh:
 
     triangles_m: np.ndarray  # (N, 3, 3) float32
     paint: np.ndarray  # (N, 4) uint8: red, green, blue, material
+    tags: np.ndarray  # (N,) uint8
+    actor_ids: np.ndarray  # (N,) uint32; 0 for scenery
 
     def placed(self, pose: Pose) -> "Mesh":
         matrix = pose.matrix().astype(np.float32)
         points = self.triangles_m.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
-        return Mesh(points.reshape(-1, 3, 3), self.paint)
+        return Mesh(points.reshape(-1, 3, 3), self.paint, self.tags, self.actor_ids)
+
+    def tagged(self, tag: Tag) -> "Mesh":
+        """Parts that already have a tag, such as a rider, keep it."""
+        return replace(self, tags=np.where(self.tags, self.tags, np.uint8(tag)))
+
+    def of_actor(self, actor_id: int) -> "Mesh":
+        return replace(self, actor_ids=np.full_like(self.actor_ids, actor_id))
+
+    def select(self, kept: np.ndarray) -> "Mesh":
+        return Mesh(self.triangles_m[kept], self.paint[kept], self.tags[kept], self.actor_ids[kept])
 
 
 def join(meshes: Iterable[Mesh]) -> Mesh:
-    parts = [Mesh(np.zeros((0, 3, 3), np.float32), np.zeros((0, 4), np.uint8)), *meshes]
+    parts = list(meshes) or [_painted(np.zeros((0, 3, 3)), (0, 0, 0), PLAIN)]
     return Mesh(
         np.concatenate([part.triangles_m for part in parts]),
         np.concatenate([part.paint for part in parts]),
+        np.concatenate([part.tags for part in parts]),
+        np.concatenate([part.actor_ids for part in parts]),
     )
+
+
+def _painted(triangles: np.ndarray, colour: Rgb, material: int) -> Mesh:
+    count = len(triangles)
+    paint = np.full((count, 4), (*colour, material), np.uint8)
+    labels = np.zeros(count, np.uint8), np.zeros(count, np.uint32)
+    return Mesh(triangles.astype(np.float32), paint, *labels)
 
 
 def _facing(triangles: np.ndarray, outward: ArrayLike, colour: Rgb, material: int) -> Mesh:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     backwards = (normals * np.asarray(outward)).sum(axis=1) < 0
     triangles = np.where(backwards[:, None, None], triangles[:, ::-1], triangles)
-    triangles = triangles[np.linalg.norm(normals, axis=1) > 1e-7]
-    paint = np.full((len(triangles), 4), (*colour, material), np.uint8)
-    return Mesh(triangles.astype(np.float32), paint)
+    return _painted(triangles[np.linalg.norm(normals, axis=1) > 1e-7], colour, material)
 
 
 def _strip(first: np.ndarray, second: np.ndarray) -> np.ndarray:

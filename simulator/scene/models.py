@@ -20,6 +20,7 @@ from simulator.scene.mesh import (
 )
 from simulator.world.actors import Actor, Vehicle, Walker
 from simulator.world.pose import Pose, Vector
+from simulator.world.tags import Tag
 
 GLASS, RUBBER, BARK = (35, 45, 55), (20, 20, 20), (85, 62, 42)
 SKIN_TONES = ((235, 195, 165), (190, 140, 100), (115, 75, 50))
@@ -75,7 +76,7 @@ def _vehicle(shape: str, size: Vector, colour_text: str, braking: bool) -> Mesh:
         wheels = [_wheel((end * (x - 0.33), 0, 0.33), 0.33, 0.04) for end in (-1, 1)]
         frame = box((0, 0, 0.6), (0.6 * x, 0.04 if shape == "bicycle" else 0.2, 0.12), colour)
         rider = _person(z - 0.15, sum(colour), 2).placed(Pose(-0.1, 0, z + 0.15))
-        return join([*wheels, frame, rider])
+        return join([*wheels, frame, rider.tagged(Tag.RIDER)])
     waist_m, roof_m = 1.2 * z, 2 * z - 0.05
     back, front, rake = (-0.68 * x, 0.42 * x, 0.24 * x) if shape == "car" else (-x, 0.8 * x, 0.1)
     roof = (back + rake, front - rake, 0.8 * y)

@@ -8,7 +8,8 @@ import carla
 import numpy as np
 import shapely
 
-from simulator.scene.mesh import GRAINY, PLAIN, UP, Mesh, Rgb, polygon, ribbon
+from simulator.scene.mesh import GRAINY, PLAIN, UP, Mesh, Rgb, join, polygon, ribbon
+from simulator.world.tags import Tag
 from simulator.world.town import KERB_HEIGHT_M, Lane, Town
 
 PAINT_LIFT_M = 0.012
@@ -38,13 +39,14 @@ def road_meshes(town: Town, rng: random.Random) -> Iterator[Mesh]:
         inner, outer = lane.inner_m[keep], lane.outer_m[keep]
         if lane.kind == "sidewalk":
             lift = np.array([0.0, 0.0, KERB_HEIGHT_M])
-            yield ribbon(inner + lift, outer + lift, paving, GRAINY)
-            yield ribbon(inner, inner + lift, KERB, PLAIN, outward=inner - outer)
-            yield ribbon(outer, outer + lift, KERB, PLAIN, outward=outer - inner)
+            top = ribbon(inner + lift, outer + lift, paving, GRAINY)
+            inner_kerb = ribbon(inner, inner + lift, KERB, PLAIN, outward=inner - outer)
+            outer_kerb = ribbon(outer, outer + lift, KERB, PLAIN, outward=outer - inner)
+            yield join([top, inner_kerb, outer_kerb]).tagged(Tag.SIDEWALK)
         else:
             yield ribbon(inner, outer, asphalt, GRAINY)
         if lane.kind == "driving" and lane.junction_id == -1:
-            yield from _markings(lane)
+            yield join(_markings(lane)).tagged(Tag.ROAD_LINE)
     yield from _junction_floors(town, asphalt)
 
 

@@ -11,6 +11,7 @@ from simulator.scene.roads import road_meshes
 from simulator.scene.signage import lit_lamps, signal_mesh
 from simulator.world.actors import Actor
 from simulator.world.pose import Pose
+from simulator.world.tags import Tag
 from simulator.world.world import World
 
 DRAW_DISTANCE_M = 130.0
@@ -24,8 +25,8 @@ class Scene:
         rng = random.Random(world.town.name)
         self._fixed = join(
             [
-                *road_meshes(world.town, rng),
-                *(scenery_mesh(item, rng).placed(item.pose) for item in scenery),
+                join(road_meshes(world.town, rng)).tagged(Tag.ROAD),
+                *(_in_world(scenery_mesh(item, rng), item) for item in scenery),
                 *map(signal_mesh, world.signals),
             ]
         )
@@ -34,7 +35,7 @@ class Scene:
         floor_m = min(float(lane.inner_m[:, 2].min()) for lane in world.town.lanes) - 0.05
         grass = (rng.randint(70, 115), rng.randint(100, 125), rng.randint(50, 75))
         ground = rectangle(-HORIZON_M, HORIZON_M, HORIZON_M, floor_m)
-        self._ground = polygon(ground, UP, grass, GRAINY)
+        self._ground = polygon(ground, UP, grass, GRAINY).tagged(Tag.TERRAIN)
         self._cell: tuple[float, float] | None = None
         self._fixed_nearby = self._now = join([])
         self._now_s: float | None = None
@@ -44,7 +45,7 @@ class Scene:
         if self._cell is None or math.dist(self._cell, (sensor.x, sensor.y)) > CELL_M:
             self._cell, self._now_s = (sensor.x, sensor.y), None
             near = np.linalg.norm(self._centres_m - self._cell, axis=1) < DRAW_DISTANCE_M
-            town = Mesh(self._fixed.triangles_m[near], self._fixed.paint[near])
+            town = self._fixed.select(near)
             self._fixed_nearby = join([town, self._ground.placed(Pose(*self._cell))])
         if self._now_s != self._world.time_s:
             self._now_s = self._world.time_s
@@ -61,6 +62,10 @@ class Scene:
             if light.colour in lamps and in_range(light.pose)
         ]
         for actor in self._world.actors.values():
-            if actor.blueprint.shape and in_range(pose := actor.world_pose()):
-                meshes.append(actor_mesh(actor).placed(pose))
+            if actor.blueprint.shape and in_range(actor.tick_pose):
+                meshes.append(_in_world(actor_mesh(actor), actor))
         return meshes
+
+
+def _in_world(model: Mesh, actor: Actor) -> Mesh:
+    return model.placed(actor.tick_pose).tagged(actor.blueprint.semantic_tag).of_actor(actor.id)

@@ -12,6 +12,7 @@ from simulator.world.signals import (
     Signal,
     TrafficLight,
 )
+from simulator.world.tags import Tag
 
 STEEL, HOUSING, SIGN_RED = (95, 98, 102), (28, 28, 26), (190, 25, 30)
 LAMP_RADIUS_M, LAMP_PITCH_M = 0.16, 0.36
@@ -30,7 +31,8 @@ def signal_mesh(signal: Signal) -> Mesh:
     if isinstance(signal, TrafficLight):
         heads = signal.heads()
         top_m = max(head.z for head in heads) - signal.pose.z + HEAD_HALF_SIZE_M[2]
-        parts += [box((0, 0, 0), HEAD_HALF_SIZE_M, HOUSING).placed(head) for head in heads]
+        housing = box((0, 0, 0), HEAD_HALF_SIZE_M, HOUSING).tagged(Tag.TRAFFIC_LIGHT)
+        parts += [housing.placed(head) for head in heads]
         for head in heads[1:]:
             reach_m = signal.pose.to_local_xy(head.x, head.y)[0] / 2
             mast = box((reach_m, 0, top_m - 0.3), (abs(reach_m), 0.06, 0.06), STEEL)
@@ -38,12 +40,12 @@ def signal_mesh(signal: Signal) -> Mesh:
     else:
         top_m, pose = SIGN_HEIGHT_M, signal.pose
         facing = Pose(pose.x, pose.y, pose.z + top_m, yaw_deg=signal.traffic_yaw_deg + 180.0)
-        parts.append(_plate(signal.blueprint.type_id).placed(facing))
+        parts.append(_plate(signal.blueprint.type_id).placed(facing).tagged(Tag.TRAFFIC_SIGN))
     parts.append(box((0, 0, top_m / 2), (0.06, 0.06, top_m / 2), STEEL).placed(signal.pose))
     line_m = TRIGGER_SETBACK_M
     bar = rectangle(line_m - 0.45, line_m, signal.lane_width_m / 2 - 0.1, 2 * PAINT_LIFT_M)
-    parts += [polygon(bar, UP, WHITE).placed(trigger) for trigger in signal.triggers]
-    return join(parts)
+    bars = join(polygon(bar, UP, WHITE).placed(trigger) for trigger in signal.triggers)
+    return join([join(parts).tagged(Tag.POLE).of_actor(signal.id), bars.tagged(Tag.ROAD_LINE)])
 
 
 def lit_lamps(light: TrafficLight) -> dict[Colour, Mesh]:
@@ -52,6 +54,7 @@ def lit_lamps(light: TrafficLight) -> dict[Colour, Mesh]:
     for colour, glow in LAMP_COLOURS.items():
         centre_m = (HEAD_HALF_SIZE_M[0] + 0.02, 0.0, LAMP_PITCH_M * (Colour.YELLOW - colour))
         lamp = polygon(circle(centre_m, LAMP_RADIUS_M, axis=0), FORWARD, glow, GLOWING)
+        lamp = lamp.tagged(Tag.TRAFFIC_LIGHT).of_actor(light.id)
         lamps[colour] = join(lamp.placed(head) for head in light.heads())
     return lamps
 

@@ -8,26 +8,36 @@ import numpy as np
 from simulator.errors import SimulatorError
 from simulator.scene.scene import Scene
 from simulator.world.actors import Actor
-from simulator.world.pose import Pose
 from simulator.world.world import World
+
+LONGEST_PERIOD_S = 60.0
 
 
 @dataclass(frozen=True)
 class Moment:
-    """What one sensor has before it at one tick."""
+    """What sensors have before them at one tick."""
 
     world: World
     scene: Scene
-    pose: Pose
     dt_s: float
 
 
 class Sensor(Actor):
     stream_type: int  # tells the client how to read the payload
-    age_ticks = 0
+    period_s = 0.0
+    age_ticks, age_s = 0, 0.0
+    interval_s = 0.0  # the time that this tick's measurement covers
+    is_due = False
 
     def configure(self) -> None:
         """Read and check the attributes."""
+        self.period_s = self.number("sensor_tick", 0, LONGEST_PERIOD_S)
+
+    def advance(self, dt_s: float) -> None:
+        """A sensor measures on its first tick, then whenever its period has passed."""
+        self.interval_s = dt_s if self.is_due else self.interval_s + dt_s
+        self.age_ticks, self.age_s = self.age_ticks + 1, self.age_s + dt_s
+        self.is_due = self.age_ticks == 1 or self.interval_s > self.period_s - 1e-6
 
     def measure(self, moment: Moment) -> list[bytes]:
         """This tick's payloads. It changes nothing, so a late subscriber gets the same bytes."""

@@ -1,34 +1,63 @@
-"""The RGB camera."""
+"""The cameras. They share one rasteriser, so all kinds agree pixel for pixel."""
 
 import math
 import struct
+from typing import NamedTuple
 
 import numpy as np
 
+from simulator.scene.mesh import Mesh
 from simulator.sensors.base import Moment, Sensor
 from simulator.sensors.rasteriser import rasterise
 from simulator.sensors.shading import lighting_for, shade
+from simulator.world.tags import Tag
 
 LARGEST_SIDE_PX = 4096
+FARTHEST_M, DEPTH_STEPS = 1000.0, 2**24 - 1
+LARGEST_FLOW = 2.0
+OPAQUE = 0xFF000000
 
 
-class RgbCamera(Sensor):
-    stream_type = 13
+class View(NamedTuple):
+    mesh: Mesh
+    seen: np.ndarray  # (height, width): each pixel's triangle, or -1 for the sky
+    inverse_depth: np.ndarray
 
+    def tags(self) -> np.ndarray:
+        return np.where(self.seen < 0, Tag.SKY, self.mesh.tags[self.seen]).astype(np.uint32)
+
+    def actor_ids(self) -> np.ndarray:
+        return np.where(self.seen < 0, 0, self.mesh.actor_ids[self.seen])
+
+
+class Camera(Sensor):
     def configure(self) -> None:
+        super().configure()
         self._width = int(self.number("image_size_x", 1, LARGEST_SIDE_PX))
         self._height = int(self.number("image_size_y", 1, LARGEST_SIDE_PX))
         self._fov_deg = self.number("fov", 1, 179)
         self._focal_px = self._width / 2 / math.tan(math.radians(self._fov_deg) / 2)
 
     def measure(self, moment: Moment) -> list[bytes]:
-        mesh, world_from_camera = moment.scene.around(moment.pose), moment.pose.matrix()
-        camera_from_world = np.linalg.inv(world_from_camera)
-        seen, inverse_depth = rasterise(
+        mesh = moment.scene.around(self.tick_pose)
+        camera_from_world = np.linalg.inv(self.tick_pose.matrix())
+        buffers = rasterise(
             mesh.triangles_m, camera_from_world, self._width, self._height, self._focal_px
         )
-        lighting = lighting_for(moment.world.weather)
-        image = shade(
+        header = struct.pack("<IIf", self._width, self._height, self._fov_deg)
+        return [header + self._pixels(View(mesh, *buffers), moment).tobytes()]
+
+    def _pixels(self, view: View, moment: Moment) -> np.ndarray:
+        raise NotImplementedError
+
+
+class RgbCamera(Camera):
+    stream_type = 13
+
+    def _pixels(self, view: View, moment: Moment) -> np.ndarray:
+        mesh, seen, inverse_depth = view
+        lighting, world_from_camera = lighting_for(moment.world.weather), self.tick_pose.matrix()
+        image: np.ndarray = shade(
             seen,
             inverse_depth,
             mesh.triangles_m,
@@ -37,4 +66,59 @@ class RgbCamera(Sensor):
             self._focal_px,
             lighting,
         )
-        return [struct.pack("<IIf", self._width, self._height, self._fov_deg) + image.tobytes()]
+        return image
+
+
+class DepthCamera(Camera):
+    """Distance along the camera's axis, as 24 bits with the lowest in red."""
+
+    stream_type = 1
+
+    def _pixels(self, view: View, moment: Moment) -> np.ndarray:
+        share = 1 / np.maximum(view.inverse_depth.astype(float) * FARTHEST_M, 1.0)
+        steps = np.round(share * DEPTH_STEPS).astype(np.uint32)
+        return _bgra(steps & 0xFF, steps >> 8 & 0xFF, steps >> 16)
+
+
+class SemanticCamera(Camera):
+    stream_type = 14
+
+    def _pixels(self, view: View, moment: Moment) -> np.ndarray:
+        return _bgra(view.tags(), 0, 0)
+
+
+class InstanceCamera(Camera):
+    stream_type = 15
+
+    def _pixels(self, view: View, moment: Moment) -> np.ndarray:
+        actor_ids = view.actor_ids()
+        return _bgra(view.tags(), actor_ids & 0xFF, actor_ids >> 8 & 0xFF)
+
+
+class OpticalFlowCamera(Camera):
+    """How far each pixel's point has moved in one tick: right and up, in half pictures."""
+
+    stream_type = 8
+
+    def _pixels(self, view: View, moment: Moment) -> np.ndarray:
+        rows, columns = np.indices(view.seen.shape)
+        right_px, up_px = columns + 0.5 - self._width / 2, self._height / 2 - 0.5 - rows
+        # Homogeneous points, so that the sky is at infinity and only turns.
+        focal_px = np.full(view.seen.shape, self._focal_px)
+        points = np.stack([focal_px, right_px, up_px, focal_px * view.inverse_depth], axis=-1)
+        points = points @ self.tick_pose.matrix().T
+        actor_ids = view.actor_ids()
+        for actor_id in np.unique(actor_ids).tolist():
+            if actor := moment.world.actors.get(actor_id):
+                undo = actor.earlier_pose.matrix() @ np.linalg.inv(actor.tick_pose.matrix())
+                on_actor = actor_ids == actor_id
+                points[on_actor] = points[on_actor] @ undo.T
+        then = points @ np.linalg.inv(self.earlier_pose.matrix()).T
+        then_px = self._focal_px * then[..., 1:3] / np.maximum(then[..., :1], 1e-6)
+        moved_px = np.stack([right_px, up_px], axis=-1) - then_px
+        flow = moved_px / (self._width / 2, self._height / 2)
+        return np.asarray(flow.clip(-LARGEST_FLOW, LARGEST_FLOW), "<f4")
+
+
+def _bgra(red: np.ndarray, green: np.ndarray | int, blue: np.ndarray | int) -> np.ndarray:
+    return np.asarray(OPAQUE | red << 16 | green << 8 | blue, "<u4")

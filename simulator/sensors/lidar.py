@@ -1,56 +1,111 @@
-"""The spinning LiDAR, with CARLA's intensity and drop-off model."""
+"""The spinning LiDARs: CARLA's intensity and drop-off model, and the semantic one."""
 
 import math
 import struct
+from typing import NamedTuple
 
 import numpy as np
 
+from simulator.errors import SimulatorError
+from simulator.scene.mesh import Mesh
 from simulator.sensors.base import Moment, Sensor
 from simulator.sensors.ray_fan import cast_fan
 
+MOST_RAYS = 2_000_000  # in one measurement
+SEMANTIC_POINT = np.dtype(
+    [("point_m", "<f4", 3), ("incidence_cos", "<f4"), ("actor_id", "<u4"), ("tag", "<u4")]
+)
 
-class Lidar(Sensor):
-    stream_type = 11
 
+class Sweep(NamedTuple):
+    mesh: Mesh
+    azimuths_rad: np.ndarray  # (columns,)
+    reach_m: np.ndarray  # (channels, columns), horizontally
+    distance_m: np.ndarray
+    seen: np.ndarray  # each ray's triangle
+
+
+class SpinningLidar(Sensor):
     def configure(self) -> None:
+        super().configure()
         channels = int(self.number("channels", 1, 256))
         upper_deg, lower_deg = self.number("upper_fov", -89, 89), self.number("lower_fov", -89, 89)
         self._slopes = np.tan(np.radians(np.linspace(upper_deg, lower_deg, channels)))
         self._range_m = self.number("range", 0.1, 1000)
-        self._columns_per_s = self.number("points_per_second", 1, 1e7) / channels
+        rays_per_s = self.number("points_per_second", 1, 1e7)
+        if rays_per_s * self.period_s > MOST_RAYS:
+            raise SimulatorError(f"points_per_second x sensor_tick must be at most {MOST_RAYS}")
+        self._columns_per_s = rays_per_s / channels
         self._spin_radps = math.tau * self.number("rotation_frequency", 0.01, 200)
-        self._attenuation_per_m = self.number("atmosphere_attenuation_rate", 0)
-        self._drop_rate = self.number("dropoff_general_rate", 0, 1)
-        self._safe_intensity = self.number("dropoff_intensity_limit", 1e-6, 1)
-        self._dark_drop_rate = self.number("dropoff_zero_intensity", 0, 1)
 
-    def measure(self, moment: Moment) -> list[bytes]:
-        columns = max(round(self._columns_per_s * moment.dt_s), 1)
-        sweep_rad = self._spin_radps * moment.dt_s
-        first_rad, step_rad = (self.age_ticks - 1) * sweep_rad - math.pi, sweep_rad / columns
-        reach_m = cast_fan(
-            moment.scene.around(moment.pose).triangles_m,
-            np.linalg.inv(moment.pose.matrix()),
+    def _sweep(self, moment: Moment) -> Sweep:
+        mesh = moment.scene.around(self.tick_pose)
+        columns = max(round(self._columns_per_s * self.interval_s), 1)
+        first_rad = self._spin_radps * (self.age_s - self.interval_s) % math.tau - math.pi
+        step_rad = self._spin_radps * self.interval_s / columns
+        lidar_from_world = np.linalg.inv(self.tick_pose.matrix())
+        reach_m, seen = cast_fan(
+            mesh.triangles_m,
+            lidar_from_world,
             self._slopes,
             first_rad,
             step_rad,
             columns,
             self._range_m,
         )
-        slopes = self._slopes.astype(np.float32)
-        distance_m = reach_m * np.hypot(1, slopes)[:, None]
-        intensity = np.exp(-self._attenuation_per_m * distance_m)
-        faint = self._dark_drop_rate * np.maximum(1 - intensity / self._safe_intensity, 0)
-        draws = self.noise_source().random(reach_m.shape, dtype=np.float32)
-        kept = (distance_m < self._range_m) & (draws < (1 - self._drop_rate) * (1 - faint))
-        index = np.flatnonzero(kept)
-        channel, column = np.divmod(index, columns)
-        azimuths = first_rad + step_rad * np.arange(columns)
-        reach_m = reach_m.take(index)
-        points = np.empty((len(index), 4), "<f4")
-        points[:, 0] = reach_m * np.cos(azimuths).take(column)
-        points[:, 1] = reach_m * np.sin(azimuths).take(column)
-        points[:, 2] = reach_m * slopes.take(channel)
-        points[:, 3] = intensity.take(index)
-        header = struct.pack("<fI", self.age_ticks * sweep_rad % math.tau, len(slopes))
+        distance_m = reach_m * np.hypot(1, self._slopes.astype(np.float32))[:, None]
+        return Sweep(mesh, first_rad + step_rad * np.arange(columns), reach_m, distance_m, seen)
+
+    def _points_m(self, sweep: Sweep, index: np.ndarray) -> np.ndarray:
+        channel, column = np.divmod(index, len(sweep.azimuths_rad))
+        reach_m, points_m = sweep.reach_m.take(index), np.empty((len(index), 3), np.float32)
+        points_m[:, 0] = reach_m * np.cos(sweep.azimuths_rad).take(column)
+        points_m[:, 1] = reach_m * np.sin(sweep.azimuths_rad).take(column)
+        points_m[:, 2] = reach_m * self._slopes.astype(np.float32).take(channel)
+        return points_m
+
+    def _payload(self, kept: np.ndarray, points: np.ndarray) -> list[bytes]:
+        header = struct.pack("<fI", self._spin_radps * self.age_s % math.tau, len(self._slopes))
         return [header + kept.sum(axis=1, dtype="<u4").tobytes() + points.tobytes()]
+
+
+class Lidar(SpinningLidar):
+    stream_type = 11
+
+    def configure(self) -> None:
+        super().configure()
+        self._attenuation_per_m = self.number("atmosphere_attenuation_rate", 0)
+        self._drop_rate = self.number("dropoff_general_rate", 0, 1)
+        self._safe_intensity = self.number("dropoff_intensity_limit", 1e-6, 1)
+        self._dark_drop_rate = self.number("dropoff_zero_intensity", 0, 1)
+        self._noise_m = self.number("noise_stddev", 0, 100)
+
+    def measure(self, moment: Moment) -> list[bytes]:
+        sweep, rng = self._sweep(moment), self.noise_source()
+        intensity = np.exp(-self._attenuation_per_m * sweep.distance_m)
+        faint = self._dark_drop_rate * np.maximum(1 - intensity / self._safe_intensity, 0)
+        draws = rng.random(intensity.shape, dtype=np.float32)
+        kept = (sweep.distance_m < self._range_m) & (draws < (1 - self._drop_rate) * (1 - faint))
+        index = np.flatnonzero(kept)
+        points = np.column_stack([self._points_m(sweep, index), intensity.take(index)])
+        if self._noise_m:
+            stretch = rng.normal(0, self._noise_m, len(index)) / sweep.distance_m.take(index)
+            points[:, :3] *= 1 + stretch[:, None]
+        return self._payload(kept, points)
+
+
+class SemanticLidar(SpinningLidar):
+    stream_type = 10
+
+    def measure(self, moment: Moment) -> list[bytes]:
+        sweep = self._sweep(moment)
+        kept = sweep.distance_m < self._range_m
+        index = np.flatnonzero(kept)
+        seen, points = sweep.seen.take(index), np.empty(len(index), SEMANTIC_POINT)
+        a, b, c = sweep.mesh.triangles_m[seen].transpose(1, 0, 2)
+        normals = np.cross(b - a, c - a) @ self.tick_pose.matrix()[:3, :3]
+        points["point_m"] = self._points_m(sweep, index)
+        lengths = np.linalg.norm(normals, axis=1) * sweep.distance_m.take(index)
+        points["incidence_cos"] = -(normals * points["point_m"]).sum(axis=1) / lengths
+        points["actor_id"], points["tag"] = sweep.mesh.actor_ids[seen], sweep.mesh.tags[seen]
+        return self._payload(kept, points)

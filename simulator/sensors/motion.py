@@ -14,13 +14,14 @@ class Gnss(Sensor):
     stream_type = 4
 
     def configure(self) -> None:
+        super().configure()
         axes = ("lat", "lon", "alt")
         self._bias = [self.number(f"noise_{axis}_bias") for axis in axes]
         self._stddev = [self.number(f"noise_{axis}_stddev", 0) for axis in axes]
 
     def measure(self, moment: Moment) -> list[bytes]:
         # The wheel's own projection, so each client version gets its own convention.
-        location = carla.Location(*moment.pose.values()[:3])
+        location = carla.Location(*self.tick_pose.values()[:3])
         fix = moment.world.town.map.transform_to_geolocation(location)
         error = self.noise_source().normal(self._bias, self._stddev)
         return [msgpack.packb((error + (fix.latitude, fix.longitude, fix.altitude)).tolist())]
@@ -30,16 +31,17 @@ class Imu(Sensor):
     stream_type = 5
 
     def configure(self) -> None:
+        super().configure()
         self._accel_stddev = [self.number(f"noise_accel_stddev_{axis}", 0) for axis in "xyz"]
         self._gyro_stddev = [self.number(f"noise_gyro_stddev_{axis}", 0) for axis in "xyz"]
         self._gyro_bias = [self.number(f"noise_gyro_bias_{axis}") for axis in "xyz"]
 
     def measure(self, moment: Moment) -> list[bytes]:
         carrier, rng = self.parent or self, self.noise_source()
-        imu_from_world = moment.pose.matrix()[:3, :3].T
+        imu_from_world = self.tick_pose.matrix()[:3, :3].T
         felt_mps2 = imu_from_world @ np.add(carrier.acceleration_mps2, (0, 0, GRAVITY_MPS2))
         turn_radps = imu_from_world[:, 2] * math.radians(carrier.yaw_rate_dps)
         accelerometer = rng.normal(felt_mps2, self._accel_stddev).tolist()
         gyroscope = rng.normal(turn_radps + self._gyro_bias, self._gyro_stddev).tolist()
-        compass_rad = math.radians(moment.pose.yaw_deg + 90.0) % math.tau
+        compass_rad = math.radians(self.tick_pose.yaw_deg + 90.0) % math.tau
         return [msgpack.packb([accelerometer, gyroscope, compass_rad])]

@@ -23,12 +23,13 @@ def cast_fan(
     azimuth_step_rad: float,
     columns: int,
     range_m: float,
-) -> np.ndarray:
-    """Horizontal distance to the first hit, by (channel, column); `range_m` where there is none.
+) -> tuple[np.ndarray, np.ndarray]:
+    """By (channel, column): horizontal distance to the first hit, or `range_m`, and its triangle.
 
     `slopes` holds the tangent of each channel's elevation.
     """
     reach_m = np.full((len(slopes), columns), range_m, np.float32)
+    seen = np.full((len(slopes), columns), -1, np.int32)
     azimuths = first_azimuth_rad + azimuth_step_rad * np.arange(columns)
     cos, sin = np.cos(azimuths), np.sin(azimuths)
     p, edges = np.empty((3, 3)), np.empty((3, 3))
@@ -44,11 +45,7 @@ def cast_fan(
         low_slope = low_z / (max(nearest_m, 1e-6) if low_z < 0 else farthest_m)
         high_slope = high_z / (max(nearest_m, 1e-6) if high_z > 0 else farthest_m)
         start_rad, width_rad = (0.0, TURN) if nearest_m < 1e-6 else _azimuth_bounds(p)
-        for a in range(3):
-            b = (a + 1) % 3
-            edges[a, 0] = p[a, 1] * p[b, 2] - p[a, 2] * p[b, 1]
-            edges[a, 1] = p[a, 2] * p[b, 0] - p[a, 0] * p[b, 2]
-            edges[a, 2] = p[a, 0] * p[b, 1] - p[a, 1] * p[b, 0]
+        edge_planes(p, edges)
         start_rad = (start_rad - first_azimuth_rad) % TURN - TURN
         while start_rad < azimuth_step_rad * columns:
             first = max(math.ceil(start_rad / azimuth_step_rad), 0)
@@ -62,15 +59,31 @@ def cast_fan(
                     continue
                 for column in range(first, last):
                     x, y = cos[column], sin[column]
-                    outside = max(
-                        edges[0, 0] * x + edges[0, 1] * y + edges[0, 2] * z,
-                        edges[1, 0] * x + edges[1, 1] * y + edges[1, 2] * z,
-                        edges[2, 0] * x + edges[2, 1] * y + edges[2, 2] * z,
-                    )
-                    if outside <= 0:
+                    if passes_through(edges, x, y, z):
                         hit_m = offset / (nx * x + ny * y + nz * z)
-                        reach_m[channel, column] = min(reach_m[channel, column], hit_m)
-    return reach_m
+                        if hit_m < reach_m[channel, column]:
+                            reach_m[channel, column], seen[channel, column] = hit_m, index
+    return reach_m, seen
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def edge_planes(p: np.ndarray, edges: np.ndarray) -> None:
+    """Write the normals of the three planes through the origin and an edge of a triangle."""
+    for a in range(3):
+        b = (a + 1) % 3
+        edges[a, 0] = p[a, 1] * p[b, 2] - p[a, 2] * p[b, 1]
+        edges[a, 1] = p[a, 2] * p[b, 0] - p[a, 0] * p[b, 2]
+        edges[a, 2] = p[a, 0] * p[b, 1] - p[a, 1] * p[b, 0]
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def passes_through(edges: np.ndarray, x: float, y: float, z: float) -> bool:
+    outside: float = max(
+        edges[0, 0] * x + edges[0, 1] * y + edges[0, 2] * z,
+        edges[1, 0] * x + edges[1, 1] * y + edges[1, 2] * z,
+        edges[2, 0] * x + edges[2, 1] * y + edges[2, 2] * z,
+    )
+    return outside <= 0
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")

@@ -30,6 +30,8 @@ class Actor:
         self.blueprint = blueprint
         self.attributes = attributes
         self.pose = pose  # relative to the parent, if there is one
+        self.tick_pose = self.earlier_pose = pose  # in the world, at the last two ticks
+        self._ticked = False
         self.parent: Actor | None = None
         self.half_size_m = blueprint.half_size_m
         self.centre_m: Vector = (0.0, 0.0, self.half_size_m[2])
@@ -48,6 +50,11 @@ class Actor:
 
     def world_pose(self) -> Pose:
         return self.parent.world_pose().compose(self.pose) if self.parent else self.pose
+
+    def end_tick(self) -> None:
+        now = Pose(*self.world_pose().values())
+        self.earlier_pose, self.tick_pose = self.tick_pose if self._ticked else now, now
+        self._ticked = True
 
 
 class Body(Actor):

@@ -4,14 +4,34 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from simulator.world.pose import Vector
+from simulator.world.tags import Tag
 
 Value = bool | int | float | str
 PAINTS = (
     "200,200,205", "25,25,30", "170,25,25", "30,60,150", "110,115,120",
     "235,235,230", "30,100,60", "210,170,40", "120,70,40", "90,160,200",
 )  # fmt: skip
-SEMANTIC_TAGS = {"car": 14, "van": 15, "truck": 15, "motorcycle": 18, "bicycle": 19, "walker": 12}
-PROP_TAG = 21
+SHAPE_TAGS = {
+    "": Tag.UNLABELLED,
+    "car": Tag.CAR,
+    "van": Tag.TRUCK,
+    "truck": Tag.TRUCK,
+    "motorcycle": Tag.MOTORCYCLE,
+    "bicycle": Tag.BICYCLE,
+    "walker": Tag.PEDESTRIAN,
+    "building": Tag.BUILDING,
+    "vegetation": Tag.VEGETATION,
+    "pole": Tag.POLE,
+}
+CAMERAS = ("rgb", "depth", "semantic_segmentation", "instance_segmentation", "optical_flow")
+SPINNING: dict[str, Value] = {
+    "channels": 32,
+    "range": 10.0,
+    "points_per_second": 56000,
+    "rotation_frequency": 10.0,
+    "upper_fov": 10.0,
+    "lower_fov": -30.0,
+}
 
 
 @dataclass(frozen=True)
@@ -23,8 +43,8 @@ class Blueprint:
     settable: Mapping[str, Value] = field(default_factory=dict)
 
     @property
-    def semantic_tag(self) -> int:
-        return SEMANTIC_TAGS.get(self.shape, PROP_TAG if self.shape else 0)
+    def semantic_tag(self) -> Tag:
+        return SHAPE_TAGS.get(self.shape, Tag.DYNAMIC)
 
 
 def _vehicle(name: str, shape: str, size: Vector, generation: int, special: str = "") -> Blueprint:
@@ -52,7 +72,7 @@ def _prop(name: str, shape: str, size: Vector) -> Blueprint:
 
 
 def _sensor(name: str, **settable: Value) -> Blueprint:
-    return Blueprint(f"sensor.{name}", settable=settable)
+    return Blueprint(f"sensor.{name}", settable={"sensor_tick": 0.0, **settable})
 
 
 def _zeros(*names: str) -> dict[str, Value]:
@@ -92,16 +112,21 @@ _ALL = (
     _prop("constructioncone", "cone", (0.17, 0.17, 0.29)),
     _prop("dirtdebris01", "debris", (0.9, 0.75, 0.03)),
     _prop("dirtdebris02", "debris", (0.9, 0.75, 0.03)),
-    _sensor("other.collision"),
-    _sensor("camera.rgb", image_size_x=800, image_size_y=600, fov=90.0),
+    Blueprint("sensor.other.collision"),
+    *(_sensor(f"camera.{kind}", image_size_x=800, image_size_y=600, fov=90.0) for kind in CAMERAS),
+    _sensor("lidar.ray_cast_semantic", **SPINNING),
+    _sensor(
+        "other.radar",
+        horizontal_fov=30.0,
+        vertical_fov=30.0,
+        range=100.0,
+        points_per_second=1500,
+        noise_seed=0,
+    ),
     _sensor(
         "lidar.ray_cast",
-        channels=32,
-        range=10.0,
-        points_per_second=56000,
-        rotation_frequency=10.0,
-        upper_fov=10.0,
-        lower_fov=-30.0,
+        **SPINNING,
+        noise_stddev=0.0,
         atmosphere_attenuation_rate=0.004,
         dropoff_general_rate=0.45,
         dropoff_intensity_limit=0.8,

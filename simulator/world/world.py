@@ -73,6 +73,8 @@ class World:
                 self.contacts += collide(actor, other, earlier)
             for other in self._fixtures.near(actor.pose):
                 self.contacts += collide(actor, other, earlier)
+        for actor in self.actors.values():
+            actor.end_tick()
 
     def _solids(self) -> list[Actor]:
         return [actor for actor in self.actors.values() if actor.solid and actor.parent is None]
