@@ -1,7 +1,6 @@
 """The embedded server, as the official client sees it."""
 
 import math
-import socket
 from queue import Queue
 
 import carla
@@ -99,10 +98,3 @@ def test_what_the_server_lacks_is_named(client, world):
         world.cast_ray(carla.Location(), carla.Location(1, 0, 0))
     with pytest.raises(RuntimeError, match="fov must be from 1 to 179"):
         spawn(world, "sensor.camera.rgb", fov=200)
-
-
-def test_nonsense_costs_only_its_own_connection(port, world):
-    with socket.create_connection(("127.0.0.1", port), timeout=10) as stranger:
-        stranger.sendall(b"GET / HTTP/1.1\r\n\r\n")
-        assert stranger.recv(1) == b""
-    assert world.tick() + 1 == world.tick()

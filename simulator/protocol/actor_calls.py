@@ -4,6 +4,15 @@ import math
 
 from simulator.errors import SimulatorError
 from simulator.protocol import wire
+from simulator.protocol.arguments import (
+    Description,
+    Int32,
+    Number,
+    Transform,
+    Triple,
+    UInt32,
+    decode_pose,
+)
 from simulator.protocol.simulation import Simulation
 from simulator.protocol.wire import Wire
 from simulator.scene.models import parse_colour
@@ -16,7 +25,6 @@ from simulator.sensors.radar import Radar
 from simulator.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
 from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.dynamics import VehicleControl
-from simulator.world.pose import finite_vector
 
 CLASSES: dict[str, type[Actor]] = {
     "vehicle": Vehicle,
@@ -36,12 +44,16 @@ CLASSES: dict[str, type[Actor]] = {
 }
 
 
-def spawn_actor(sim: Simulation, description: Wire, transform: Wire) -> Wire:
+def spawn_actor(sim: Simulation, description: Description, transform: Transform) -> Wire:
     return spawn_actor_with_parent(sim, description, transform, 0)
 
 
 def spawn_actor_with_parent(
-    sim: Simulation, description: Wire, transform: Wire, parent_id: int, *attachment: object
+    sim: Simulation,
+    description: Description,
+    transform: Transform,
+    parent_id: int,
+    *attachment: object,
 ) -> Wire:
     _, type_id, given = description
     if type_id not in BLUEPRINTS:
@@ -50,7 +62,7 @@ def spawn_actor_with_parent(
     attributes = {k: wire.attribute_text(v) for k, v in wire.default_attributes(blueprint).items()}
     attributes |= {name: text for name, _, text in given if name in attributes}
     kind = CLASSES.get(type_id) or CLASSES[type_id.partition(".")[0]]
-    actor = kind(blueprint, attributes, wire.decode_pose(transform))
+    actor = kind(blueprint, attributes, decode_pose(transform))
     actor.parent = sim.actor(parent_id, Actor) if parent_id else None
     if isinstance(actor, Sensor):
         actor.configure()
@@ -79,25 +91,25 @@ def get_actor_bounding_box(sim: Simulation, actor_id: int) -> Wire:
     return sim.departed_boxes.get(actor_id, [REST, REST, REST])
 
 
-def set_actor_transform(sim: Simulation, actor_id: int, transform: Wire) -> None:
-    sim.actor(actor_id, Actor).pose = wire.decode_pose(transform)
+def set_actor_transform(sim: Simulation, actor_id: int, transform: Transform) -> None:
+    sim.actor(actor_id, Actor).pose = decode_pose(transform)
 
 
-def set_actor_location(sim: Simulation, actor_id: int, location: Wire) -> None:
+def set_actor_location(sim: Simulation, actor_id: int, location: Triple) -> None:
     pose = sim.actor(actor_id, Actor).pose
-    pose.x, pose.y, pose.z = finite_vector(location)
+    pose.x, pose.y, pose.z = location
 
 
-def set_actor_target_velocity(sim: Simulation, actor_id: int, velocity_mps: Wire) -> None:
-    sim.actor(actor_id, Actor).velocity_mps = finite_vector(velocity_mps)
+def set_actor_target_velocity(sim: Simulation, actor_id: int, velocity_mps: Triple) -> None:
+    sim.actor(actor_id, Actor).velocity_mps = velocity_mps
 
 
-def set_actor_target_angular_velocity(sim: Simulation, actor_id: int, rates_dps: Wire) -> None:
-    sim.actor(actor_id, Actor).yaw_rate_dps = finite_vector(rates_dps)[2]
+def set_actor_target_angular_velocity(sim: Simulation, actor_id: int, rates_dps: Triple) -> None:
+    sim.actor(actor_id, Actor).yaw_rate_dps = rates_dps[2]
 
 
-def enable_actor_constant_velocity(sim: Simulation, actor_id: int, local_mps: Wire) -> None:
-    sim.actor(actor_id, Vehicle).held_speed_mps = finite_vector(local_mps)[0]
+def enable_actor_constant_velocity(sim: Simulation, actor_id: int, local_mps: Triple) -> None:
+    sim.actor(actor_id, Vehicle).held_speed_mps = local_mps[0]
 
 
 def disable_actor_constant_velocity(sim: Simulation, actor_id: int) -> None:
@@ -115,24 +127,22 @@ def set_actor_autopilot(sim: Simulation, actor_id: int, enabled: bool) -> None:
     sim.actor(actor_id, Vehicle)  # the driving is done by the client's Traffic Manager
 
 
-def apply_control_to_vehicle(sim: Simulation, actor_id: int, fields: Wire) -> None:
-    throttle, steer, brake, hand_brake, reverse, manual, gear = fields
+def apply_control_to_vehicle(
+    sim: Simulation, actor_id: int, fields: tuple[float, float, float, bool, bool, bool, Int32]
+) -> None:
+    throttle, steer, brake = fields[:3]
     sim.actor(actor_id, Vehicle).control = VehicleControl(
         _clamped(throttle, 0.0, if_nan=0.0),
         _clamped(steer, -1.0, if_nan=0.0),
         _clamped(brake, 0.0, if_nan=1.0),  # the Traffic Manager sends NaN for a standing car
-        bool(hand_brake),
-        bool(reverse),
-        bool(manual),
-        int(gear),
+        *fields[3:],
     )
 
 
-def apply_control_to_walker(sim: Simulation, actor_id: int, fields: Wire) -> None:
-    direction, speed_mps, jump = fields
-    if not math.isfinite(speed_mps):
-        raise SimulatorError("a walker's speed must be finite")
-    sim.actor(actor_id, Walker).control = WalkerControl(finite_vector(direction), speed_mps, jump)
+def apply_control_to_walker(
+    sim: Simulation, actor_id: int, fields: tuple[Triple, Number, bool]
+) -> None:
+    sim.actor(actor_id, Walker).control = WalkerControl(*fields)
 
 
 def get_vehicle_light_state(sim: Simulation, actor_id: int) -> Wire:
@@ -143,9 +153,9 @@ def get_vehicle_light_states(sim: Simulation) -> Wire:
     return [[a.id, a.lamps] for a in sim.world.actors.values() if isinstance(a, Vehicle)]
 
 
-def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: int | list[int]) -> None:
+def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: UInt32 | tuple[UInt32]) -> None:
     # The bits come wrapped in a call, and bare in a batch.
-    sim.actor(actor_id, Vehicle).lamps = int(lamps[0] if isinstance(lamps, list) else lamps)
+    sim.actor(actor_id, Vehicle).lamps = lamps if isinstance(lamps, int) else lamps[0]
 
 
 def _clamped(value: float, low: float, if_nan: float) -> float:

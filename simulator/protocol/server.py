@@ -5,9 +5,10 @@ import logging
 import os
 import socket
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import msgpack
+from pydantic import TypeAdapter
 
 from simulator.errors import SimulatorError
 from simulator.protocol.dispatch import answer, void_result
@@ -18,7 +19,10 @@ log = logging.getLogger(__name__)
 HOST = "127.0.0.1"
 LARGEST_REQUEST_BYTES = 16 * 2**20
 LARGEST_BACKLOG_BYTES = 256 * 2**20
+LONGEST_ARRAY = 100_000
 LOAD_PAUSE_S = 0.25
+_REQUEST = TypeAdapter(tuple[Literal[0], int, str, list[Any]])
+_LOAD_ARGUMENTS = TypeAdapter(tuple[str, bool, int])
 
 
 class _Connection(asyncio.Protocol):
@@ -38,27 +42,35 @@ class _Connection(asyncio.Protocol):
 
 
 class _CallConnection(_Connection):
-    """Answers calls. asyncio logs any other exception and closes only this connection."""
-
     def __init__(self, server: "Server") -> None:
         super().__init__(server)
-        self._requests = msgpack.Unpacker(max_buffer_size=LARGEST_REQUEST_BYTES)
+        self._requests = msgpack.Unpacker(
+            max_buffer_size=LARGEST_REQUEST_BYTES, max_array_len=LONGEST_ARRAY, max_map_len=0
+        )
         self._traffic_manager_ports: list[int] = []
 
     def data_received(self, data: bytes) -> None:
-        self._requests.feed(data)
-        for _, call_id, name, (_, *arguments) in self._requests:
-            if name == "load_new_episode":
-                self._load(call_id, *arguments[:2])
-                continue
-            error, result = answer(self.sim, name, arguments)
-            if name == "add_traffic_manager_running" and result == [[1, True]]:
-                self._traffic_manager_ports.append(arguments[0][1])
-            self._reply(call_id, error, result)
+        try:
+            self._requests.feed(data)
+            for request in self._requests:
+                _, call_id, name, (_, *arguments) = _REQUEST.validate_python(request)
+                self._call(call_id, name, arguments)
+        except (ValueError, RecursionError, msgpack.UnpackException):
+            log.warning("dropped a client whose request was malformed or too large")
+            self.transport.abort()
 
     def connection_lost(self, error: Exception | None) -> None:
         for port in self._traffic_manager_ports:
             self.sim.traffic_managers.pop(port, None)
+
+    def _call(self, call_id: int, name: str, arguments: list[Any]) -> None:
+        if name == "load_new_episode":
+            self._load(call_id, *_LOAD_ARGUMENTS.validate_python(arguments)[:2])
+            return
+        error, result = answer(self.sim, name, arguments)
+        if name == "add_traffic_manager_running" and result == [[1, True]]:
+            self._traffic_manager_ports.append(arguments[0][1])
+        self._reply(call_id, error, result)
 
     def _reply(self, call_id: int, error: str | None, result: Any) -> None:
         self.send(msgpack.packb([1, call_id, error, result]))
@@ -67,7 +79,7 @@ class _CallConnection(_Connection):
         try:
             town = self.sim.read_town(name)
         except SimulatorError as error:
-            self._reply(call_id, None, void_result(error))
+            self._reply(call_id, None, void_result(str(error)))
             return
 
         def finish() -> None:

@@ -2,13 +2,12 @@
 
 import struct
 import time
-from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 from simulator.world.actors import Actor, Vehicle, Walker
 from simulator.world.catalogue import BLUEPRINTS, PAINTS, Blueprint, Value
-from simulator.world.pose import Pose, finite_vector
+from simulator.world.pose import Pose
 from simulator.world.signals import Colour, Signal, TrafficLight
 from simulator.world.world import World
 
@@ -38,11 +37,6 @@ def stream_token(stream_id: int, port: int) -> bytes:
 def stream_message(kind: int, frame: int, time_s: float, pose: Pose, payload: bytes) -> bytes:
     size = _MESSAGE_HEADER.size - 4 + len(payload)
     return _MESSAGE_HEADER.pack(size, kind, frame, time_s, *pose.values()) + payload
-
-
-def decode_pose(transform: Sequence[Sequence[float]]) -> Pose:
-    location, rotation = transform
-    return Pose(*finite_vector(location), *finite_vector(rotation))
 
 
 def encode_pose(pose: Pose) -> Wire:

@@ -2,6 +2,7 @@
 
 from simulator.errors import SimulatorError
 from simulator.protocol import wire
+from simulator.protocol.arguments import Duration, Number, Port, Text, Triple, UInt32
 from simulator.protocol.simulation import Settings, Simulation
 from simulator.protocol.wire import Wire
 from simulator.world.catalogue import BLUEPRINTS
@@ -9,7 +10,7 @@ from simulator.world.signals import HEAD_HALF_SIZE_M, Colour, TrafficLight
 from simulator.world.tags import Tag
 from simulator.world.weather import Weather
 
-LONGEST_STEP_S = 1.0
+SHORTEST_STEP_S, LONGEST_STEP_S = 0.001, 1.0
 
 
 def version(sim: Simulation) -> str:
@@ -20,7 +21,7 @@ def get_episode_info(sim: Simulation) -> Wire:
     return [sim.episode_id, get_sensor_token(sim, wire.WORLD_STREAM)]
 
 
-def get_sensor_token(sim: Simulation, stream_id: int) -> Wire:
+def get_sensor_token(sim: Simulation, stream_id: UInt32) -> Wire:
     return [wire.stream_token(stream_id, sim.stream_port)]
 
 
@@ -28,10 +29,11 @@ def get_episode_settings(sim: Simulation) -> Settings:
     return sim.settings
 
 
-def set_episode_settings(sim: Simulation, fields: Wire) -> int:
-    settings = Settings(*fields)
-    if not 0 < settings.dt_s <= LONGEST_STEP_S:
-        raise SimulatorError(f"fixed_delta_seconds must be above 0 and at most {LONGEST_STEP_S}")
+def set_episode_settings(sim: Simulation, settings: Settings) -> int:
+    if not SHORTEST_STEP_S <= settings.dt_s <= LONGEST_STEP_S:
+        raise SimulatorError(
+            f"fixed_delta_seconds must be from {SHORTEST_STEP_S} to {LONGEST_STEP_S}"
+        )
     sim.settings = settings
     return sim.frame
 
@@ -70,11 +72,13 @@ def get_weather_parameters(sim: Simulation) -> Weather:
     return sim.world.weather
 
 
-def set_weather_parameters(sim: Simulation, fields: list[float]) -> None:
-    sim.world.weather = Weather(*map(float, fields))
+def set_weather_parameters(sim: Simulation, fields: list[Number]) -> None:
+    if len(fields) != len(Weather._fields):
+        raise SimulatorError(f"the weather has {len(Weather._fields)} parameters")
+    sim.world.weather = Weather(*fields)
 
 
-def project_point(sim: Simulation, point: Wire, direction: Wire, distance_m: float) -> Wire:
+def project_point(sim: Simulation, point: Triple, direction: Triple, distance_m: float) -> Wire:
     x, y, z = point
     if direction[0] or direction[1] or direction[2] >= 0:
         raise SimulatorError("project_point can only look straight down")
@@ -94,22 +98,22 @@ def update_day_night_cycle(sim: Simulation, client: str, active: bool) -> None:
     pass
 
 
-def is_traffic_manager_running(sim: Simulation, port: int) -> bool:
+def is_traffic_manager_running(sim: Simulation, port: Port) -> bool:
     return port in sim.traffic_managers
 
 
-def get_traffic_manager_running(sim: Simulation, port: int) -> Wire:
+def get_traffic_manager_running(sim: Simulation, port: Port) -> Wire:
     return [sim.traffic_managers[port], port] if port in sim.traffic_managers else ["", 0]
 
 
-def add_traffic_manager_running(sim: Simulation, address: Wire) -> bool:
+def add_traffic_manager_running(sim: Simulation, address: tuple[Text, Port]) -> bool:
     host, port = address
     is_new = port not in sim.traffic_managers
     sim.traffic_managers.setdefault(port, host)
     return is_new
 
 
-def destroy_traffic_manager(sim: Simulation, port: int) -> bool:
+def destroy_traffic_manager(sim: Simulation, port: Port) -> bool:
     return sim.traffic_managers.pop(port, None) is not None
 
 
@@ -117,16 +121,16 @@ def set_traffic_light_state(sim: Simulation, light_id: int, colour: int) -> None
     sim.actor(light_id, TrafficLight).colour = Colour(colour)
 
 
-def set_traffic_light_green_time(sim: Simulation, light_id: int, time_s: float) -> None:
-    sim.actor(light_id, TrafficLight).durations_s[Colour.GREEN] = float(time_s)
+def set_traffic_light_green_time(sim: Simulation, light_id: int, time_s: Duration) -> None:
+    sim.actor(light_id, TrafficLight).durations_s[Colour.GREEN] = time_s
 
 
-def set_traffic_light_yellow_time(sim: Simulation, light_id: int, time_s: float) -> None:
-    sim.actor(light_id, TrafficLight).durations_s[Colour.YELLOW] = float(time_s)
+def set_traffic_light_yellow_time(sim: Simulation, light_id: int, time_s: Duration) -> None:
+    sim.actor(light_id, TrafficLight).durations_s[Colour.YELLOW] = time_s
 
 
-def set_traffic_light_red_time(sim: Simulation, light_id: int, time_s: float) -> None:
-    sim.actor(light_id, TrafficLight).durations_s[Colour.RED] = float(time_s)
+def set_traffic_light_red_time(sim: Simulation, light_id: int, time_s: Duration) -> None:
+    sim.actor(light_id, TrafficLight).durations_s[Colour.RED] = time_s
 
 
 def get_group_traffic_lights(sim: Simulation, light_id: int) -> list[int]:

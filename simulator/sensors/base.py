@@ -1,6 +1,5 @@
 """What all sensors share."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +31,8 @@ class Sensor(Actor):
     def configure(self) -> None:
         """Read and check the attributes."""
         self.period_s = self.number("sensor_tick", 0, LONGEST_PERIOD_S)
+        if "noise_seed" in self.attributes:
+            self._seed = int(self.number("noise_seed", -(2**31), 2**32)) % 2**32
 
     def advance(self, dt_s: float) -> None:
         """A sensor measures on its first tick, then whenever its period has passed."""
@@ -43,7 +44,7 @@ class Sensor(Actor):
         """This tick's payloads. It changes nothing, so a late subscriber gets the same bytes."""
         raise NotImplementedError
 
-    def number(self, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    def number(self, name: str, low: float = -1e6, high: float = 1e6) -> float:
         value = float(self.attributes[name])
         if not low <= value <= high:
             kind = self.blueprint.type_id
@@ -51,5 +52,4 @@ class Sensor(Actor):
         return value
 
     def noise_source(self) -> np.random.Generator:
-        seed = int(self.attributes["noise_seed"]) % 2**32
-        return np.random.default_rng((seed, self.stream_type, self.age_ticks))
+        return np.random.default_rng((self._seed, self.stream_type, self.age_ticks))

@@ -1,7 +1,6 @@
 """Poses in CARLA's convention: x forward, y right, z up, metres and degrees."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,10 +51,3 @@ class Pose:
     def heading(self) -> tuple[float, float]:
         yaw = math.radians(self.yaw_deg)
         return math.cos(yaw), math.sin(yaw)
-
-
-def finite_vector(values: Sequence[float]) -> Vector:
-    x, y, z = values
-    if not math.isfinite(x + y + z):
-        raise ValueError(f"{list(values)} is not finite")
-    return float(x), float(y), float(z)

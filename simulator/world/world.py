@@ -13,6 +13,7 @@ from simulator.world.town import Town
 from simulator.world.weather import Weather
 
 LONGEST_REACH_M = 5.0  # no body's corner is farther from its origin
+MOST_ACTORS = 10_000
 POLE_HALF_SIZE_M = (0.07, 0.07, 1.6)
 
 
@@ -40,6 +41,10 @@ class World:
             self._signals.add(signal, signal.triggers[0], 2 * signal.half_size_m[0] + 8.0)
 
     def spawn(self, actor: Actor) -> None:
+        if len(self.actors) >= MOST_ACTORS:
+            raise SimulatorError(f"the world is full: it holds at most {MOST_ACTORS} actors")
+        if actor.parent and actor.parent.parent and actor.parent.parent.parent:
+            raise SimulatorError("attachments go at most two actors deep")
         if isinstance(actor, Body) and actor.parent is None:
             others = (*self._solids(), *self._fixtures.near(actor.pose))
             if any(penetration(actor, other) for other in others):
