@@ -50,6 +50,39 @@ def test_a_head_on_crash_happens_at_speed_or_the_leaderboard_would_ignore_it(wor
     assert speeds_mps[first_frame + 1] < 0.1
 
 
+@pytest.mark.parametrize(("door", "hit"), [("FL", True), ("All", True), ("FR", False)])
+def test_an_open_door_is_seen_and_stops_a_car_on_its_side(world, door, hit):
+    vehicle, hits = car(world, -170), []
+    parked = spawn(world, "vehicle.mercedes.coupe_2020", x=217.3, y=-180, yaw=-90)
+    parked.set_simulate_physics(False)
+    parked.open_door(getattr(carla.VehicleDoor, door))
+    beam = {"horizontal_fov": 1, "vertical_fov": 1, "range": 20}
+    radar = spawn(world, "sensor.other.radar", x=215.8, y=-175, z=0.8, yaw=-90, **beam)
+    assert len(record(world, radar, 1)[0]) == 75 * hit
+    bumper = spawn(world, "sensor.other.collision", parent=vehicle)
+    bumper.listen(lambda event: hits.append(event.other_actor.id))
+    vehicle.apply_control(carla.VehicleControl(throttle=0.6))
+    run(world, 4)
+    bumper.stop()
+    assert set(hits) == ({parked.id} if hit else set())
+    assert (vehicle.get_location().y > -182) == hit
+
+
+def test_a_parked_mesh_is_a_solid_car_and_other_meshes_are_refused(world):
+    path = "/Game/Carla/Static/Car/4Wheeled/ParkedVehicles/Lincoln/SM_LincolnParked"
+    parked = spawn(world, "static.prop.mesh", y=-180, **NORTHBOUND, mesh_path=path, scale=0.9)
+    assert parked.bounding_box.extent.x == pytest.approx(0.9 * 2.446)
+    lidar = spawn(world, "sensor.lidar.ray_cast_semantic", y=-174, z=2, **NORTHBOUND)
+    points = [point for sweep in record(world, lidar, 2) for point in sweep]
+    assert {p.object_tag for p in points if p.object_idx == parked.id} == {
+        carla.CityObjectLabel.Car
+    }
+    with pytest.raises(RuntimeError, match="collision at spawn position"):
+        car(world, -178)
+    with pytest.raises(RuntimeError, match="no mesh '/Game/Tree'"):
+        spawn(world, "static.prop.mesh", mesh_path="/Game/Tree")
+
+
 def test_a_walker_steps_down_from_the_kerb(world):
     walker = spawn(world, "walker.pedestrian.0001", x=219, y=-180, z=1.5)
     run(world, 1)

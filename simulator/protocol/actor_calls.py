@@ -23,9 +23,11 @@ from simulator.sensors.lidar import Lidar, SemanticLidar
 from simulator.sensors.motion import Gnss, Imu
 from simulator.sensors.radar import Radar
 from simulator.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
-from simulator.world.catalogue import BLUEPRINTS
+from simulator.world.catalogue import BLUEPRINTS, MESH_PROP, parked_car
+from simulator.world.doors import Door
 from simulator.world.dynamics import VehicleControl
 
+ALL_DOORS = 6
 CLASSES: dict[str, type[Actor]] = {
     "vehicle": Vehicle,
     "walker": Walker,
@@ -61,6 +63,8 @@ def spawn_actor_with_parent(
     blueprint = BLUEPRINTS[type_id]
     attributes = {k: wire.attribute_text(v) for k, v in wire.default_attributes(blueprint).items()}
     attributes |= {name: text for name, _, text in given if name in attributes}
+    if type_id == MESH_PROP:
+        blueprint = parked_car(attributes["mesh_path"], float(attributes["scale"]))
     kind = CLASSES.get(type_id) or CLASSES[type_id.partition(".")[0]]
     actor = kind(blueprint, attributes, decode_pose(transform))
     actor.parent = sim.actor(parent_id, Actor) if parent_id else None
@@ -156,6 +160,22 @@ def get_vehicle_light_states(sim: Simulation) -> Wire:
 def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: UInt32 | tuple[UInt32]) -> None:
     # The bits come wrapped in a call, and bare in a batch.
     sim.actor(actor_id, Vehicle).lamps = lamps if isinstance(lamps, int) else lamps[0]
+
+
+def open_vehicle_door(sim: Simulation, actor_id: int, door: int) -> None:
+    vehicle = sim.actor(actor_id, Vehicle)
+    vehicle.open_doors |= _doors(vehicle, door)
+
+
+def close_vehicle_door(sim: Simulation, actor_id: int, door: int) -> None:
+    vehicle = sim.actor(actor_id, Vehicle)
+    vehicle.open_doors -= _doors(vehicle, door)
+
+
+def _doors(vehicle: Vehicle, door: int) -> set[Door]:
+    if not vehicle.blueprint.fixed["has_dynamic_doors"] or door not in (*Door, ALL_DOORS):
+        raise SimulatorError(f"{vehicle.blueprint.type_id} has no door {door} that opens")
+    return set(Door) if door == ALL_DOORS else {Door(door)}
 
 
 def _clamped(value: float, low: float, if_nan: float) -> float:

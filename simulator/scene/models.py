@@ -18,7 +18,9 @@ from simulator.scene.mesh import (
     polygon,
     rectangle,
 )
+from simulator.world import doors
 from simulator.world.actors import Actor, Vehicle, Walker
+from simulator.world.catalogue import MESH_PROP, PAINTS
 from simulator.world.pose import Pose, Vector
 from simulator.world.tags import Tag
 
@@ -33,7 +35,9 @@ def actor_mesh(actor: Actor) -> Mesh:
     shape, size = actor.blueprint.shape, actor.half_size_m
     if isinstance(actor, Vehicle):
         braking = bool(actor.lamps & BRAKE_LAMP_BIT)
-        return _vehicle(shape, size, actor.attributes["color"], braking)
+        return _vehicle(shape, size, actor.attributes["color"], braking, actor.open_doors)
+    if actor.blueprint.type_id == MESH_PROP:
+        return _vehicle(shape, size, PAINTS[actor.id % len(PAINTS)], False, frozenset())
     if isinstance(actor, Walker):
         gait = int(actor.walked_m / STRIDE_M * GAIT_POSES) % GAIT_POSES
         return _person(size[2], actor.id, gait if actor.control.speed_mps else 0)
@@ -70,7 +74,9 @@ def _any_colour(rng: random.Random) -> Rgb:
 
 
 @lru_cache(maxsize=512)
-def _vehicle(shape: str, size: Vector, colour_text: str, braking: bool) -> Mesh:
+def _vehicle(
+    shape: str, size: Vector, colour_text: str, braking: bool, open_doors: frozenset[doors.Door]
+) -> Mesh:
     colour, (x, y, z) = parse_colour(colour_text), size
     if shape in ("bicycle", "motorcycle"):
         wheels = [_wheel((end * (x - 0.33), 0, 0.33), 0.33, 0.04) for end in (-1, 1)]
@@ -90,6 +96,11 @@ def _vehicle(shape: str, size: Vector, colour_text: str, braking: bool) -> Mesh:
         loft(rectangle(back, front, 0.93 * y, waist_m), rectangle(*roof, roof_m), GLASS),
         loft(rectangle(*roof, roof_m), rectangle(*roof, 2 * z), colour),
     ]
+    for door in sorted(open_doors):
+        long_m, thick_m, tall_m = doors.HALF_SIZE_M
+        panel = box((0, 0, tall_m), doors.HALF_SIZE_M, colour)
+        window = box((0, 0, 2 * tall_m + 0.15), (0.8 * long_m, thick_m / 3, 0.15), GLASS)
+        parts.append(join([panel, window]).placed(doors.open_pose(door, size)))
     tail = ((255, 40, 30), GLOWING) if braking else ((120, 15, 15), PLAIN)
     for end, (lamp_colour, material) in ((1, ((235, 235, 215), PLAIN)), (-1, tail)):
         for side in (-1, 1):

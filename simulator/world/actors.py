@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from simulator.world.catalogue import Blueprint
+from simulator.world.doors import Door
 from simulator.world.dynamics import Chassis, VehicleControl, next_speed_mps
 from simulator.world.pose import Pose, Vector
 from simulator.world.town import Town
@@ -104,6 +105,7 @@ class Vehicle(Body):
         self.chassis = Chassis(WHEELBASE_PER_HALF_LENGTH * self.half_size_m[0])
         self.held_speed_mps: float | None = None
         self.lamps = 0
+        self.open_doors: frozenset[Door] = frozenset()
         self._slip_rad = 0.0
 
     def _drive(self, dt_s: float) -> tuple[float, float]:

@@ -1,8 +1,9 @@
 """The blueprints that clients can spawn. Sizes are estimates, not CARLA's measurements."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from simulator.errors import SimulatorError
 from simulator.world.pose import Vector
 from simulator.world.tags import Tag
 
@@ -22,6 +23,18 @@ SHAPE_TAGS = {
     "building": Tag.BUILDING,
     "vegetation": Tag.VEGETATION,
     "pole": Tag.POLE,
+}
+MESH_PROP = "static.prop.mesh"
+# The folders of CARLA's parked cars, and the vehicle that each is drawn as.
+PARKED_CARS = {
+    "Charger": "dodge.charger_2020",
+    "FordCrown": "dodge.charger_police_2020",
+    "Lincoln": "lincoln.mkz_2020",
+    "MercedesCCC": "mercedes.coupe_2020",
+    "Mini2021": "mini.cooper_s_2021",
+    "NissanPatrol2021": "nissan.patrol_2021",
+    "TeslaM3": "tesla.model3",
+    "VolkswagenT2": "volkswagen.t2",
 }
 CAMERAS = ("rgb", "depth", "semantic_segmentation", "instance_segmentation", "optical_flow")
 SPINNING: dict[str, Value] = {
@@ -56,7 +69,7 @@ def _vehicle(name: str, shape: str, size: Vector, generation: int, special: str 
         "generation": generation,
         "number_of_wheels": wheels,
         "has_lights": wheels == 4,
-        "has_dynamic_doors": False,
+        "has_dynamic_doors": generation == 2 and wheels == 4,
     }
     return Blueprint(f"vehicle.{name}", shape, size, fixed, {"color": PAINTS[0]})
 
@@ -112,6 +125,7 @@ _ALL = (
     _prop("constructioncone", "cone", (0.17, 0.17, 0.29)),
     _prop("dirtdebris01", "debris", (0.9, 0.75, 0.03)),
     _prop("dirtdebris02", "debris", (0.9, 0.75, 0.03)),
+    Blueprint(MESH_PROP, settable={"mesh_path": "", "scale": 1.0}),
     Blueprint("sensor.other.collision"),
     *(_sensor(f"camera.{kind}", image_size_x=800, image_size_y=600, fov=90.0) for kind in CAMERAS),
     _sensor("lidar.ray_cast_semantic", **SPINNING),
@@ -147,3 +161,15 @@ _ALL = (
     ),
 )
 BLUEPRINTS = {blueprint.type_id: blueprint for blueprint in _ALL}
+
+
+def parked_car(mesh_path: str, scale: float) -> Blueprint:
+    """The mesh prop, with the body that its attributes ask for."""
+    name = PARKED_CARS.get(mesh_path.partition("/ParkedVehicles/")[2].partition("/")[0])
+    if name is None:
+        raise SimulatorError(f"the embedded server has no mesh {mesh_path!r}, only the parked cars")
+    if not 0.5 <= scale <= 1.5:
+        raise SimulatorError(f"{MESH_PROP}: scale must be from 0.5 to 1.5, not {scale:g}")
+    model = BLUEPRINTS[f"vehicle.{name}"]
+    x, y, z = (scale * half_m for half_m in model.half_size_m)
+    return replace(BLUEPRINTS[MESH_PROP], shape=model.shape, half_size_m=(x, y, z))

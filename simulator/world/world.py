@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from simulator.errors import SimulatorError
+from simulator.world import doors
 from simulator.world.actors import Actor, Body, Vehicle
 from simulator.world.catalogue import Blueprint
 from simulator.world.contacts import Contact, Grid, collide, penetration
@@ -78,6 +79,9 @@ class World:
                 self.contacts += collide(actor, other, earlier)
             for other in self._fixtures.near(actor.pose):
                 self.contacts += collide(actor, other, earlier)
+        for car in solids:
+            if isinstance(car, Vehicle) and car.open_doors:
+                self.contacts += _door_contacts(car, solids, earlier)
         for actor in self.actors.values():
             actor.end_tick()
 
@@ -87,3 +91,14 @@ class World:
     def _register(self, actor: Actor) -> None:
         actor.id = next(self._actor_ids)
         self.actors[actor.id] = actor
+
+
+def _door_contacts(car: Vehicle, solids: list[Actor], earlier: list[Contact]) -> Iterator[Contact]:
+    """An open door stops whatever drives into it, and that counts as hitting its car."""
+    for door in sorted(car.open_doors):
+        pose = car.pose.compose(doors.open_pose(door, car.half_size_m))
+        panel = fixture("static.door", pose, doors.HALF_SIZE_M)
+        touching = [c._replace(other=panel) for c in earlier if c.other is car]
+        for other in solids:
+            if other is not car and (felt := collide(other, panel, touching)):
+                yield from (felt[0]._replace(other=car), felt[1]._replace(actor=car))
