@@ -49,14 +49,15 @@ def _check_official(run: Run) -> None:
     chosen = {route.id for route in run.routes}
     for element in ElementTree.parse(run.routes_file).iter("route"):
         route_id = element.attrib["id"]
-        if route_id in chosen and not route_id.isdecimal():
-            raise InputError(
-                f"Route {route_id}: the official evaluator needs a whole number as id."
-            )
-        if route_id in chosen and element.find("scenarios") is None:
-            raise InputError(
-                f"Route {route_id}: the official evaluator needs <scenarios>, even empty."
-            )
+        weathers = element.find("weathers")
+        needs = {
+            "a whole number as id": route_id.isdecimal(),
+            "<scenarios>, even empty": element.find("scenarios") is not None,
+            "a <weather> in <weathers>": weathers is None or len(weathers) > 0,
+        }
+        for need, met in needs.items():
+            if route_id in chosen and not met:
+                raise InputError(f"Route {route_id}: the official evaluator needs {need}.")
 
 
 def _check_towns(run: Run, towns: dict[str, Path]) -> None:

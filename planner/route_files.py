@@ -64,9 +64,10 @@ def write_routes(path: Path, routes: Iterable[Route]) -> None:
     root = Element("routes")
     for route in routes:
         element = SubElement(root, "route", id=route.id, town=route.town)
-        weathers = SubElement(element, "weathers")
-        for weather in route.weathers:
-            SubElement(weathers, "weather", {name: f"{v:g}" for name, v in weather.items()})
+        if route.weathers:  # the official evaluator crashes on an empty list
+            weathers = SubElement(element, "weathers")
+            for weather in route.weathers:
+                SubElement(weathers, "weather", {name: f"{v:g}" for name, v in weather.items()})
         waypoints = SubElement(element, "waypoints")
         for point in route.keypoints_m:
             SubElement(waypoints, "position", xyz(point))
