@@ -66,7 +66,12 @@ def driving(tmp_path):
         "carla_pilot", "eval", "--agent=expert", "--routes-subset=0", "--out", tmp_path
     )
     process = psutil.Popen(
-        command, env=environment(), stdout=subprocess.DEVNULL, start_new_session=True
+        command,
+        env=environment(),
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and would pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         wait_for((tmp_path / "routes/0000/progress").exists)
