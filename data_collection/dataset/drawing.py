@@ -11,7 +11,7 @@ from planner.plan import Plan, from_origin
 from policy.observation import decode_jpeg
 from policy.rig import Camera, Rig
 
-CAMERA_WIDTH_PX = 512
+CAMERA_WIDTH_PX, LEGEND_WIDTH_PX = 512, 185
 PIXELS_PER_M, BEHIND_M, SIDE_M = 22.0, 18.0, 10.0
 ABOVE_ROAD_M = 0.3
 # BGR
@@ -60,6 +60,7 @@ def draw_frame(
     )
     legend = [(f"{stored.time_s:.1f} s, {stored.speed:.1f} m/s", TEXT), ("target point", TARGET)]
     legend += [(f"{name} plan", PLAN_COLOURS[name]) for name in plans]
+    overhead[: 18 + 26 * len(legend), :LEGEND_WIDTH_PX] = BACKGROUND
     for row, (text, colour) in enumerate(legend):
         cv2.putText(
             overhead,
