@@ -54,14 +54,12 @@ def answer(sim: Simulation, name: str, arguments: Wire) -> tuple[str | None, Any
             sim.tick()
         return None, results
     if name not in CALLS:
-        return _refusal(
-            name, SimulatorError(f"the embedded server does not have the call {name}")
-        ), None
+        return _refuse(name, f"the embedded server does not have the call {name}"), None
     returns_nothing = CALLS[name].__annotations__["return"] is None
     try:
         result = CALLS[name](sim, *arguments)
     except REFUSALS as error:
-        refusal = _refusal(name, error)
+        refusal = _refuse(name, reason_for(error))
         return None, void_result(refusal) if returns_nothing else [[0, [refusal]]]
     return None, void_result() if returns_nothing else [[1, result]]
 
@@ -71,10 +69,8 @@ def _run_command(sim: Simulation, command: Command, spawned_id: int = 0) -> Wire
     try:
         if index == SPAWN_COMMAND:
             description, transform, parent, *_, follow_ups = fields
-            parent, follow_ups = (
-                _PARENT.validate_python(parent),
-                _COMMANDS.validate_python(follow_ups),
-            )
+            parent = _PARENT.validate_python(parent)
+            follow_ups = _COMMANDS.validate_python(follow_ups)
             parent_id = parent[-1] if parent[0] else 0
             actor_id, *_ = CALLS["spawn_actor_with_parent"](sim, description, transform, parent_id)
             for follow_up in follow_ups:
@@ -85,15 +81,19 @@ def _run_command(sim: Simulation, command: Command, spawned_id: int = 0) -> Wire
         else:
             raise SimulatorError(f"the embedded server does not have batch command {index}")
     except REFUSALS as error:
-        return [[0, [_refusal(COMMANDS.get(index, f"batch command {index}"), error)]]]
+        name = COMMANDS.get(index, f"batch command {index}")
+        return [[0, [_refuse(name, reason_for(error))]]]
     return [[1, actor_id]]
 
 
-def _refusal(name: str, error: Exception) -> str:
-    reason = str(error)
+def reason_for(error: Exception) -> str:
     if isinstance(error, ValidationError):
         fault = error.errors()[0]
-        reason = f"argument {'.'.join(map(str, fault['loc']))} is invalid: {fault['msg']}"
+        return f"argument {'.'.join(map(str, fault['loc']))} is invalid: {fault['msg']}"
+    return str(error) or type(error).__name__
+
+
+def _refuse(name: str, reason: str) -> str:
     # Most setters do not wait for their reply, so the log is the only place that shows this.
     log.warning("refused %s: %s", name, reason)
     return reason

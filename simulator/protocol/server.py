@@ -11,7 +11,7 @@ import msgpack
 from pydantic import TypeAdapter
 
 from simulator.errors import SimulatorError
-from simulator.protocol.dispatch import answer, void_result
+from simulator.protocol.dispatch import answer, reason_for, void_result
 from simulator.protocol.simulation import FREE_RUNNING_DT_S, Simulation
 
 log = logging.getLogger(__name__)
@@ -55,8 +55,8 @@ class _CallConnection(_Connection):
             for request in self._requests:
                 _, call_id, name, (_, *arguments) = _REQUEST.validate_python(request)
                 self._call(call_id, name, arguments)
-        except (ValueError, RecursionError, msgpack.UnpackException):
-            log.warning("dropped a client whose request was malformed or too large")
+        except (ValueError, RecursionError, msgpack.UnpackException) as error:
+            log.warning("dropped a client over its request: %s", reason_for(error))
             self.transport.abort()
 
     def connection_lost(self, error: Exception | None) -> None:
