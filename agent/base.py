@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import carla
@@ -18,6 +19,12 @@ from planner.target_points import RoadOption
 def pose_of(transform: carla.Transform) -> Pose:
     location = transform.location
     return Pose(location.x, location.y, math.radians(transform.rotation.yaw))
+
+
+def config_path(config: str) -> Path | None:
+    """Bench2Drive's evaluator appends the name of every route so far to `--agent-config`."""
+    given = config.partition("+RouteScenario_")[0]
+    return Path(given) if given else None
 
 
 class RouteAgent(AutonomousAgent):  # type: ignore[misc]

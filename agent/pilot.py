@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent.base import RouteAgent
+from agent.base import RouteAgent, config_path
 from agent.learned_driver import LearnedDriver
 from agent.sensor_path import SensorData, SensorPath
 from planner.control import Control
@@ -21,7 +21,7 @@ class PilotAgent(RouteAgent):
 
     def setup(self, config: str) -> None:
         """`config` is empty, a weights file, or a YAML file of `PilotSettings`."""
-        path = Path(config) if config else self.default_weights
+        path = config_path(config) or self.default_weights
         is_weights = path.suffix == ".safetensors"
         settings = PilotSettings(weights=path) if is_weights else read_settings(path, PilotSettings)
         self._driver = LearnedDriver(settings.weights, settings.drive_log)

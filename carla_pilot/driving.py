@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -115,4 +116,7 @@ def drive(
 
 def _server_command(run: Run, job: Job) -> list[str]:
     maps = [f"--maps={folder}" for folder in run.maps]
-    return module_command("carla_pilot", "sim", "--port=0", f"--town={job.route.town}", *maps)
+    # Each drive gets a look of its own, so that a dataset has as many as it has routes.
+    look = zlib.crc32(f"{job.seed} {job.route.id}".encode())
+    options = ("--port=0", f"--town={job.route.town}", f"--seed={look}")
+    return module_command("carla_pilot", "sim", *options, *maps)

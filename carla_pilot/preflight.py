@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import carla
 
-from evaluation import official
+from evaluation import bench2drive, official
 from evaluation.builtin.scenarios import check_scenarios, trigger_index
 from evaluation.builtin.tracing import trace
 from evaluation.builtin.weather import weather_at
@@ -46,6 +46,7 @@ def check_run(run: Run, workers: int) -> None:
 
 def _check_official(run: Run) -> None:
     official.check_installation()
+    is_bench2drive = bench2drive.is_evaluator(official.evaluator_script())
     chosen = {route.id for route in run.routes}
     for element in ElementTree.parse(run.routes_file).iter("route"):
         route_id = element.attrib["id"]
@@ -54,6 +55,7 @@ def _check_official(run: Run) -> None:
             "a whole number as id": route_id.isdecimal(),
             "<scenarios>, even empty": element.find("scenarios") is not None,
             "a <weather> in <weathers>": weathers is None or len(weathers) > 0,
+            "a <scenario>": not is_bench2drive or element.find("scenarios/scenario") is not None,
         }
         for need, met in needs.items():
             if route_id in chosen and not met:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent.base import RouteAgent
+from agent.base import RouteAgent, config_path
 from agent.sensor_path import SensorData, SensorPath
 from data_collection.disturbance import Disturbance
 from data_collection.expert.planning import Expert
@@ -37,7 +37,8 @@ class ExpertAgent(RouteAgent):
 
     def setup(self, config: str) -> None:
         """`config` is empty, or a YAML file of `ExpertSettings`."""
-        settings = read_settings(Path(config), ExpertSettings) if config else ExpertSettings()
+        path = config_path(config)
+        settings = read_settings(path, ExpertSettings) if path else ExpertSettings()
         self._reader = WorldReader(*self._address, self.route)
         self._expert, self._controller = Expert(self._reader.line), Controller()
         seed = settings.disturbance_seed

@@ -1,12 +1,14 @@
 """Runs an official evaluator, its files unchanged, on a current Python."""
 
-import runpy
+import importlib.util
 import sys
+from pathlib import Path
 
+from evaluation import bench2drive
 from evaluation.guard import require_guard
 
 
-def restore_getchildren() -> None:
+def restore_old_elements() -> None:
     """Python 3.9 removed `Element.getchildren`, and only the pure-Python class can regain it."""
     for name in [name for name in sys.modules if name.startswith("xml.etree")]:
         del sys.modules[name]
@@ -14,12 +16,25 @@ def restore_getchildren() -> None:
     from xml.etree.ElementTree import Element
 
     Element.getchildren = lambda element: list(element)  # type: ignore[attr-defined]
+    # A list, as the C class gives.
+    Element.items = lambda element: list(element.attrib.items())  # type: ignore[method-assign,assignment,return-value,misc]
+
+
+def run(script: Path, server_is_running: bool) -> None:
+    spec = importlib.util.spec_from_file_location(script.stem, script)
+    assert spec
+    assert spec.loader
+    evaluator = sys.modules[script.stem] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(evaluator)
+    if bench2drive.is_evaluator(script):
+        bench2drive.adapt(evaluator, script, server_is_running)
+    evaluator.main()
 
 
 if __name__ == "__main__":
     require_guard()
-    restore_getchildren()
+    restore_old_elements()
     import setuptools  # noqa: F401  (supplies distutils, which Python 3.12 removed)
 
-    del sys.argv[0]
-    runpy.run_path(sys.argv[0], run_name="__main__")
+    _, server, *sys.argv = sys.argv
+    run(Path(sys.argv[0]), server == "running")

@@ -46,6 +46,11 @@ def check_installation() -> None:
         )
 
 
-def evaluator_command(*arguments: object) -> list[str]:
-    script = Path(os.environ["LEADERBOARD_ROOT"], EVALUATOR).resolve()
-    return module_command("evaluation.launcher", script, *arguments)
+def evaluator_script() -> Path:
+    return Path(os.environ["LEADERBOARD_ROOT"], EVALUATOR).resolve()
+
+
+def evaluator_command(*arguments: object, server_is_running: bool = True) -> list[str]:
+    """Only Bench2Drive's evaluator can start a server that is not running."""
+    server = "running" if server_is_running else "absent"
+    return module_command("evaluation.launcher", server, evaluator_script(), *arguments)

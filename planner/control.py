@@ -9,12 +9,13 @@ from planner.frames import EGO_HALF_WHEELBASE_M, Pose, arc_lengths_m, interpolat
 from planner.plan import Plan, from_origin
 
 LOOKAHEAD_M, LOOKAHEAD_S = 2.5, 0.3
-WHEEL_RAD_PER_STEER = 1.0
 SPEED_WINDOW_S = np.array([0.2, 0.6])  # the plan's mean speed over this window is the target
 KP_PER_S, KI_PER_S2, KD = 2.5, 0.3, 0.05
 INTEGRAL_LIMIT_M = 1.0
-THROTTLE_MPS2, BRAKE_MPS2 = 4.5, 8.0
-COASTING_MPS2, COASTING_PER_S = 0.2, 0.05
+# How CARLA's Lincoln answers its controls. docs/simulator.md has the sources.
+SLIP_RAD_PER_STEER = 0.39
+THROTTLE_MPS2, THROTTLE_HALVES_AT_MPS, COASTING_MPS2 = 8.9, 23.0, 1.1
+BRAKE_MPS2, BRAKE_BITE_MPS2, BRAKE_BITES_BELOW_MPS = 6.1, 20.0, 6.0
 STOP_BELOW_MPS, START_ABOVE_MPS = 0.15, 0.35
 HOLDING_BRAKE = 0.4
 STEERS_ABOVE_MPS = 0.3
@@ -53,26 +54,30 @@ class Controller:
             steer = self._steer(pose, speed_mps) if speed_mps > STEERS_ABOVE_MPS else 0.0
             return Control(0.0, steer, min(HOLDING_BRAKE + abs(speed_mps) / 3, 1.0))
         error_mps = target_mps - speed_mps
-        demand_mps2 = KP_PER_S * error_mps + COASTING_MPS2 + COASTING_PER_S * speed_mps
+        demand_mps2 = KP_PER_S * error_mps + COASTING_MPS2
         if previous and (dt_s := time_s - previous[0]) > 0:
             self._integral_m = _within(self._integral_m + error_mps * dt_s, INTEGRAL_LIMIT_M)
             demand_mps2 += KI_PER_S2 * self._integral_m - KD * (speed_mps - previous[1]) / dt_s
-        return Control(
-            throttle=_within(max(demand_mps2, 0.0) / THROTTLE_MPS2, 1.0),
-            steer=self._steer(pose, speed_mps),
-            brake=_within(max(-demand_mps2, 0.0) / BRAKE_MPS2, 1.0),
-        )
+        throttle, brake = _pedals(demand_mps2, abs(speed_mps))
+        return Control(throttle, self._steer(pose, speed_mps), brake)
 
     def _steer(self, pose: Pose, speed_mps: float) -> float:
         path_m = pose.to_local(self._path_m)
         along_m, nearest = arc_lengths_m(path_m), np.linalg.norm(path_m, axis=1).argmin()
         here_m = along_m[nearest] - path_m[nearest, 0]
         x, y = interpolate(here_m + LOOKAHEAD_M + LOOKAHEAD_S * abs(speed_mps), along_m, path_m)
-        # The wheel angle that carries the car's centre, not its rear axle, through the point.
+        # The slip angle that carries the car's centre, not its rear axle, through the point.
         spread_m2 = max(x * x + y * y + 2 * x * EGO_HALF_WHEELBASE_M, 1.0)
-        return _within(
-            math.atan(4 * EGO_HALF_WHEELBASE_M * y / spread_m2) / WHEEL_RAD_PER_STEER, 1.0
-        )
+        slip_rad = math.atan(2 * EGO_HALF_WHEELBASE_M * y / spread_m2)
+        return _within(slip_rad / SLIP_RAD_PER_STEER, 1.0)
+
+
+def _pedals(demand_mps2: float, speed_mps: float) -> tuple[float, float]:
+    if demand_mps2 > 0:
+        full_mps2 = THROTTLE_MPS2 / (1 + speed_mps / THROTTLE_HALVES_AT_MPS)
+        return min(math.sqrt(demand_mps2 / full_mps2), 1.0), 0.0
+    full_mps2 = BRAKE_MPS2 + BRAKE_BITE_MPS2 * math.exp(-((speed_mps / BRAKE_BITES_BELOW_MPS) ** 2))
+    return 0.0, min(-demand_mps2 / full_mps2, 1.0)
 
 
 def _within(value: float, limit: float) -> float:

@@ -5,7 +5,7 @@ import carla
 import numpy as np
 import pytest
 
-from data_collection.route_generation import generate_route
+from data_collection.routes.wandering import generate_route
 from evaluation.builtin.scenarios import trigger_index
 from evaluation.builtin.tracing import trace
 from planner.errors import InputError

@@ -6,7 +6,7 @@ from typer import Option
 
 from carla_pilot import options
 from planner.errors import InputError
-from simulator.towns import DEFAULT_TOWN, find_towns, town_file
+from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, find_towns, town_file
 
 
 def routes(
@@ -17,10 +17,15 @@ def routes(
     maps: options.Maps = None,
     count: Annotated[int, Option(min=1)] = 10,
     length: Annotated[int, Option(min=30, max=10_000, help="Of each route, in metres.")] = 400,
+    scenario: Annotated[
+        list[str] | None,
+        Option(metavar="TYPE", help="Write --count short routes of this type, or of `all`."),
+    ] = None,
     seed: options.Seed = 0,
 ) -> None:
     """Generate random routes with weather and scenarios."""
-    from data_collection.route_generation import generate_route
+    from data_collection.routes.scenario_routes import scenario_routes
+    from data_collection.routes.wandering import generate_route
     from planner.route_files import write_routes
     from simulator.world.town import Town
 
@@ -28,12 +33,16 @@ def routes(
         raise InputError(f"{out} already exists. Remove it, or choose another --out.")
     known = find_towns(options.map_folders(maps))
     given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("*.xodr"))]
-    towns = [Town(town_file(known, name)).map for name in town or given or [DEFAULT_TOWN]]
+    names = town or ([*given, COUNTY_TOWN] if scenario else given or [DEFAULT_TOWN])
+    towns = [Town(town_file(known, name)).map for name in dict.fromkeys(names)]
     rng = random.Random(seed)
-    made = [generate_route(towns[n % len(towns)], str(n), length, rng) for n in range(count)]
+    if scenario:
+        made = scenario_routes(towns, scenario, count, rng)
+    else:
+        made = [generate_route(towns[n % len(towns)], str(n), length, rng) for n in range(count)]
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         write_routes(out, made)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from error
-    print(f"Wrote {count} routes to {out}")
+    print(f"Wrote {len(made)} routes to {out}")

@@ -3,6 +3,8 @@ from typing import Annotated
 from typer import Option
 
 from carla_pilot import options
+from evaluation.processes import LOOPBACK
+from planner.errors import InputError
 from simulator.towns import DEFAULT_TOWN, find_towns
 
 
@@ -12,12 +14,18 @@ def sim(
     ] = 2000,
     maps: options.Maps = None,
     town: Annotated[str, Option(help="The town to start in.")] = DEFAULT_TOWN,
+    seed: Annotated[int, Option(min=0, help="Of the towns' colours, textures and scenery.")] = 0,
+    host: Annotated[
+        str, Option(help="The address to listen on. Whoever can reach it can control the server.")
+    ] = LOOPBACK,
 ) -> None:
-    """Run the embedded server alone, on loopback, for any CARLA client."""
+    """Run the embedded server alone, for any CARLA client."""
     import asyncio
 
-    from simulator.protocol.server import HOST, Server
+    from simulator.protocol.server import Server
     from simulator.protocol.simulation import Simulation
 
-    server = Server(Simulation(find_towns(options.map_folders(maps)), town))
-    asyncio.run(server.serve(port, lambda bound: print(f"Listening on {HOST}:{bound}", flush=True)))
+    if not host:
+        raise InputError("--host is empty. Give an address, or leave it out for loopback.")
+    server = Server(Simulation(find_towns(options.map_folders(maps)), town, seed))
+    asyncio.run(server.serve(host, port, lambda at: print(f"Listening on {host}:{at}", flush=True)))

@@ -2,7 +2,7 @@
 
 import math
 
-from simulator.errors import SimulatorError
+from simulator.errors import LackingError, SimulatorError
 from simulator.protocol import wire
 from simulator.protocol.arguments import (
     Description,
@@ -15,23 +15,25 @@ from simulator.protocol.arguments import (
 )
 from simulator.protocol.simulation import Simulation
 from simulator.protocol.wire import Wire
-from simulator.scene.models import parse_colour
+from simulator.scene.vehicles import parse_colour
 from simulator.sensors import camera
 from simulator.sensors.base import Sensor
 from simulator.sensors.collision import CollisionSensor
 from simulator.sensors.lidar import Lidar, SemanticLidar
 from simulator.sensors.motion import Gnss, Imu
 from simulator.sensors.radar import Radar
-from simulator.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
-from simulator.world.catalogue import BLUEPRINTS, MESH_PROP, parked_car
+from simulator.world.actors import REST, Actor, Body, Vehicle, Walker, WalkerControl
+from simulator.world.catalogue import BLUEPRINTS, MESH_PROP, WALKER_AI, parked_car
 from simulator.world.doors import Door
 from simulator.world.dynamics import VehicleControl
 
 ALL_DOORS = 6
+SPRING_ARMS = (1, 2)
+REMEMBERED_DEPARTURES = 1000
 CLASSES: dict[str, type[Actor]] = {
     "vehicle": Vehicle,
     "walker": Walker,
-    "static": Actor,
+    "static": Body,
     "sensor.camera.rgb": camera.RgbCamera,
     "sensor.camera.depth": camera.DepthCamera,
     "sensor.camera.semantic_segmentation": camera.SemanticCamera,
@@ -43,6 +45,7 @@ CLASSES: dict[str, type[Actor]] = {
     "sensor.other.collision": CollisionSensor,
     "sensor.other.gnss": Gnss,
     "sensor.other.imu": Imu,
+    "sensor.other.lane_invasion": Sensor,  # the client works this one out by itself
 }
 
 
@@ -59,7 +62,13 @@ def spawn_actor_with_parent(
 ) -> Wire:
     _, type_id, given = description
     if type_id not in BLUEPRINTS:
-        raise SimulatorError(f"the embedded server has no blueprint {type_id}")
+        raise LackingError(f"the blueprint {type_id}")
+    if type_id == WALKER_AI:
+        raise LackingError(f"the navigation mesh that {WALKER_AI} needs")
+    if attachment and attachment[0] in SPRING_ARMS:
+        raise LackingError("spring arms")
+    if any(attachment[1:]):
+        raise LackingError("sockets to attach to")
     blueprint = BLUEPRINTS[type_id]
     attributes = {k: wire.attribute_text(v) for k, v in wire.default_attributes(blueprint).items()}
     attributes |= {name: text for name, _, text in given if name in attributes}
@@ -80,6 +89,8 @@ def destroy_actor(sim: Simulation, actor_id: int) -> bool:
     actor = sim.actor(actor_id, Actor)
     sim.world.destroy(actor)
     sim.departed_boxes[actor_id] = wire.encode_box(actor)
+    if len(sim.departed_boxes) > REMEMBERED_DEPARTURES:
+        del sim.departed_boxes[next(iter(sim.departed_boxes))]
     return True
 
 
@@ -96,28 +107,33 @@ def get_actor_bounding_box(sim: Simulation, actor_id: int) -> Wire:
 
 
 def set_actor_transform(sim: Simulation, actor_id: int, transform: Transform) -> None:
-    sim.actor(actor_id, Actor).pose = decode_pose(transform)
+    _loose(sim, actor_id).pose = decode_pose(transform)
 
 
 def set_actor_location(sim: Simulation, actor_id: int, location: Triple) -> None:
-    pose = sim.actor(actor_id, Actor).pose
+    pose = _loose(sim, actor_id).pose
     pose.x, pose.y, pose.z = location
 
 
 def set_actor_target_velocity(sim: Simulation, actor_id: int, velocity_mps: Triple) -> None:
-    sim.actor(actor_id, Actor).velocity_mps = velocity_mps
+    sim.actor(actor_id, Actor).throw(velocity_mps)
 
 
 def set_actor_target_angular_velocity(sim: Simulation, actor_id: int, rates_dps: Triple) -> None:
-    sim.actor(actor_id, Actor).yaw_rate_dps = rates_dps[2]
+    if any(rates_dps[:2]):
+        raise LackingError("roll and pitch rates")
+    sim.actor(actor_id, Actor).spin(rates_dps[2])
 
 
 def enable_actor_constant_velocity(sim: Simulation, actor_id: int, local_mps: Triple) -> None:
-    sim.actor(actor_id, Vehicle).held_speed_mps = local_mps[0]
+    vehicle = sim.actor(actor_id, Actor)
+    if local_mps[2] or not isinstance(vehicle, Vehicle):
+        raise LackingError("a constant velocity other than a vehicle's along the ground")
+    vehicle.held_mps = local_mps[:2]
 
 
 def disable_actor_constant_velocity(sim: Simulation, actor_id: int) -> None:
-    sim.actor(actor_id, Vehicle).held_speed_mps = None
+    sim.actor(actor_id, Vehicle).held_mps = None
 
 
 def set_actor_simulate_physics(sim: Simulation, actor_id: int, enabled: bool) -> None:
@@ -154,7 +170,7 @@ def get_vehicle_light_state(sim: Simulation, actor_id: int) -> Wire:
 
 
 def get_vehicle_light_states(sim: Simulation) -> Wire:
-    return [[a.id, a.lamps] for a in sim.world.actors.values() if isinstance(a, Vehicle)]
+    return [[a.id, a.lamps] for a in sim.world.loose_actors.values() if isinstance(a, Vehicle)]
 
 
 def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: UInt32 | tuple[UInt32]) -> None:
@@ -170,6 +186,13 @@ def open_vehicle_door(sim: Simulation, actor_id: int, door: int) -> None:
 def close_vehicle_door(sim: Simulation, actor_id: int, door: int) -> None:
     vehicle = sim.actor(actor_id, Vehicle)
     vehicle.open_doors -= _doors(vehicle, door)
+
+
+def _loose(sim: Simulation, actor_id: int) -> Actor:
+    actor = sim.actor(actor_id, Actor)
+    if actor_id not in sim.world.loose_actors:
+        raise LackingError(f"a way to move {actor.blueprint.type_id}")
+    return actor
 
 
 def _doors(vehicle: Vehicle, door: int) -> set[Door]:

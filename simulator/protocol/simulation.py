@@ -1,5 +1,6 @@
 """The server's state: the current episode, its clock and its streams."""
 
+import gc
 import itertools
 import time
 from collections import defaultdict
@@ -9,12 +10,12 @@ from typing import NamedTuple, TypeVar
 
 from simulator.errors import SimulatorError
 from simulator.protocol import wire
+from simulator.protocol.world_state import WorldState
 from simulator.scene.scene import Scene
 from simulator.sensors.base import Moment, Sensor
 from simulator.towns import town_file
 from simulator.world.actors import Actor
 from simulator.world.pose import Pose
-from simulator.world.scenery import place_scenery
 from simulator.world.town import Town
 from simulator.world.world import World
 
@@ -42,8 +43,8 @@ class Settings(NamedTuple):
 
 
 class Simulation:
-    def __init__(self, towns: dict[str, Path], first_town: str) -> None:
-        self.towns = towns
+    def __init__(self, towns: dict[str, Path], first_town: str, seed: int = 0) -> None:
+        self.towns, self._seed = towns, seed
         self.settings = Settings()
         self.frame = 0
         self.episode_id = time.time_ns() // 1000
@@ -86,11 +87,9 @@ class Simulation:
                 self.settings = Settings()
         self.frame += 1
         self.world.advance(self.settings.dt_s)
-        state = wire.encode_world_state(
-            self.world, self.episode_id, self.settings.dt_s, bool(change)
-        )
+        state = self._state.encode(self.episode_id, self.settings.dt_s, bool(change))
         self._world_message = self._message(wire.WORLD_STATE_TYPE, Pose(), state)
-        for actor in self.world.actors.values():
+        for actor in self.world.loose_actors.values():
             if isinstance(actor, Sensor):
                 actor.advance(self.settings.dt_s)
         for stream_id, subscribers in list(self._subscribers.items()):
@@ -110,10 +109,10 @@ class Simulation:
             del self._subscribers[stream_id]
 
     def _begin(self, town: Town) -> None:
-        self._scenery = place_scenery(town)
-        self.world = World(town, self._scenery, self._actor_ids)
-        self._scene: Scene | None = None  # built when a sensor first needs it
+        self.world = World(town, self._seed, self._actor_ids)
+        self.scene, self._state = Scene(self.world), WorldState(self.world)
         self.departed_boxes.clear()
+        gc.collect()  # the last town is held by cycles, and is large
 
     def _messages_now(self, stream_id: int) -> list[bytes]:
         if stream_id == wire.WORLD_STREAM:
@@ -121,8 +120,7 @@ class Simulation:
         sensor = self.world.actors.get(stream_id)
         if not isinstance(sensor, Sensor) or not sensor.is_due:
             return []
-        self._scene = self._scene or Scene(self.world, self._scenery)
-        payloads = sensor.measure(Moment(self.world, self._scene, self.settings.dt_s))
+        payloads = sensor.measure(Moment(self.world, self.scene, self.settings.dt_s))
         return [self._message(sensor.stream_type, sensor.tick_pose, p) for p in payloads]
 
     def _message(self, kind: int, pose: Pose, payload: bytes) -> bytes:

@@ -1,15 +1,13 @@
 """The layouts of CARLA's messages, as the released 0.9.15 and 0.9.16 clients read them."""
 
 import struct
-import time
 from importlib.metadata import version
 from typing import Any
 
-from simulator.world.actors import Actor, Vehicle, Walker
-from simulator.world.catalogue import BLUEPRINTS, PAINTS, Blueprint, Value
+from simulator.world.actors import Actor
+from simulator.world.blueprint import Blueprint, Value
+from simulator.world.catalogue import BLUEPRINTS, PAINTS
 from simulator.world.pose import Pose
-from simulator.world.signals import Colour, Signal, TrafficLight
-from simulator.world.world import World
 
 Wire = list[Any]  # a msgpack array: a struct's fields in order
 
@@ -17,15 +15,9 @@ Wire = list[Any]  # a msgpack array: a struct's fields in order
 CARLA_VERSION = version("carla")
 WORLD_STATE_TYPE, FIRST_ATTRIBUTE_TYPE = {"0.9.15": (16, 0), "0.9.16": (17, 1)}[CARLA_VERSION]
 WORLD_STREAM = 0x7FFFFFFF  # a sensor's stream has its actor's id
-SPEED_LIMIT_KMH = 30.0  # what CARLA reports until a car has passed a speed sign
 
 _TOKEN = struct.Struct("<IHBB16x")
 _MESSAGE_HEADER = struct.Struct("<IQQd6f")
-_EPISODE_HEADER = struct.Struct("<Qdf3iI")
-_ACTOR_STATE = struct.Struct("<IB15f54s")
-_VEHICLE_TAIL = struct.Struct("<3f3?ifB?IB")
-_WALKER_TAIL = struct.Struct("<4f?")
-_LIGHT_TAIL = struct.Struct("<32s4fI?B")
 _UIDS = {type_id: uid for uid, type_id in enumerate(BLUEPRINTS, start=1)}
 
 
@@ -77,33 +69,3 @@ def encode_actor(actor: Actor, token: bytes = b"") -> Wire:
     parent_id = actor.parent.id if actor.parent else 0
     tags = bytes([blueprint.semantic_tag])
     return [actor.id, parent_id, description, encode_box(actor), tags, token]
-
-
-def encode_world_state(world: World, episode_id: int, dt_s: float, map_changed: bool) -> bytes:
-    parts = [_EPISODE_HEADER.pack(episode_id, time.time(), dt_s, 0, 0, 0, map_changed)]
-    for actor in world.actors.values():
-        motion = (*actor.velocity_mps, 0.0, 0.0, actor.yaw_rate_dps, *actor.acceleration_mps2)
-        pose = actor.tick_pose.values()
-        parts.append(_ACTOR_STATE.pack(actor.id, 1, *pose, *motion, _state_tail(world, actor)))
-    return b"".join(parts)
-
-
-def _state_tail(world: World, actor: Actor) -> bytes:
-    if isinstance(actor, Vehicle):
-        signal = world.signal_governing(actor)
-        if isinstance(signal, TrafficLight):
-            light = (signal.colour, True, signal.id)
-        else:
-            # Red with no light is how the Traffic Manager learns of a stop or yield sign.
-            light = (Colour.RED if signal else Colour.GREEN, False, 0)
-        return _VEHICLE_TAIL.pack(*actor.control, SPEED_LIMIT_KMH, *light, 0)
-    if isinstance(actor, Walker):
-        return _WALKER_TAIL.pack(*actor.control.direction, *actor.control[1:])
-    if isinstance(actor, TrafficLight):
-        group, name = actor.group, actor.opendrive_id.encode()
-        times_s = (actor.durations_s[c] for c in (Colour.GREEN, Colour.YELLOW, Colour.RED))
-        pole_index = group.lights.index(actor)
-        return _LIGHT_TAIL.pack(
-            name, *times_s, group.elapsed_s, pole_index, group.frozen, actor.colour
-        )
-    return actor.opendrive_id.encode() if isinstance(actor, Signal) else b""

@@ -1,6 +1,6 @@
 """Calls about the episode, the map, the weather and the lights. Each has its name on the wire."""
 
-from simulator.errors import SimulatorError
+from simulator.errors import LackingError, SimulatorError
 from simulator.protocol import wire
 from simulator.protocol.arguments import Duration, Number, Port, Text, Triple, UInt32
 from simulator.protocol.simulation import Settings, Simulation
@@ -34,6 +34,8 @@ def set_episode_settings(sim: Simulation, settings: Settings) -> int:
         raise SimulatorError(
             f"fixed_delta_seconds must be from {SHORTEST_STEP_S} to {LONGEST_STEP_S}"
         )
+    if settings.max_culling_m:
+        raise LackingError("max_culling_distance")
     sim.settings = settings
     return sim.frame
 
@@ -49,7 +51,7 @@ def get_available_maps(sim: Simulation) -> list[str]:
 
 def get_map_info(sim: Simulation) -> Wire:
     town = sim.world.town
-    return [f"Carla/Maps/{town.name}", [wire.encode_pose(pose) for pose in town.spawn_points()]]
+    return [f"Carla/Maps/{town.name}", [wire.encode_pose(pose) for pose in town.spawn_points]]
 
 
 def get_map_data(sim: Simulation) -> str:
@@ -81,21 +83,26 @@ def set_weather_parameters(sim: Simulation, fields: list[Number]) -> None:
 def project_point(sim: Simulation, point: Triple, direction: Triple, distance_m: float) -> Wire:
     x, y, z = point
     if direction[0] or direction[1] or direction[2] >= 0:
-        raise SimulatorError("project_point can only look straight down")
-    ground_z = sim.world.town.ground_at(x, y, z).z
+        raise LackingError("project_point in any direction but straight down")
+    ground_z = sim.world.terrain.ground_at(x, y, z).z
     return [0 <= z - ground_z <= distance_m, [[x, y, ground_z], Tag.ROAD]]
 
 
 def query_lights_state(sim: Simulation, client: str) -> Wire:
-    return []  # towns have no street lamps, so the two updates below have nothing to change
+    return []  # towns have no lamps to switch
 
 
 def update_lights_state(sim: Simulation, client: str, lights: Wire, discard: bool) -> None:
-    pass
+    if lights:
+        raise LackingError("street or building lights")
 
 
 def update_day_night_cycle(sim: Simulation, client: str, active: bool) -> None:
-    pass
+    """It says who switches the lamps, of which there are none."""
+
+
+def draw_debug_shape(sim: Simulation, shape: Wire) -> None:
+    """Debug shapes are for the spectator's window, and there is none."""
 
 
 def is_traffic_manager_running(sim: Simulation, port: Port) -> bool:
@@ -118,19 +125,19 @@ def destroy_traffic_manager(sim: Simulation, port: Port) -> bool:
 
 
 def set_traffic_light_state(sim: Simulation, light_id: int, colour: int) -> None:
-    sim.actor(light_id, TrafficLight).colour = Colour(colour)
+    _changed(sim, light_id).colour = Colour(colour)
 
 
 def set_traffic_light_green_time(sim: Simulation, light_id: int, time_s: Duration) -> None:
-    sim.actor(light_id, TrafficLight).durations_s[Colour.GREEN] = time_s
+    _changed(sim, light_id).durations_s[Colour.GREEN] = time_s
 
 
 def set_traffic_light_yellow_time(sim: Simulation, light_id: int, time_s: Duration) -> None:
-    sim.actor(light_id, TrafficLight).durations_s[Colour.YELLOW] = time_s
+    _changed(sim, light_id).durations_s[Colour.YELLOW] = time_s
 
 
 def set_traffic_light_red_time(sim: Simulation, light_id: int, time_s: Duration) -> None:
-    sim.actor(light_id, TrafficLight).durations_s[Colour.RED] = time_s
+    _changed(sim, light_id).durations_s[Colour.RED] = time_s
 
 
 def get_group_traffic_lights(sim: Simulation, light_id: int) -> list[int]:
@@ -153,4 +160,10 @@ def reset_all_traffic_lights(sim: Simulation) -> None:
 
 def freeze_all_traffic_lights(sim: Simulation, frozen: bool) -> None:
     for group in sim.world.light_groups:
-        group.frozen = frozen
+        group.frozen, group.has_changed = frozen, True
+
+
+def _changed(sim: Simulation, light_id: int) -> TrafficLight:
+    light = sim.actor(light_id, TrafficLight)
+    light.group.has_changed = True
+    return light

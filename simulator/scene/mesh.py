@@ -1,21 +1,21 @@
 """Painted triangles, and the few solids that everything is modelled from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulator.scene.textures import Material
 from simulator.world.pose import Pose, Vector
 from simulator.world.tags import Tag
 
 Rgb = tuple[int, int, int]
-PLAIN, GRAINY, FACADE, GLOWING = range(4)  # materials
 UP: Vector = (0.0, 0.0, 1.0)
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
-@dataclass(frozen=True)
-class Mesh:
+class Mesh(NamedTuple):
     """A triangle (a, b, c) is seen only from the side that (b - a) x (c - a) points to."""
 
     triangles_m: np.ndarray  # (N, 3, 3) float32
@@ -28,25 +28,33 @@ class Mesh:
         points = self.triangles_m.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
         return Mesh(points.reshape(-1, 3, 3), self.paint, self.tags, self.actor_ids)
 
+    def scaled(self, factors: Vector) -> "Mesh":
+        return Mesh(self.triangles_m * np.array(factors, np.float32), *self[1:])
+
+    def painted(self, colour: Rgb, material: int) -> "Mesh":
+        paint = np.empty_like(self.paint)
+        paint[:] = (*colour, material)
+        return Mesh(self.triangles_m, paint, self.tags, self.actor_ids)
+
     def tagged(self, tag: Tag) -> "Mesh":
         """Parts that already have a tag, such as a rider, keep it."""
-        return replace(self, tags=np.where(self.tags, self.tags, np.uint8(tag)))
+        return Mesh(*self[:2], np.where(self.tags, self.tags, np.uint8(tag)), self.actor_ids)
 
     def of_actor(self, actor_id: int) -> "Mesh":
-        return replace(self, actor_ids=np.full_like(self.actor_ids, actor_id))
+        return Mesh(*self[:3], np.full_like(self.actor_ids, actor_id))
 
-    def select(self, kept: np.ndarray) -> "Mesh":
-        return Mesh(self.triangles_m[kept], self.paint[kept], self.tags[kept], self.actor_ids[kept])
+    def select(self, kept: np.ndarray | slice) -> "Mesh":
+        return Mesh(*(column[kept] for column in self))
+
+    def with_room(self, count: int) -> "Mesh":
+        """A copy with this many triangles, of which the last are not yet written."""
+        spare = count - len(self.tags)
+        return join([self, Mesh(*(np.empty((spare, *c.shape[1:]), c.dtype) for c in self))])
 
 
 def join(meshes: Iterable[Mesh]) -> Mesh:
-    parts = list(meshes) or [_painted(np.zeros((0, 3, 3)), (0, 0, 0), PLAIN)]
-    return Mesh(
-        np.concatenate([part.triangles_m for part in parts]),
-        np.concatenate([part.paint for part in parts]),
-        np.concatenate([part.tags for part in parts]),
-        np.concatenate([part.actor_ids for part in parts]),
-    )
+    parts = list(meshes) or [_painted(np.zeros((0, 3, 3)), (0, 0, 0), Material.PLAIN)]
+    return Mesh(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _painted(triangles: np.ndarray, colour: Rgb, material: int) -> Mesh:
@@ -57,10 +65,11 @@ def _painted(triangles: np.ndarray, colour: Rgb, material: int) -> Mesh:
 
 
 def _facing(triangles: np.ndarray, outward: ArrayLike, colour: Rgb, material: int) -> Mesh:
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    u, v = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
+    normals = u[:, _NEXT] * v[:, _LAST] - u[:, _LAST] * v[:, _NEXT]  # np.cross is slow to start
     backwards = (normals * np.asarray(outward)).sum(axis=1) < 0
     triangles = np.where(backwards[:, None, None], triangles[:, ::-1], triangles)
-    return _painted(triangles[np.linalg.norm(normals, axis=1) > 1e-7], colour, material)
+    return _painted(triangles[(normals**2).sum(axis=1) > 1e-14], colour, material)
 
 
 def _strip(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -80,11 +89,19 @@ def ribbon(
     return _facing(_strip(first, second), np.tile(directions, (2, 1)), colour, material)
 
 
-def polygon(ring: ArrayLike, outward: Vector, colour: Rgb, material: int = PLAIN) -> Mesh:
+def quads(corners_m: np.ndarray, outward: Vector, colour: Rgb, material: int) -> Mesh:
+    """Separate faces, as (N, 4, 3) corners."""
+    triangles = corners_m[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3)
+    return _facing(triangles, outward, colour, material)
+
+
+def polygon(ring: ArrayLike, outward: Vector, colour: Rgb, material: int = Material.PLAIN) -> Mesh:
     return _facing(_fan(np.asarray(ring, dtype=float)), outward, colour, material)
 
 
-def loft(first: np.ndarray, second: np.ndarray, colour: Rgb, material: int = PLAIN) -> Mesh:
+def loft(
+    first: np.ndarray, second: np.ndarray, colour: Rgb, material: int = Material.PLAIN
+) -> Mesh:
     """The convex solid between two rings of equal length."""
     sides = _strip(np.vstack([first, first[:1]]), np.vstack([second, second[:1]]))
     triangles = np.concatenate([sides, _fan(first), _fan(second)])
@@ -104,7 +121,8 @@ def circle(centre_m: Vector, radius_m: float, axis: int, corners: int = 8) -> np
     return np.asarray(np.insert(flat, axis, 0.0, axis=1) + centre_m)
 
 
-def box(centre_m: Vector, half_size_m: Vector, colour: Rgb, material: int = PLAIN) -> Mesh:
-    x, y, z = half_size_m
-    bottom, top = (rectangle(-x, x, y, height) + centre_m for height in (-z, z))
-    return loft(bottom, top, colour, material)
+_CUBE = loft(rectangle(-1, 1, 1, -1), rectangle(-1, 1, 1, 1), (0, 0, 0)).triangles_m
+
+
+def box(centre_m: Vector, half_size_m: Vector, colour: Rgb, material: int = Material.PLAIN) -> Mesh:
+    return _painted(_CUBE * half_size_m + centre_m, colour, material)

@@ -1,23 +1,23 @@
-"""Road surfaces, kerbs and paint."""
+"""Road surfaces, kerbs, paint, and the walls and decks that hold a raised road up."""
 
-import itertools
-import random
 from collections.abc import Iterator
 
 import carla
 import numpy as np
 import shapely
 
-from simulator.scene.mesh import GRAINY, PLAIN, UP, Mesh, Rgb, join, polygon, ribbon
+from simulator.scene.mesh import UP, Mesh, Rgb, join, polygon, quads, ribbon
+from simulator.scene.palette import Palette
+from simulator.scene.textures import Material
+from simulator.world.lanes import Lane, Marking, Stretch, borders_of
+from simulator.world.scenery import DECK_M, PILLAR_ABOVE_M
 from simulator.world.tags import Tag
-from simulator.world.town import KERB_HEIGHT_M, Lane, Town
+from simulator.world.terrain import KERB_HEIGHT_M, Terrain
 
-PAINT_LIFT_M = 0.012
-PAINT_WIDTH_M = 0.14
-WHITE, YELLOW, KERB = (225, 225, 220), (220, 180, 50), (175, 172, 165)
-DASH_SAMPLES, DASH_PERIOD_SAMPLES = 3, 7
-LONGEST_QUAD_SAMPLES = 12
-FLATNESS_M = 0.02
+PAINT_LIFT_M, PAINT_WIDTH_M = 0.012, 0.14
+DASH_M, DASH_PERIOD_M = 3.0, 7.0
+ZEBRA_M = 0.5
+FLATNESS_M, LEVELNESS_M = 0.025, 0.004
 _Mark = carla.LaneMarkingType
 # Each line of a marking: is it dashed?
 LINES = {
@@ -31,64 +31,126 @@ LINES = {
 }
 
 
-def road_meshes(town: Town, rng: random.Random) -> Iterator[Mesh]:
-    grey, slab = rng.randint(65, 115), rng.randint(135, 175)
-    asphalt, paving = (grey, grey, grey + 4), (slab + rng.randint(0, 15), slab, slab - 8)
-    for lane in town.lanes:
-        keep = _corners(lane.outer_m)
+def stretch_meshes(
+    stretch: Stretch, lanes: list[Lane], terrain: Terrain, palette: Palette
+) -> Iterator[Mesh]:
+    if not lanes:
+        return
+    keep = _corners(np.stack([lanes[0].inner_m, *(lane.outer_m for lane in lanes)], axis=1))
+    for lane in lanes:
         inner, outer = lane.inner_m[keep], lane.outer_m[keep]
         if lane.kind == "sidewalk":
-            lift = np.array([0.0, 0.0, KERB_HEIGHT_M])
-            top = ribbon(inner + lift, outer + lift, paving, GRAINY)
-            inner_kerb = ribbon(inner, inner + lift, KERB, PLAIN, outward=inner - outer)
-            outer_kerb = ribbon(outer, outer + lift, KERB, PLAIN, outward=outer - inner)
-            yield join([top, inner_kerb, outer_kerb]).tagged(Tag.SIDEWALK)
+            lift, out = np.array([0.0, 0.0, KERB_HEIGHT_M]), lane.outward[keep]
+            top = ribbon(inner + lift, outer + lift, palette.paving, Material.PAVING)
+            kerbs = (
+                ribbon(edge, edge + lift, palette.kerb, Material.CONCRETE, side * out)
+                for edge, side in ((inner, -1), (outer, 1))
+            )
+            yield join([top, *kerbs]).tagged(Tag.SIDEWALK)
+        elif lane.kind == "biking":
+            lift = np.array([0.0, 0.0, PAINT_LIFT_M / 2])  # over the lanes that it crosses
+            yield ribbon(inner + lift, outer + lift, palette.cycleway, Material.ASPHALT).tagged(
+                Tag.ROAD
+            )
         else:
-            yield ribbon(inner, outer, asphalt, GRAINY)
-        if lane.kind == "driving" and lane.junction_id == -1:
-            yield join(_markings(lane)).tagged(Tag.ROAD_LINE)
-    yield from _junction_floors(town, asphalt)
+            yield ribbon(inner, outer, palette.asphalt, Material.ASPHALT).tagged(Tag.ROAD)
+    # The lanes of a crossroads overlap, but a slip road's junction is long and painted.
+    if stretch.junction_id == -1 or not stretch.is_tight:
+        centre = min(lanes, key=lambda lane: abs(lane.id))
+        yield from _lines(centre, centre.inner_m, centre.inner_marking, keep, palette)
+        for lane in lanes:
+            yield from _lines(lane, lane.outer_m, lane.outer_marking, keep, palette)
+    if not terrain.is_flat:
+        yield from _substructure(lanes, keep, terrain, palette.kerb)
 
 
-def _corners(line_m: np.ndarray) -> list[int]:
-    """Indices of the samples that a polyline needs to keep its shape."""
-    keep = [0]
-    for index in range(2, len(line_m)):
-        start = keep[-1]
-        middle = (start + index) // 2
-        chord = line_m[start] + (line_m[index] - line_m[start]) * (middle - start) / (index - start)
-        bent = np.abs(line_m[middle] - chord).max() > FLATNESS_M
-        if bent or index - start > LONGEST_QUAD_SAMPLES:
-            keep.append(index - 1)
-    return [*keep, len(line_m) - 1]
+def _corners(lines_m: np.ndarray) -> list[int]:
+    """The samples that the (samples, lines, 3) polylines need to keep their shape."""
+    keep, spans = {0, len(lines_m) - 1}, [(0, len(lines_m) - 1)]
+    while spans:
+        first, last = spans.pop()
+        shares = np.linspace(0, 1, last - first + 1)[:, None, None]
+        chords_m = lines_m[first] + shares * (lines_m[last] - lines_m[first])
+        off_m = np.abs(lines_m[first : last + 1] - chords_m)
+        if last - first > 1 and (off_m > (FLATNESS_M, FLATNESS_M, LEVELNESS_M)).any():
+            keep.add(middle := (first + last) // 2)
+            spans += [(first, middle), (middle, last)]
+    return sorted(keep)
 
 
-def _markings(lane: Lane) -> Iterator[Mesh]:
-    across = lane.outer_m - lane.inner_m
-    across /= np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-6)
-    middle = lane.waypoints[len(lane.waypoints) // 2]
-    edges = ((lane.inner_m, middle.left_lane_marking), (lane.outer_m, middle.right_lane_marking))
-    for edge_m, marking in edges:
-        lines = LINES.get(marking.type, ()) if marking else ()
-        for number, dashed in enumerate(lines):
-            colour = YELLOW if marking.color == carla.LaneMarkingColor.Yellow else WHITE
-            shift_m = (2 * number - len(lines) + 1) * PAINT_WIDTH_M
-            centre = edge_m + across * shift_m + (0.0, 0.0, PAINT_LIFT_M)
-            first, second = centre - across * PAINT_WIDTH_M / 2, centre + across * PAINT_WIDTH_M / 2
-            starts = range(1, len(centre) - 1, DASH_PERIOD_SAMPLES)
-            dashes = [list(range(s, min(s + DASH_SAMPLES + 1, len(centre)))) for s in starts]
-            for run in dashes if dashed else [list(range(len(centre)))]:
-                keep = [run[index] for index in _corners(centre[run])]
-                yield ribbon(first[keep], second[keep], colour, PLAIN)
+def _lines(
+    lane: Lane, edge_m: np.ndarray, marking: Marking | None, keep: list[int], palette: Palette
+) -> Iterator[Mesh]:
+    if not marking or not (lines := LINES.get(marking.kind)):
+        return
+    is_yellow = marking.colour == carla.LaneMarkingColor.Yellow
+    colour = palette.yellow_paint if is_yellow else palette.white_paint
+    stations_m = lane.stations_m[keep]
+    for number, dashed in enumerate(lines):
+        cuts_m = stations_m
+        if dashed:
+            starts_m = DASH_PERIOD_M * np.arange(*(stations_m[[0, -1]] // DASH_PERIOD_M + (0, 1)))
+            ends_m = np.concatenate([starts_m, starts_m + DASH_M])
+            cuts_m = np.union1d(cuts_m, ends_m.clip(stations_m[0], stations_m[-1]))
+        painted = ((cuts_m[:-1] + cuts_m[1:]) / 2 % DASH_PERIOD_M < DASH_M) | (not dashed)
+        sides = []
+        for side in (-0.5, 0.5):
+            shift_m = (2 * number - len(lines) + 1 + side) * PAINT_WIDTH_M
+            line_m = (edge_m + lane.outward * shift_m)[keep] + (0.0, 0.0, PAINT_LIFT_M)
+            sides.append(np.column_stack([np.interp(cuts_m, stations_m, x) for x in line_m.T]))
+        corners_m = np.stack([sides[0][:-1], sides[0][1:], sides[1][1:], sides[1][:-1]], axis=1)
+        yield quads(corners_m[painted], UP, colour, Material.CONCRETE).tagged(Tag.ROAD_LINE)
 
 
-def _junction_floors(town: Town, asphalt: Rgb) -> Iterator[Mesh]:
+def _substructure(
+    lanes: list[Lane], keep: list[int], terrain: Terrain, colour: Rgb
+) -> Iterator[Mesh]:
+    borders = list(borders_of(lanes))
+    ends_m = [point for border in borders for point in border.points_m[[0, -1]].tolist()]
+    drop_m = max(z - terrain.land_at(x, y).z for x, y, z in ends_m)
+    if drop_m < KERB_HEIGHT_M:
+        return
+    is_bridge = drop_m > PILLAR_ABOVE_M
+    down = np.array([0.0, 0.0, -DECK_M if is_bridge else -drop_m - 1.0])
+    edges_m = [border.points_m[keep] for border in borders]
+    parts = [
+        ribbon(edge_m, edge_m + down, colour, Material.CONCRETE, border.outward[keep])
+        for border, edge_m in zip(borders, edges_m, strict=True)
+    ]
+    if is_bridge:
+        parts.append(ribbon(edges_m[0] + down, edges_m[1] + down, colour, Material.CONCRETE, down))
+    yield join(parts).tagged(Tag.BRIDGE if is_bridge else Tag.WALL)
+
+
+def junction_floor(lanes: list[Lane], palette: Palette) -> Iterator[Mesh]:
     """Paves the slivers between a level junction's lanes."""
-    lanes = [lane for lane in town.lanes if lane.junction_id != -1 and lane.kind == "driving"]
-    lanes.sort(key=lambda lane: lane.junction_id)
-    for _, group in itertools.groupby(lanes, key=lambda lane: lane.junction_id):
-        points = np.concatenate([edge for lane in group for edge in (lane.inner_m, lane.outer_m)])
-        if np.ptp(points[:, 2]) < FLATNESS_M:
-            hull = shapely.MultiPoint(points[:, :2]).convex_hull.simplify(0.1)
-            ring = np.insert(shapely.get_coordinates(hull), 2, points[:, 2].min() - 0.02, axis=1)
-            yield polygon(ring, UP, asphalt, GRAINY)
+    edges_m = [m for lane in lanes if lane.kind == "driving" for m in (lane.inner_m, lane.outer_m)]
+    if edges_m and np.ptp((points_m := np.concatenate(edges_m))[:, 2]) < FLATNESS_M:
+        hull = shapely.MultiPoint(points_m[:, :2]).convex_hull.simplify(0.1)
+        ring = np.insert(shapely.get_coordinates(hull), 2, points_m[:, 2].min() - 0.02, axis=1)
+        yield polygon(ring, UP, palette.asphalt, Material.ASPHALT).tagged(Tag.ROAD)
+
+
+def crosswalks_m(town: carla.Map) -> Iterator[np.ndarray]:
+    """The client lists all their outlines as one, each closed by its first corner again."""
+    ring: list[tuple[float, float, float]] = []
+    for corner in ((at.x, at.y, at.z) for at in town.get_crosswalks()):
+        if not ring or corner != ring[0]:
+            ring.append(corner)
+            continue
+        if len(ring) > 2:
+            yield np.array(ring)
+        ring = []
+
+
+def zebra(outline_m: np.ndarray, palette: Palette) -> Mesh:
+    frame = shapely.oriented_envelope(shapely.MultiPoint(outline_m[:, :2]))
+    if frame.area == 0:
+        return join([])
+    z_m = outline_m[:, 2].max() + 1.5 * PAINT_LIFT_M
+    origin, first, _, last = np.insert(shapely.get_coordinates(frame), 2, z_m, axis=1)[:4]
+    across, along = sorted((first - origin, last - origin), key=lambda side: side @ side)
+    stripe = along / (length_m := np.linalg.norm(along)) * ZEBRA_M
+    starts_m = origin + np.arange(0.5, min(length_m, 100) / ZEBRA_M - 1, 2)[:, None, None] * stripe
+    corners_m = starts_m + np.array([0 * stripe, stripe, stripe + across, across])
+    return quads(corners_m, UP, palette.white_paint, Material.CONCRETE).tagged(Tag.ROAD_LINE)

@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from simulator.scene.mesh import GLOWING, UP, Mesh, box, circle, join, polygon, rectangle
-from simulator.scene.roads import PAINT_LIFT_M, WHITE
+from simulator.scene.mesh import UP, Mesh, Rgb, box, circle, join, polygon, quads, rectangle
+from simulator.scene.palette import Palette
+from simulator.scene.roads import PAINT_LIFT_M
+from simulator.scene.textures import Material
 from simulator.world.pose import Pose
 from simulator.world.signals import (
     HEAD_HALF_SIZE_M,
     TRIGGER_SETBACK_M,
     Colour,
     Signal,
+    SpeedSign,
     TrafficLight,
 )
 from simulator.world.tags import Tag
 
 STEEL, HOUSING, SIGN_RED = (95, 98, 102), (28, 28, 26), (190, 25, 30)
+WHITE = (230, 230, 225)
 LAMP_RADIUS_M, LAMP_PITCH_M = 0.16, 0.36
 LAMP_COLOURS = {
     Colour.RED: (255, 35, 25),
@@ -23,9 +27,18 @@ LAMP_COLOURS = {
 }
 SIGN_HEIGHT_M, SIGN_RADIUS_M = 2.3, 0.45
 FORWARD, BACKWARD = (1.0, 0.0, 0.0), (-1.0, 0.0, 0.0)
+# Three columns by five rows, one octal digit a row.
+GLYPHS = dict(
+    zip(
+        "0123456789STOP",
+        (0o75557, 0o22222, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717,
+         0o74717, 0o72222, 0o75557, 0o75744),
+        strict=True,
+    )
+)  # fmt: skip
 
 
-def signal_mesh(signal: Signal) -> Mesh:
+def signal_mesh(signal: Signal, palette: Palette) -> Mesh:
     """Everything about a signal that never changes, in world coordinates."""
     parts = []
     if isinstance(signal, TrafficLight):
@@ -40,11 +53,12 @@ def signal_mesh(signal: Signal) -> Mesh:
     else:
         top_m, pose = SIGN_HEIGHT_M, signal.pose
         facing = Pose(pose.x, pose.y, pose.z + top_m, yaw_deg=signal.traffic_yaw_deg + 180.0)
-        parts.append(_plate(signal.blueprint.type_id).placed(facing).tagged(Tag.TRAFFIC_SIGN))
+        parts.append(_plate(signal).placed(facing).tagged(Tag.TRAFFIC_SIGN))
     parts.append(box((0, 0, top_m / 2), (0.06, 0.06, top_m / 2), STEEL).placed(signal.pose))
     line_m = TRIGGER_SETBACK_M
     bar = rectangle(line_m - 0.45, line_m, signal.lane_width_m / 2 - 0.1, 2 * PAINT_LIFT_M)
-    bars = join(polygon(bar, UP, WHITE).placed(trigger) for trigger in signal.triggers)
+    stops = [] if isinstance(signal, SpeedSign) else signal.triggers
+    bars = join(polygon(bar, UP, palette.white_paint).placed(trigger) for trigger in stops)
     return join([join(parts).tagged(Tag.POLE).of_actor(signal.id), bars.tagged(Tag.ROAD_LINE)])
 
 
@@ -53,18 +67,35 @@ def lit_lamps(light: TrafficLight) -> dict[Colour, Mesh]:
     lamps = {}
     for colour, glow in LAMP_COLOURS.items():
         centre_m = (HEAD_HALF_SIZE_M[0] + 0.02, 0.0, LAMP_PITCH_M * (Colour.YELLOW - colour))
-        lamp = polygon(circle(centre_m, LAMP_RADIUS_M, axis=0), FORWARD, glow, GLOWING)
+        lamp = polygon(circle(centre_m, LAMP_RADIUS_M, axis=0), FORWARD, glow, Material.GLOWING)
         lamp = lamp.tagged(Tag.TRAFFIC_LIGHT).of_actor(light.id)
         lamps[colour] = join(lamp.placed(head) for head in light.heads())
     return lamps
 
 
-def _plate(type_id: str) -> Mesh:
-    if type_id == "traffic.stop":
-        outline = circle((0.08, 0, 0), SIGN_RADIUS_M, axis=0)
-        legend = circle((0.1, 0, 0), SIGN_RADIUS_M, axis=0, corners=4) * (1, 0.9, 0.25)
+def _plate(signal: Signal) -> Mesh:
+    outline = circle((0.08, 0, 0), SIGN_RADIUS_M, axis=0)
+    if isinstance(signal, SpeedSign):
+        face = polygon(outline * (1.1, 0.8, 0.8), FORWARD, WHITE)
+        legend = join([face, _lettering(f"{signal.limit_kmh:.0f}", 0.45, HOUSING)])
+    elif signal.blueprint.type_id == "traffic.stop":
+        legend = _lettering("STOP", 0.72, WHITE)
     else:
         outline = np.array([(0.08, -0.45, 0.3), (0.08, 0.45, 0.3), (0.08, 0.0, -0.5)])
-        legend = outline * (1.25, 0.55, 0.55)
-    faces = [(outline, FORWARD, SIGN_RED), (outline, BACKWARD, STEEL), (legend, FORWARD, WHITE)]
-    return join(polygon(*face) for face in faces)
+        legend = polygon(outline * (1.25, 0.55, 0.55), FORWARD, WHITE)
+    return join([polygon(outline, FORWARD, SIGN_RED), polygon(outline, BACKWARD, STEEL), legend])
+
+
+def _lettering(text: str, width_m: float, colour: Rgb) -> Mesh:
+    dots = [
+        (4 * place + column, row)
+        for place, letter in enumerate(text)
+        for row in range(5)
+        for column in range(3)
+        if GLYPHS[letter] >> (14 - 3 * row - column) & 1
+    ]
+    columns = 4 * len(text) - 1
+    corners = np.array(dots)[:, None] + ((0, 0), (1, 0), (1, 1), (0, 1)) - (columns / 2, 2.5)
+    # A reader faces the sign, so their right is its left.
+    corners_m = np.insert(-corners * (width_m / columns, 0.06), 0, 0.1, axis=2)
+    return quads(corners_m, FORWARD, colour, Material.PLAIN)

@@ -30,7 +30,8 @@ class Sensor(Actor):
 
     def configure(self) -> None:
         """Read and check the attributes."""
-        self.period_s = self.number("sensor_tick", 0, LONGEST_PERIOD_S)
+        if "sensor_tick" in self.attributes:
+            self.period_s = self.number("sensor_tick", 0, LONGEST_PERIOD_S)
         if "noise_seed" in self.attributes:
             self._seed = int(self.number("noise_seed", -(2**31), 2**32)) % 2**32
 
@@ -42,7 +43,7 @@ class Sensor(Actor):
 
     def measure(self, moment: Moment) -> list[bytes]:
         """This tick's payloads. It changes nothing, so a late subscriber gets the same bytes."""
-        raise NotImplementedError
+        return []
 
     def number(self, name: str, low: float = -1e6, high: float = 1e6) -> float:
         value = float(self.attributes[name])

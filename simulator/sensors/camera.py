@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from simulator.scene.mesh import Mesh
+from simulator.scene.textures import atlas
 from simulator.sensors.base import Moment, Sensor
+from simulator.sensors.lighting import daylight, lighting_for, share
 from simulator.sensors.rasteriser import rasterise
-from simulator.sensors.shading import lighting_for, shade
+from simulator.sensors.shading import draw_rain, shade
 from simulator.world.tags import Tag
 
 LARGEST_SIDE_PX = 4096
 FARTHEST_M, DEPTH_STEPS = 1000.0, 2**24 - 1
 LARGEST_FLOW = 2.0
 OPAQUE = 0xFF000000
+PUDDLE_STEPS, WINDOWS_LIT_BELOW, DROPS_PER_COLUMN = 10, 0.25, 1.5
 
 
 class View(NamedTuple):
@@ -56,16 +59,22 @@ class RgbCamera(Camera):
 
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
         mesh, seen, inverse_depth = view
-        lighting, world_from_camera = lighting_for(moment.world.weather), self.tick_pose.matrix()
+        weather, seed = moment.world.weather, moment.scene.texture_seed
+        lighting = lighting_for(weather)
+        puddles = round(PUDDLE_STEPS * share(weather.precipitation_deposits)) / PUDDLE_STEPS
         image: np.ndarray = shade(
             seen,
             inverse_depth,
             mesh.triangles_m,
             mesh.paint,
-            world_from_camera,
+            self.tick_pose.matrix(),
             self._focal_px,
             lighting,
+            atlas(seed, puddles, daylight(weather) < WINDOWS_LIT_BELOW),
         )
+        if count := int(DROPS_PER_COLUMN * self._width * share(weather.precipitation)):
+            drops = np.random.default_rng((seed, self.id, self.age_ticks)).random((count, 3))
+            draw_rain(image, drops, 0.5 * share(weather.wind_intensity), lighting.cloud_rgb[2] + 50)
         return image
 
 

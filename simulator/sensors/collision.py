@@ -9,9 +9,6 @@ from simulator.sensors.base import Moment, Sensor
 class CollisionSensor(Sensor):
     stream_type = 0
 
-    def configure(self) -> None:
-        """It reports events, so it has no `sensor_tick`."""
-
     def measure(self, moment: Moment) -> list[bytes]:
         return [
             msgpack.packb([encode_actor(actor), encode_actor(other), impulse_ns])

@@ -76,7 +76,7 @@ class Lidar(SpinningLidar):
         super().configure()
         self._attenuation_per_m = self.number("atmosphere_attenuation_rate", 0)
         self._drop_rate = self.number("dropoff_general_rate", 0, 1)
-        self._safe_intensity = self.number("dropoff_intensity_limit", 1e-6, 1)
+        self._safe_intensity = max(self.number("dropoff_intensity_limit", 0, 1), 1e-9)
         self._dark_drop_rate = self.number("dropoff_zero_intensity", 0, 1)
         self._noise_m = self.number("noise_stddev", 0, 100)
 

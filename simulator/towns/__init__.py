@@ -1,11 +1,11 @@
-"""The town that we ship, the generator of more, and the search for anyone else's."""
+"""The towns that we ship, the generator of more, and the search for anyone else's."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from simulator.errors import SimulatorError
 
-DEFAULT_TOWN = "TownPilot"
+DEFAULT_TOWN, COUNTY_TOWN = "TownPilot", "TownCounty"
 
 
 def find_towns(folders: Iterable[Path] = ()) -> dict[str, Path]:

@@ -1,20 +1,30 @@
-"""Actors, and how vehicles and walkers move."""
+"""Actors, and how vehicles, walkers and props move."""
 
 import math
 from typing import NamedTuple
 
-from simulator.world.catalogue import Blueprint
+from simulator.errors import LackingError
+from simulator.world.blueprint import Blueprint
 from simulator.world.doors import Door
-from simulator.world.dynamics import Chassis, VehicleControl, next_speed_mps
+from simulator.world.dynamics import (
+    GRIP_MPS2,
+    Chassis,
+    VehicleControl,
+    next_speed_mps,
+    towards_zero,
+)
 from simulator.world.pose import Pose, Vector
-from simulator.world.town import Town
+from simulator.world.terrain import Ground, Terrain
 
 GRAVITY_MPS2 = 9.81
 REST: Vector = (0.0, 0.0, 0.0)
 HIDDEN_DEPTH_M = 3.0  # scenarios park their actors far below the road until they are needed
-WHEELBASE_PER_HALF_LENGTH = 1.17
+WHEELBASE_PER_HALF_LENGTH = 1.16
 DENSITY_KG_PER_M3 = 130.0
 LOWEST_SOLID_HALF_HEIGHT_M = 0.1
+SPIN_FRICTION_DPS2 = 360.0
+JUMP_MPS = 4.2
+UNSIGNED_LIMIT_KMH = 30.0  # what CARLA reports until a car has passed a speed sign
 
 
 class WalkerControl(NamedTuple):
@@ -24,7 +34,9 @@ class WalkerControl(NamedTuple):
 
 
 class Actor:
-    """Anything with an id. A plain Actor, such as a prop, stays where it is put."""
+    """Anything with an id. A plain Actor stays where it is put."""
+
+    is_pushable = False
 
     def __init__(self, blueprint: Blueprint, attributes: dict[str, str], pose: Pose) -> None:
         self.id = 0
@@ -36,6 +48,7 @@ class Actor:
         self.parent: Actor | None = None
         self.half_size_m = blueprint.half_size_m
         self.centre_m: Vector = (0.0, 0.0, self.half_size_m[2])
+        self.radius_m = math.hypot(*self.half_size_m[:2])
         self.solid = self.half_size_m[2] > LOWEST_SOLID_HALF_HEIGHT_M
         self.simulates_physics = True
         self.velocity_mps = self.acceleration_mps2 = REST
@@ -43,7 +56,7 @@ class Actor:
 
     @property
     def movable(self) -> bool:
-        return False
+        return self.is_pushable and self.simulates_physics and self.parent is None
 
     @property
     def mass_kg(self) -> float:
@@ -52,6 +65,14 @@ class Actor:
     def world_pose(self) -> Pose:
         return self.parent.world_pose().compose(self.pose) if self.parent else self.pose
 
+    def throw(self, velocity_mps: Vector) -> None:
+        if any(velocity_mps):
+            raise LackingError(f"a target velocity for {self.blueprint.type_id}")
+
+    def spin(self, yaw_rate_dps: float) -> None:
+        if yaw_rate_dps:
+            raise LackingError(f"a target angular velocity for {self.blueprint.type_id}")
+
     def end_tick(self) -> None:
         now = Pose(*self.world_pose().values())
         self.earlier_pose, self.tick_pose = self.tick_pose if self._ticked else now, now
@@ -59,18 +80,25 @@ class Actor:
 
 
 class Body(Actor):
-    """An actor that moves over the ground."""
+    """An actor that falls to the ground. That is all that a prop does."""
+
+    ground = Ground(0.0)
+    is_airborne = False
+    _ground_found_at: Vector | None = None
 
     @property
-    def movable(self) -> bool:
-        return self.simulates_physics and self.parent is None
+    def ordered_mps(self) -> float:
+        """A speed that it has been told to take up at once."""
+        return 0.0
 
-    def advance(self, town: Town, dt_s: float) -> None:
+    def advance(self, terrain: Terrain, dt_s: float) -> None:
         pose, before = self.pose, self.velocity_mps
         vx, vy = self._drive(dt_s)
         pose.x += vx * dt_s
         pose.y += vy * dt_s
-        vz = self._follow_ground(town, vx, vy, dt_s)
+        if self._ground_found_at != (here := (pose.x, pose.y, pose.z)):
+            self.ground, self._ground_found_at = terrain.ground_at(*here), here
+        vz = self._follow_ground(vx, vy, dt_s)
         self.velocity_mps = (vx, vy, vz)
         self.acceleration_mps2 = (
             (vx - before[0]) / dt_s,
@@ -78,18 +106,24 @@ class Body(Actor):
             (vz - before[2]) / dt_s,
         )
 
+    def may_touch_scenery(self) -> bool:
+        (long_m, reach_m, _), lane_yaw_deg = self.half_size_m, self.ground.lane_yaw_deg
+        if lane_yaw_deg is not None:
+            reach_m += long_m * abs(math.sin(math.radians(self.pose.yaw_deg - lane_yaw_deg)))
+        return reach_m > self.ground.free_m
+
     def _drive(self, dt_s: float) -> tuple[float, float]:
         """Apply the controls: turn, and return the new horizontal velocity."""
-        raise NotImplementedError
+        return 0.0, 0.0
 
-    def _follow_ground(self, town: Town, vx: float, vy: float, dt_s: float) -> float:
-        pose = self.pose
-        ground = town.ground_at(pose.x, pose.y, pose.z)
+    def _follow_ground(self, vx: float, vy: float, dt_s: float) -> float:
+        pose, ground = self.pose, self.ground
         rest_z = ground.z + self.half_size_m[2] - self.centre_m[2]
         if pose.z < rest_z - HIDDEN_DEPTH_M:
             return 0.0
         falling_mps = self.velocity_mps[2] - GRAVITY_MPS2 * dt_s
-        if pose.z + falling_mps * dt_s > rest_z:
+        self.is_airborne = pose.z + falling_mps * dt_s > rest_z
+        if self.is_airborne:
             pose.z += falling_mps * dt_s
             return falling_mps
         cos, sin = pose.heading()
@@ -99,37 +133,73 @@ class Body(Actor):
 
 
 class Vehicle(Body):
+    is_pushable = True
+
     def __init__(self, blueprint: Blueprint, attributes: dict[str, str], pose: Pose) -> None:
         super().__init__(blueprint, attributes, pose)
         self.control = VehicleControl()
         self.chassis = Chassis(WHEELBASE_PER_HALF_LENGTH * self.half_size_m[0])
-        self.held_speed_mps: float | None = None
+        self.held_mps: tuple[float, float] | None = None  # forward and to the right
         self.lamps = 0
         self.open_doors: frozenset[Door] = frozenset()
-        self._slip_rad = 0.0
+        self.speed_limit_kmh = UNSIGNED_LIMIT_KMH
+        self._keeps_control = attributes["sticky_control"].lower() == "true"
+        self._slip_rad = self._spin_dps = 0.0
+
+    @property
+    def ordered_mps(self) -> float:
+        return math.hypot(*self.held_mps) if self.held_mps else 0.0
+
+    def throw(self, velocity_mps: Vector) -> None:
+        self.velocity_mps = velocity_mps
+
+    def spin(self, yaw_rate_dps: float) -> None:
+        self._spin_dps = yaw_rate_dps
+
+    def end_tick(self) -> None:
+        super().end_tick()
+        if not self._keeps_control:
+            self.control = VehicleControl()
 
     def _drive(self, dt_s: float) -> tuple[float, float]:
         pose, (vx, vy, _) = self.pose, self.velocity_mps
         course = math.radians(pose.yaw_deg) + self._slip_rad
-        speed = next_speed_mps(vx * math.cos(course) + vy * math.sin(course), self.control, dt_s)
-        if self.held_speed_mps is not None:
-            speed = self.held_speed_mps
-        self._slip_rad, yaw_rate = self.chassis.steer(self.control.steer, speed, dt_s)
-        self.yaw_rate_dps = math.degrees(yaw_rate)
+        cos, sin = math.cos(course), math.sin(course)
+        uphill_mps = GRAVITY_MPS2 * math.sin(math.radians(pose.pitch_deg)) * dt_s
+        speed_mps, skid_mps = self.held_mps or (
+            next_speed_mps(vx * cos + vy * sin - uphill_mps, self.control, dt_s),
+            towards_zero(vy * cos - vx * sin, GRIP_MPS2 * dt_s),
+        )
+        self._slip_rad, yaw_rate_radps = self.chassis.steer(self.control.steer, speed_mps, dt_s)
+        self.yaw_rate_dps = math.degrees(yaw_rate_radps) + self._spin_dps
+        self._spin_dps = towards_zero(self._spin_dps, SPIN_FRICTION_DPS2 * dt_s)
         pose.yaw_deg = math.remainder(pose.yaw_deg + self.yaw_rate_dps * dt_s, 360.0)
         course = math.radians(pose.yaw_deg) + self._slip_rad
-        return speed * math.cos(course), speed * math.sin(course)
+        cos, sin = math.cos(course), math.sin(course)
+        return speed_mps * cos - skid_mps * sin, speed_mps * sin + skid_mps * cos
 
 
 class Walker(Body):
+    is_pushable = True
+
     def __init__(self, blueprint: Blueprint, attributes: dict[str, str], pose: Pose) -> None:
         super().__init__(blueprint, attributes, pose)
         self.centre_m = REST  # unlike other actors, a walker's origin is at its middle
         self.control = WalkerControl()
         self.walked_m = 0.0
+        self.is_invincible = attributes["is_invincible"].lower() == "true"
+        self.is_hurt = False
+
+    @property
+    def ordered_mps(self) -> float:
+        return abs(self.control.speed_mps)
 
     def _drive(self, dt_s: float) -> tuple[float, float]:
-        (dx, dy, _), speed_mps, _ = self.control
+        if self.is_hurt:
+            return 0.0, 0.0
+        (dx, dy, _), speed_mps, jumps = self.control
+        if jumps and not self.is_airborne:
+            self.velocity_mps = (*self.velocity_mps[:2], JUMP_MPS)
         scale = speed_mps / max(math.hypot(dx, dy), 1.0)
         vx, vy = dx * scale, dy * scale
         if vx or vy:

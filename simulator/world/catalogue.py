@@ -1,173 +1,150 @@
-"""The blueprints that clients can spawn. Sizes are estimates, not CARLA's measurements."""
+"""The blueprints that clients can spawn.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+Sizes are CARLA 0.9.15's to the centimetre, as the Scenic project measured them. The vehicles'
+attributes are those of the catalogue in CARLA's documentation.
+"""
 
-from simulator.errors import SimulatorError
+from dataclasses import replace
+
+from simulator.errors import LackingError, SimulatorError
+from simulator.world.blueprint import Blueprint, Value
 from simulator.world.pose import Vector
-from simulator.world.tags import Tag
+from simulator.world.sensor_catalogue import SENSORS
 
-Value = bool | int | float | str
 PAINTS = (
     "200,200,205", "25,25,30", "170,25,25", "30,60,150", "110,115,120",
     "235,235,230", "30,100,60", "210,170,40", "120,70,40", "90,160,200",
 )  # fmt: skip
-SHAPE_TAGS = {
-    "": Tag.UNLABELLED,
-    "car": Tag.CAR,
-    "van": Tag.TRUCK,
-    "truck": Tag.TRUCK,
-    "motorcycle": Tag.MOTORCYCLE,
-    "bicycle": Tag.BICYCLE,
-    "walker": Tag.PEDESTRIAN,
-    "building": Tag.BUILDING,
-    "vegetation": Tag.VEGETATION,
-    "pole": Tag.POLE,
-}
-MESH_PROP = "static.prop.mesh"
+MESH_PROP, WALKER_AI = "static.prop.mesh", "controller.ai.walker"
 # The folders of CARLA's parked cars, and the vehicle that each is drawn as.
 PARKED_CARS = {
     "Charger": "dodge.charger_2020",
-    "FordCrown": "dodge.charger_police_2020",
+    "FordCrown": "ford.crown",
     "Lincoln": "lincoln.mkz_2020",
     "MercedesCCC": "mercedes.coupe_2020",
     "Mini2021": "mini.cooper_s_2021",
     "NissanPatrol2021": "nissan.patrol_2021",
     "TeslaM3": "tesla.model3",
-    "VolkswagenT2": "volkswagen.t2",
+    "VolkswagenT2": "volkswagen.t2_2021",
 }
-CAMERAS = ("rgb", "depth", "semantic_segmentation", "instance_segmentation", "optical_flow")
-SPINNING: dict[str, Value] = {
-    "channels": 32,
-    "range": 10.0,
-    "points_per_second": 56000,
-    "rotation_frequency": 10.0,
-    "upper_fov": 10.0,
-    "lower_fov": -30.0,
+WALKERS = 51
+CHILD_SIZES_M = {
+    **dict.fromkeys((9, 10, 11, 48, 49), (0.5, 0.5, 1.1)),
+    **dict.fromkeys((12, 13, 14), (0.38, 0.38, 1.3)),
 }
+ADULT_SIZE_M = (0.38, 0.38, 1.86)
 
 
-@dataclass(frozen=True)
-class Blueprint:
-    type_id: str
-    shape: str = ""  # which mesh draws it; empty for things with no body
-    half_size_m: Vector = (0.0, 0.0, 0.0)
-    fixed: Mapping[str, Value] = field(default_factory=dict)
-    settable: Mapping[str, Value] = field(default_factory=dict)
-
-    @property
-    def semantic_tag(self) -> Tag:
-        return SHAPE_TAGS.get(self.shape, Tag.DYNAMIC)
+def _halved(size_m: Vector) -> Vector:
+    return size_m[0] / 2, size_m[1] / 2, size_m[2] / 2
 
 
-def _vehicle(name: str, shape: str, size: Vector, generation: int, special: str = "") -> Blueprint:
-    wheels = 2 if shape in ("bicycle", "motorcycle") else 4
+def _vehicle(
+    name: str, shape: str, size_m: Vector, generation: int = 1, special: str = "", **unusual: bool
+) -> Blueprint:
     fixed: dict[str, Value] = {
         "base_type": shape,
         "special_type": special,
         "object_type": "",
         "generation": generation,
-        "number_of_wheels": wheels,
-        "has_lights": wheels == 4,
-        "has_dynamic_doors": generation == 2 and wheels == 4,
+        "number_of_wheels": 2 if shape in ("bicycle", "motorcycle") else 4,
+        "has_lights": unusual.get("lights", generation == 2),
+        "has_dynamic_doors": unusual.get("doors", generation == 2),
     }
-    return Blueprint(f"vehicle.{name}", shape, size, fixed, {"color": PAINTS[0]})
+    settable: dict[str, Value] = {"color": PAINTS[0], "sticky_control": True}
+    return Blueprint(f"vehicle.{name}", shape, _halved(size_m), fixed, settable)
 
 
-def _walker(number: int, half_height_m: float) -> Blueprint:
-    fixed: dict[str, Value] = {"age": "adult" if half_height_m > 0.7 else "child", "generation": 2}
-    size = (0.19, 0.19, half_height_m)
-    return Blueprint(f"walker.pedestrian.{number:04}", "walker", size, fixed)
+def _walker(number: int) -> Blueprint:
+    age = "child" if number in CHILD_SIZES_M else "adult"
+    half_size_m = _halved(CHILD_SIZES_M.get(number, ADULT_SIZE_M))
+    fixed: dict[str, Value] = {"age": age, "generation": 2}
+    settable = {"is_invincible": True}
+    return Blueprint(f"walker.pedestrian.{number:04}", "walker", half_size_m, fixed, settable)
 
 
-def _prop(name: str, shape: str, size: Vector) -> Blueprint:
-    return Blueprint(f"static.prop.{name}", shape, size)
-
-
-def _sensor(name: str, **settable: Value) -> Blueprint:
-    return Blueprint(f"sensor.{name}", settable={"sensor_tick": 0.0, **settable})
-
-
-def _zeros(*names: str) -> dict[str, Value]:
-    return dict.fromkeys(names, 0.0)
+def _prop(name: str, shape: str, size_m: Vector) -> Blueprint:
+    return Blueprint(f"static.prop.{name}", shape, _halved(size_m))
 
 
 _ALL = (
-    _vehicle("lincoln.mkz_2020", "car", (2.446, 0.918, 0.745), 2),
-    _vehicle("lincoln.mkz_2017", "car", (2.45, 1.06, 0.755), 1),
-    _vehicle("mercedes.coupe_2020", "car", (2.34, 0.91, 0.72), 2),
-    _vehicle("dodge.charger_2020", "car", (2.5, 0.94, 0.77), 2),
-    _vehicle("mini.cooper_s_2021", "car", (2.28, 1.05, 0.88), 2),
-    _vehicle("nissan.patrol_2021", "car", (2.78, 1.07, 1.02), 2),
-    _vehicle("tesla.model3", "car", (2.4, 1.08, 0.74), 1, "electric"),
-    _vehicle("audi.tt", "car", (2.09, 1.0, 0.69), 1),
-    _vehicle("nissan.micra", "car", (1.82, 0.92, 0.75), 1),
-    _vehicle("dodge.charger_police_2020", "car", (2.62, 0.96, 0.82), 2, "emergency"),
-    _vehicle("ford.ambulance", "van", (3.18, 1.18, 1.22), 2, "emergency"),
-    _vehicle("volkswagen.t2", "van", (2.24, 1.03, 1.02), 1),
-    _vehicle("carlamotors.carlacola", "truck", (2.6, 1.31, 1.23), 1),
-    _vehicle("kawasaki.ninja", "motorcycle", (1.02, 0.4, 0.76), 1),
-    _vehicle("bh.crossbike", "bicycle", (0.75, 0.43, 0.85), 1),
-    _vehicle("diamondback.century", "bicycle", (0.83, 0.29, 0.81), 1),
-    _vehicle("gazelle.omafiets", "bicycle", (0.92, 0.33, 0.89), 1),
-    *(_walker(n, height) for n, height in enumerate((0.93, 0.93, 0.85, 0.9, 0.8, 0.6), start=1)),
-    _prop("vendingmachine", "cabinet", (0.55, 0.44, 1.05)),
-    _prop("advertisement", "cabinet", (0.77, 0.15, 1.2)),
-    _prop("container", "cabinet", (0.95, 0.55, 0.65)),
-    _prop("foodcart", "cabinet", (1.1, 0.9, 1.2)),
-    _prop("busstop", "cabinet", (1.9, 0.9, 1.35)),
-    _prop("busstoplb", "cabinet", (1.9, 0.9, 1.35)),
-    _prop("haybalelb", "cabinet", (0.65, 0.65, 0.65)),
-    _prop("streetbarrier", "cabinet", (0.6, 0.19, 0.53)),
-    _prop("trafficwarning", "cabinet", (1.2, 1.4, 1.8)),
-    _prop("warningaccident", "cone", (0.65, 0.5, 0.9)),
-    _prop("warningconstruction", "cone", (0.65, 0.5, 0.9)),
-    _prop("constructioncone", "cone", (0.17, 0.17, 0.29)),
-    _prop("dirtdebris01", "debris", (0.9, 0.75, 0.03)),
-    _prop("dirtdebris02", "debris", (0.9, 0.75, 0.03)),
+    _vehicle("audi.a2", "car", (3.71, 1.79, 1.55)),
+    _vehicle("audi.etron", "car", (4.86, 2.03, 1.65), special="electric"),
+    _vehicle("audi.tt", "car", (4.18, 1.99, 1.39)),
+    _vehicle("bmw.grandtourer", "car", (4.61, 2.24, 1.67)),
+    _vehicle("chevrolet.impala", "car", (5.36, 2.03, 1.41)),
+    _vehicle("citroen.c3", "car", (3.99, 1.85, 1.62)),
+    _vehicle("dodge.charger_2020", "car", (5.01, 1.88, 1.53), 2),
+    _vehicle("dodge.charger_police", "car", (4.97, 2.04, 1.54), special="emergency"),
+    _vehicle("dodge.charger_police_2020", "car", (5.24, 1.93, 1.64), 2, "emergency"),
+    _vehicle("ford.crown", "car", (5.37, 1.80, 1.57), 2, "taxi"),
+    _vehicle("ford.mustang", "car", (4.72, 1.89, 1.30)),
+    _vehicle("jeep.wrangler_rubicon", "car", (3.87, 1.91, 1.88)),
+    _vehicle("lincoln.mkz_2017", "car", (4.90, 2.13, 1.51)),
+    _vehicle("lincoln.mkz_2020", "car", (4.892, 1.836, 1.49), 2),
+    _vehicle("mercedes.coupe", "car", (5.03, 2.15, 1.65)),
+    _vehicle("mercedes.coupe_2020", "car", (4.67, 1.81, 1.44), 2),
+    _vehicle("micro.microlino", "car", (2.21, 1.48, 1.38), special="electric"),
+    _vehicle("mini.cooper_s", "car", (3.81, 1.97, 1.48)),
+    _vehicle("mini.cooper_s_2021", "car", (4.55, 2.10, 1.77), 2),
+    _vehicle("nissan.micra", "car", (3.63, 1.85, 1.50)),
+    _vehicle("nissan.patrol", "car", (4.60, 1.93, 1.85)),
+    _vehicle("nissan.patrol_2021", "car", (5.57, 2.15, 2.05), 2),
+    _vehicle("seat.leon", "car", (4.19, 1.82, 1.47)),
+    _vehicle("tesla.model3", "car", (4.79, 2.16, 1.49), special="electric"),
+    _vehicle("toyota.prius", "car", (4.51, 2.01, 1.52), special="electric"),
+    _vehicle("ford.ambulance", "van", (6.37, 2.35, 2.43), 2, "emergency"),
+    _vehicle("mercedes.sprinter", "van", (5.92, 1.99, 2.56), 2),
+    _vehicle("volkswagen.t2", "van", (4.48, 2.07, 2.04)),
+    _vehicle("volkswagen.t2_2021", "van", (4.44, 1.77, 1.99), 2),
+    _vehicle("carlamotors.carlacola", "truck", (5.20, 2.63, 2.47)),
+    _vehicle("carlamotors.european_hgv", "truck", (7.94, 2.89, 3.46), 2, lights=False, doors=False),
+    _vehicle("carlamotors.firetruck", "truck", (8.47, 2.89, 3.83), 2, "emergency"),
+    _vehicle(
+        "tesla.cybertruck", "truck", (6.27, 2.39, 2.10), 2, "electric", lights=False, doors=False
+    ),
+    _vehicle("mitsubishi.fusorosa", "bus", (10.27, 3.94, 4.25), 2, doors=False),
+    _vehicle("harley-davidson.low_rider", "motorcycle", (2.35, 0.77, 1.65)),
+    _vehicle("kawasaki.ninja", "motorcycle", (2.04, 0.80, 1.52)),
+    _vehicle("vespa.zx125", "motorcycle", (1.82, 0.87, 1.59)),
+    _vehicle("yamaha.yzf", "motorcycle", (2.19, 0.87, 1.53)),
+    _vehicle("bh.crossbike", "bicycle", (1.51, 0.87, 1.61)),
+    _vehicle("diamondback.century", "bicycle", (1.66, 0.58, 1.62)),
+    _vehicle("gazelle.omafiets", "bicycle", (1.84, 0.66, 1.78)),
+    *map(_walker, range(1, WALKERS + 1)),
+    _prop("advertisement", "cabinet", (1.55, 0.29, 2.44)),
+    _prop("busstop", "cabinet", (3.88, 1.89, 2.74)),
+    _prop("busstoplb", "cabinet", (1.89, 3.88, 2.74)),
+    _prop("container", "cabinet", (1.93, 1.01, 1.71)),
+    _prop("foodcart", "cabinet", (2.28, 4.64, 3.57)),
+    _prop("haybale", "cabinet", (1.25, 1.19, 1.19)),
+    _prop("haybalelb", "cabinet", (1.25, 1.19, 1.19)),
+    _prop("vendingmachine", "cabinet", (0.87, 1.10, 2.11)),
+    _prop("streetbarrier", "barrier", (1.21, 0.37, 1.07)),
+    _prop("trafficwarning", "barrier", (2.37, 2.87, 3.57)),
+    _prop("warningaccident", "warning", (1.31, 1.06, 1.86)),
+    _prop("warningconstruction", "warning", (1.31, 1.06, 1.86)),
+    _prop("constructioncone", "cone", (0.34, 0.34, 0.59)),
+    _prop("trafficcone01", "cone", (0.88, 0.88, 1.13)),
+    _prop("trafficcone02", "cone", (0.46, 0.39, 1.18)),
+    _prop("dirtdebris01", "debris", (1.86, 1.51, 0.15)),
+    _prop("dirtdebris02", "debris", (1.86, 1.51, 0.15)),
+    _prop("dirtdebris03", "debris", (1.86, 1.51, 0.19)),
     Blueprint(MESH_PROP, settable={"mesh_path": "", "scale": 1.0}),
-    Blueprint("sensor.other.collision"),
-    *(_sensor(f"camera.{kind}", image_size_x=800, image_size_y=600, fov=90.0) for kind in CAMERAS),
-    _sensor("lidar.ray_cast_semantic", **SPINNING),
-    _sensor(
-        "other.radar",
-        horizontal_fov=30.0,
-        vertical_fov=30.0,
-        range=100.0,
-        points_per_second=1500,
-        noise_seed=0,
-    ),
-    _sensor(
-        "lidar.ray_cast",
-        **SPINNING,
-        noise_stddev=0.0,
-        atmosphere_attenuation_rate=0.004,
-        dropoff_general_rate=0.45,
-        dropoff_intensity_limit=0.8,
-        dropoff_zero_intensity=0.4,
-        noise_seed=0,
-    ),
-    _sensor(
-        "other.gnss",
-        noise_seed=0,
-        **_zeros(*(f"noise_{a}_{b}" for a in ("lat", "lon", "alt") for b in ("stddev", "bias"))),
-    ),
-    _sensor(
-        "other.imu",
-        noise_seed=0,
-        **_zeros(
-            *(f"noise_{a}_{b}" for a in ("accel_stddev", "gyro_stddev", "gyro_bias") for b in "xyz")
-        ),
-    ),
+    # Scripts look this one up even when they want no walkers. Spawning it is refused.
+    Blueprint(WALKER_AI),
+    *SENSORS,
 )
 BLUEPRINTS = {blueprint.type_id: blueprint for blueprint in _ALL}
 
 
 def parked_car(mesh_path: str, scale: float) -> Blueprint:
     """The mesh prop, with the body that its attributes ask for."""
+    if not mesh_path:
+        return BLUEPRINTS[MESH_PROP]
     name = PARKED_CARS.get(mesh_path.partition("/ParkedVehicles/")[2].partition("/")[0])
     if name is None:
-        raise SimulatorError(f"the embedded server has no mesh {mesh_path!r}, only the parked cars")
+        raise LackingError(f"the mesh {mesh_path!r}, only the parked cars")
     if not 0.5 <= scale <= 1.5:
         raise SimulatorError(f"{MESH_PROP}: scale must be from 0.5 to 1.5, not {scale:g}")
     model = BLUEPRINTS[f"vehicle.{name}"]

@@ -1,19 +1,17 @@
-"""A kinematic bicycle with an engine, brakes, drag and a grip limit. Not fitted to CARLA."""
+"""A kinematic bicycle, fitted to CARLA's Lincoln. docs/simulator.md has the sources and errors."""
 
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-MAX_INNER_WHEEL_DEG = 70.0
-STEER_LOSS_PER_MPS = 0.02  # the wheels turn less at speed
+SLIP_RAD_PER_STEER = 0.392
+ENGINE_MPS2, ENGINE_HALVES_AT_MPS = 8.86, 23.3
+ROLLING_MPS2, DRAG_MPS2, DRAG_HALVES_AT_MPS = 0.1, 1.05, 0.12
+BRAKE_MPS2, BRAKE_BITE_MPS2, BRAKE_BITES_BELOW_MPS = 6.07, 20.1, 5.98
+# No measurement covers these three.
 STEER_LAG_S = 0.06
-TRACK_PER_WHEELBASE = 0.56
-ENGINE_MPS2 = 4.5
-ENGINE_W_PER_KG = 60.0
-BRAKE_MPS2 = 8.0
 GRIP_MPS2 = 9.0
-ROLLING_MPS2 = 0.2
-DRAG_PER_S = 0.05
+TOP_SPEED_PER_GEAR_MPS = 14.0
 
 
 class VehicleControl(NamedTuple):
@@ -29,25 +27,32 @@ class VehicleControl(NamedTuple):
 @dataclass(slots=True)
 class Chassis:
     wheelbase_m: float
-    wheel_rad: float = 0.0
+    steered_rad: float = 0.0
 
     def steer(self, command: float, speed_mps: float, dt_s: float) -> tuple[float, float]:
         """Turn the wheels; return the centre's slip angle and the yaw rate, in rad and rad/s."""
-        inner = math.radians(MAX_INNER_WHEEL_DEG) * abs(command)
-        tangent = math.tan(inner / (1 + STEER_LOSS_PER_MPS * abs(speed_mps)))
-        wanted = math.copysign(
-            math.atan(tangent / (1 + tangent * TRACK_PER_WHEELBASE / 2)), command
-        )
-        self.wheel_rad += (wanted - self.wheel_rad) * (1 - math.exp(-dt_s / STEER_LAG_S))
-        grip_limit = GRIP_MPS2 * self.wheelbase_m / max(speed_mps**2, 1e-6)
-        slip_rad = math.atan(max(-grip_limit, min(grip_limit, math.tan(self.wheel_rad))) / 2)
+        wanted_rad = SLIP_RAD_PER_STEER * command
+        self.steered_rad += (wanted_rad - self.steered_rad) * (1 - math.exp(-dt_s / STEER_LAG_S))
+        grip_limit_rad = GRIP_MPS2 * self.wheelbase_m / 2 / max(speed_mps**2, 1e-6)
+        slip_rad = max(-grip_limit_rad, min(grip_limit_rad, self.steered_rad))
         return slip_rad, 2 * speed_mps * math.sin(slip_rad) / self.wheelbase_m
 
 
 def next_speed_mps(speed_mps: float, control: VehicleControl, dt_s: float) -> float:
     """Signed speed after one step. Brakes and drag stop the car but never reverse it."""
-    drive_mps2 = control.throttle * min(ENGINE_MPS2, ENGINE_W_PER_KG / max(abs(speed_mps), 1.0))
-    speed_mps += (-drive_mps2 if control.reverse else drive_mps2) * dt_s
-    brake = 1.0 if control.hand_brake else control.brake
-    loss_mps = (BRAKE_MPS2 * brake + ROLLING_MPS2 + DRAG_PER_S * abs(speed_mps)) * dt_s
-    return math.copysign(max(abs(speed_mps) - loss_mps, 0.0), speed_mps)
+    fast_mps = abs(speed_mps)
+    drive_mps2 = ENGINE_MPS2 * control.throttle**2 / (1 + fast_mps / ENGINE_HALVES_AT_MPS)
+    backwards = control.reverse
+    if control.manual_gear_shift:
+        backwards = control.gear < 0
+        drive_mps2 *= fast_mps < abs(control.gear) * TOP_SPEED_PER_GEAR_MPS
+    speed_mps += (-drive_mps2 if backwards else drive_mps2) * dt_s
+    loss_mps2 = ROLLING_MPS2 + DRAG_MPS2 * fast_mps / (fast_mps + DRAG_HALVES_AT_MPS)
+    if brake := 1.0 if control.hand_brake else control.brake:
+        bite_mps2 = BRAKE_BITE_MPS2 * math.exp(-((fast_mps / BRAKE_BITES_BELOW_MPS) ** 2))
+        loss_mps2 += brake * (BRAKE_MPS2 + bite_mps2)
+    return towards_zero(speed_mps, loss_mps2 * dt_s)
+
+
+def towards_zero(value: float, step: float) -> float:
+    return math.copysign(max(abs(value) - step, 0.0), value)

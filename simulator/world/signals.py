@@ -6,11 +6,14 @@ from enum import IntEnum
 import carla
 
 from simulator.world.actors import Actor, Vehicle
-from simulator.world.catalogue import Blueprint
+from simulator.world.blueprint import Blueprint
+from simulator.world.lanes import pose_of
 from simulator.world.pose import Pose
-from simulator.world.town import Town, pose_of
+from simulator.world.town import Town
 
 TYPE_IDS = {"1000001": "traffic.traffic_light", "206": "traffic.stop", "205": "traffic.yield"}
+SPEED_SIGN_TYPE = "274"
+MOST_LANES, LONGEST_JUNCTION_M = 16, 300
 TRIGGER_SETBACK_M = 3.0
 TRIGGER_HALF_LENGTH_M = 1.5
 TRIGGER_HALF_WIDTH_M = 1.3
@@ -56,6 +59,16 @@ class Signal(Actor):
         return False
 
 
+class SpeedSign(Signal):
+    """A car that passes it keeps its limit until the next one."""
+
+    def __init__(
+        self, limit_kmh: float, opendrive_id: str, pole: Pose, triggers: list[carla.Waypoint]
+    ) -> None:
+        super().__init__(f"traffic.speed_limit.{limit_kmh:g}", opendrive_id, pole, triggers)
+        self.limit_kmh = limit_kmh
+
+
 class TrafficLight(Signal):
     def __init__(
         self, type_id: str, opendrive_id: str, pole: Pose, triggers: list[carla.Waypoint]
@@ -84,6 +97,7 @@ class LightGroup:
         self.phases = phases
         self.lights = [light for phase in phases for light in phase]
         self.frozen = False
+        self.has_changed = True  # in anything but `elapsed_s`, since clients were last told
         for light in self.lights:
             light.group = self
         self.reset()
@@ -105,7 +119,7 @@ class LightGroup:
         self._show(Colour((self._stage - 1) % 3))
 
     def _show(self, colour: Colour) -> None:
-        self._stage, self.elapsed_s = colour, 0.0
+        self._stage, self.elapsed_s, self.has_changed = colour, 0.0, True
         for light in self.phases[self._phase]:
             light.colour = colour
 
@@ -122,8 +136,26 @@ def build_signals(town: Town) -> list[Signal]:
                 pole = _pole(town, landmarks[0].transform.location, triggers)
                 kind = TrafficLight if type_id == "traffic.traffic_light" else Signal
                 signals.append(kind(type_id, opendrive_id, pole, triggers))
-    _group_by_junction(town, {s.opendrive_id: s for s in signals if isinstance(s, TrafficLight)})
-    return signals
+    lights = {s.opendrive_id: s for s in signals if isinstance(s, TrafficLight)}
+    for controllers in town.light_phases:
+        phases = [[lights[name] for name in names if name in lights] for names in controllers]
+        if any(phases):
+            LightGroup([phase for phase in phases if phase])
+    return [*signals, *_speed_signs(town)]
+
+
+def _speed_signs(town: Town) -> Iterator[SpeedSign]:
+    """A sign governs the carriageway that it stands beside. CARLA takes any unit for km/h."""
+    landmarks = {m.id: m for m in town.map.get_all_landmarks_of_type(SPEED_SIGN_TYPE)}
+    for opendrive_id, landmark in sorted(landmarks.items()):
+        location = landmark.transform.location
+        if not 0 < landmark.value < 1000 or not (nearest := town.map.get_waypoint(location)):
+            continue
+        side = 1 if nearest.lane_id > 0 else -1
+        lane_ids = range(side, side * MOST_LANES, side)
+        lanes = (town.map.get_waypoint_xodr(nearest.road_id, n, nearest.s) for n in lane_ids)
+        if triggers := [w for w in lanes if w and w.lane_type == carla.LaneType.Driving]:
+            yield SpeedSign(landmark.value, opendrive_id, _pole(town, location, triggers), triggers)
 
 
 def _triggers(town: Town, landmark: carla.Landmark) -> Iterator[carla.Waypoint]:
@@ -132,7 +164,9 @@ def _triggers(town: Town, landmark: carla.Landmark) -> Iterator[carla.Waypoint]:
             waypoint = town.map.get_waypoint_xodr(landmark.road_id, lane_id, landmark.s)
             if waypoint is None or waypoint.lane_type != carla.LaneType.Driving:
                 continue
-            while waypoint.is_junction and (behind := waypoint.previous(0.1)):
+            for _ in range(10 * LONGEST_JUNCTION_M):
+                if not (waypoint.is_junction and (behind := waypoint.previous(0.1))):
+                    break
                 waypoint = behind[0]
             yield from waypoint.previous(TRIGGER_SETBACK_M)[:1]
 
@@ -144,15 +178,3 @@ def _pole(town: Town, location: carla.Location, triggers: list[carla.Waypoint]) 
         return Pose(location.x, location.y)
     outer = max(triggers, key=lambda waypoint: abs(waypoint.lane_id))
     return Pose(*pose_of(outer).to_parent_xy(2.0, outer.lane_width / 2 + 0.9))
-
-
-def _group_by_junction(town: Town, lights: dict[str, TrafficLight]) -> None:
-    controlled = {
-        controller.get("id"): [control.get("signalId", "") for control in controller]
-        for controller in town.xml.findall("controller")
-    }
-    for junction in town.xml.findall("junction"):
-        members = [controlled.get(c.get("id"), []) for c in junction.findall("controller")]
-        phases = [[lights[i] for i in dict.fromkeys(ids) if i in lights] for ids in members]
-        if any(phases):
-            LightGroup([phase for phase in phases if phase])

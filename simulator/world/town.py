@@ -1,44 +1,24 @@
-"""A town's fixed geometry, read from OpenDRIVE with the `carla` wheel's offline map."""
+"""A town's road network, read from OpenDRIVE with the `carla` wheel's offline map."""
 
-import math
-from dataclasses import dataclass
+import re
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 from xml.etree import ElementTree
 
 import carla
 import numpy as np
-import shapely
 
 from simulator.errors import SimulatorError
+from simulator.world.grid import TILE_M, Cell, Grid, cells_within
+from simulator.world.lanes import Stretch, pose_of, sample_lanes, stretches_of, survey_m
+from simulator.world.map_checks import check_map
 from simulator.world.pose import Pose
 
-KERB_HEIGHT_M = 0.15
-SAMPLE_STEP_M = 1.0
-SPAWN_SPACING_M = 25.0
-PAVED = carla.LaneType.Driving | carla.LaneType.Sidewalk | carla.LaneType.Shoulder
-
-
-class Ground(NamedTuple):
-    z: float
-    slope_x: float
-    slope_y: float
-
-
-@dataclass(frozen=True)
-class Lane:
-    """One lane of one lane section, sampled in the direction of the road's reference line."""
-
-    kind: str
-    junction_id: int  # -1 outside junctions
-    outermost: bool
-    waypoints: list[carla.Waypoint]
-    inner_m: np.ndarray  # (N, 3) world points of the edge nearer the reference line
-    outer_m: np.ndarray
-
-    def outline(self) -> shapely.Geometry:
-        ring = np.concatenate([self.inner_m, self.outer_m[::-1]])[:, :2]
-        return shapely.make_valid(shapely.Polygon(ring))
+SPAWN_SPACING_M, SPAWN_CLEARANCE_M, NARROWEST_SPAWN_LANE_M = 25.0, 10.0, 2.7
+STRETCH_REACH_M = 36.0  # from its middle, on the widest of roads
+CACHED_STRETCHES = 4096
+# CARLA's parser knows a speed sign by the name Speed_N, and Town06 calls its own otherwise.
+SPEED_SIGN_NAME = re.compile(r'name="Sp[ep]ed[Ll]imit(\d+)Assembly"')
 
 
 class Town:
@@ -46,58 +26,58 @@ class Town:
         self.name = path.stem
         try:
             self.opendrive = path.read_text(encoding="utf-8-sig")
-            self.xml = ElementTree.fromstring(self.opendrive)
-            self.map = carla.Map(self.name, self.opendrive)
-            self.lanes = [lane for road in self.xml.iter("road") for lane in self._sample(road)]
-        except (OSError, ValueError, KeyError, RuntimeError, ElementTree.ParseError) as error:
-            raise SimulatorError(f"{path} is not readable OpenDRIVE: {error}") from error
-        if not any(lane.kind == "driving" for lane in self.lanes):
-            raise SimulatorError(f"{path} has no driving lane.")
+            xml = ElementTree.fromstring(self.opendrive)
+            check_map(xml)
+            self.map = carla.Map(self.name, SPEED_SIGN_NAME.sub(r'name="Speed_\1"', self.opendrive))
+        except (OSError, ValueError, RuntimeError, ElementTree.ParseError) as error:
+            raise SimulatorError(f"{path} is not readable OpenDRIVE: {error}.") from error
+        self.light_phases = _light_phases(xml)
+        self.lanes_of = lru_cache(CACHED_STRETCHES)(partial(sample_lanes, self.map))
+        self.junctions: dict[int, list[Stretch]] = {}
+        self.surveys_m: dict[Stretch, np.ndarray] = {}
+        self.stretches: Grid[Stretch] = Grid()
+        for stretch in (s for road in xml.iterfind("road") for s in stretches_of(road)):
+            if points_m := survey_m(self.map, stretch):
+                self.surveys_m[stretch] = np.array(points_m)
+                self.stretches.add(stretch, *points_m[len(points_m) // 2][:2])
+                if stretch.junction_id != -1:
+                    self.junctions.setdefault(stretch.junction_id, []).append(stretch)
+        if not self.surveys_m:
+            raise SimulatorError(f"{path} is not readable OpenDRIVE: no lane has any length.")
 
+    def stretches_near(self, tile: Cell, margin_m: float) -> list[Stretch]:
+        """All that may come within a margin of a tile."""
+        x, y = ((index + 0.5) * TILE_M for index in tile)
+        reach_m = TILE_M / 2 + margin_m + STRETCH_REACH_M
+        found = (s for cell in cells_within(x, y, reach_m) for s in self.stretches.in_cell(cell))
+        return [s for s in found if np.abs(self.surveys_m[s][0, :2] - (x, y)).max() < reach_m + 14]
+
+    @cached_property
     def spawn_points(self) -> list[Pose]:
-        points = [w for w in self.map.generate_waypoints(SPAWN_SPACING_M) if not w.is_junction]
-        return [pose_of(waypoint, lift_m=0.3) for waypoint in points]
-
-    def ground_at(self, x: float, y: float, z: float) -> Ground:
-        """The surface of the nearest lane; `z` chooses between a bridge and the road below."""
-        waypoint = self.map.get_waypoint(carla.Location(x, y, z), True, PAVED)
-        lane = pose_of(waypoint)
-        grade, (cos, sin) = math.tan(math.radians(lane.pitch_deg)), lane.heading()
-        kerb_m = KERB_HEIGHT_M if waypoint.lane_type == carla.LaneType.Sidewalk else 0.0
-        return Ground(lane.z + kerb_m, grade * cos, grade * sin)
-
-    def _sample(self, road: ElementTree.Element) -> list[Lane]:
-        sections = road.findall("lanes/laneSection")
-        bounds_m = [float(s.attrib["s"]) for s in sections] + [float(road.attrib["length"])]
-        lanes = []
-        for section, start_m, end_m in zip(sections, bounds_m, bounds_m[1:], strict=False):
-            if end_m - start_m < 0.01:
+        """Far enough apart for a van on each at once."""
+        points: list[Pose] = []
+        taken: Grid[Pose] = Grid(SPAWN_SPACING_M)
+        for waypoint in self.map.generate_waypoints(SPAWN_SPACING_M):
+            if waypoint.is_junction or waypoint.lane_width < NARROWEST_SPAWN_LANE_M:
                 continue
-            count = math.ceil((end_m - start_m) / SAMPLE_STEP_M) + 1
-            stations_m = np.linspace(start_m + 1e-3, end_m - 1e-3, count).tolist()
-            kinds = {int(e.attrib["id"]): e.attrib["type"] for e in section.iterfind("*/lane")}
-            for lane_id in filter(None, kinds):
-                road_id = int(road.attrib["id"])
-                found = [self.map.get_waypoint_xodr(road_id, lane_id, s) for s in stations_m]
-                waypoints = [waypoint for waypoint in found if waypoint is not None]
-                if len(waypoints) > 1:
-                    outermost = lane_id in (min(kinds), max(kinds))
-                    junction_id = int(road.get("junction", -1))
-                    edges = _edges(waypoints)
-                    lanes.append(Lane(kinds[lane_id], junction_id, outermost, waypoints, *edges))
-        return lanes
+            pose = pose_of(waypoint, lift_m=0.3)
+            offsets_m = (pose.to_local_xy(other.x, other.y) for other in taken.near(pose.x, pose.y))
+            if not any(
+                abs(ahead_m) < SPAWN_CLEARANCE_M and abs(right_m) < NARROWEST_SPAWN_LANE_M
+                for ahead_m, right_m in offsets_m
+            ):
+                points.append(pose)
+                taken.add(pose, pose.x, pose.y, SPAWN_CLEARANCE_M + NARROWEST_SPAWN_LANE_M)
+        return points
 
 
-def pose_of(waypoint: carla.Waypoint, lift_m: float = 0.0) -> Pose:
-    transform = waypoint.transform
-    at, turn = transform.location, transform.rotation
-    return Pose(at.x, at.y, at.z + lift_m, math.remainder(turn.pitch, 360.0), turn.yaw)
-
-
-def _edges(waypoints: list[carla.Waypoint]) -> tuple[np.ndarray, np.ndarray]:
-    # A waypoint faces its lane's traffic, so in right-hand traffic its right is the outer side.
-    poses = np.array([pose_of(waypoint).values() for waypoint in waypoints])
-    yaw_rad = np.radians(poses[:, 4])
-    right = np.stack([-np.sin(yaw_rad), np.cos(yaw_rad), np.zeros_like(yaw_rad)], axis=1)
-    half_m = right * np.array([[waypoint.lane_width / 2] for waypoint in waypoints])
-    return poses[:, :3] - half_m, poses[:, :3] + half_m
+def _light_phases(xml: ElementTree.Element) -> list[list[list[str]]]:
+    """For each junction, the signal ids of each of its controllers."""
+    controlled = {
+        controller.get("id"): list(dict.fromkeys(c.get("signalId", "") for c in controller))
+        for controller in xml.iterfind("controller")
+    }
+    return [
+        [controlled.get(controller.get("id"), []) for controller in junction.iterfind("controller")]
+        for junction in xml.iterfind("junction")
+    ]

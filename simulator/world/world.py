@@ -1,104 +1,105 @@
 """One episode: a town, its actors, and the step that moves them."""
 
+import math
 from collections.abc import Iterator
 
 from simulator.errors import SimulatorError
-from simulator.world import doors
 from simulator.world.actors import Actor, Body, Vehicle
-from simulator.world.catalogue import Blueprint
-from simulator.world.contacts import Contact, Grid, collide, penetration
+from simulator.world.blueprint import Blueprint
+from simulator.world.contacts import LONGEST_REACH_M, Collisions, Contact, penetration
+from simulator.world.grid import Grid
 from simulator.world.pose import Pose
-from simulator.world.scenery import fixture
-from simulator.world.signals import Signal, TrafficLight, build_signals
+from simulator.world.scenery import Scenery, fixture
+from simulator.world.signals import Signal, SpeedSign, TrafficLight, build_signals
+from simulator.world.terrain import Terrain
 from simulator.world.town import Town
 from simulator.world.weather import Weather
 
-LONGEST_REACH_M = 5.0  # no body's corner is farther from its origin
 MOST_ACTORS = 10_000
 POLE_HALF_SIZE_M = (0.07, 0.07, 1.6)
+SIGNAL_CELL_M = 16.0
+# In one step no body moves by more than this share of its half length, so none skips another.
+LONGEST_MOVE, MOST_STEPS = 0.9, 200
 
 
 class World:
-    def __init__(self, town: Town, scenery: list[Actor], actor_ids: Iterator[int]) -> None:
-        self.town = town
+    def __init__(self, town: Town, seed: int, actor_ids: Iterator[int]) -> None:
+        self.town, self.seed = town, seed
+        self.terrain = Terrain(town)
+        self.scenery = Scenery(town, self.terrain, seed)
         self.weather = Weather()
         self.time_s = 0.0
-        self.actors: dict[int, Actor] = {}
         self.contacts: list[Contact] = []
         self._actor_ids = actor_ids
-        self.spectator = Actor(Blueprint("spectator"), {}, Pose())
         self.signals = build_signals(town)
-        for actor in (self.spectator, *self.signals):
-            self._register(actor)
-        self._built_in_ids = set(self.actors)
         self.lights = [signal for signal in self.signals if isinstance(signal, TrafficLight)]
         self.light_groups = list(dict.fromkeys(light.group for light in self.lights))
-        self._fixtures: Grid[Actor] = Grid()
-        self._signals: Grid[Signal] = Grid()
-        poles = [fixture("static.pole", signal.pose, POLE_HALF_SIZE_M) for signal in self.signals]
-        for item in (*scenery, *poles):
-            self._fixtures.add(item, item.pose, sum(item.half_size_m[:2]) + LONGEST_REACH_M)
+        self._poles: Grid[Actor] = Grid(SIGNAL_CELL_M)
+        self._triggers: Grid[Signal] = Grid(SIGNAL_CELL_M)
         for signal in self.signals:
-            self._signals.add(signal, signal.triggers[0], 2 * signal.half_size_m[0] + 8.0)
+            signal.id, pose, trigger = next(actor_ids), signal.pose, signal.triggers[0]
+            pole = fixture("static.pole", pose, POLE_HALF_SIZE_M)
+            self._poles.add(pole, pose.x, pose.y, LONGEST_REACH_M)
+            self._triggers.add(signal, trigger.x, trigger.y, 2 * signal.half_size_m[0] + 8.0)
+        self.actors: dict[int, Actor] = {signal.id: signal for signal in self.signals}
+        self.loose_actors: dict[int, Actor] = {}  # all but the signals
+        self.spectator = Actor(Blueprint("spectator"), {}, Pose())
+        self.spawn(self.spectator)
 
     def spawn(self, actor: Actor) -> None:
-        if len(self.actors) >= MOST_ACTORS:
+        if len(self.loose_actors) >= MOST_ACTORS:
             raise SimulatorError(f"the world is full: it holds at most {MOST_ACTORS} actors")
         if actor.parent and actor.parent.parent and actor.parent.parent.parent:
             raise SimulatorError("attachments go at most two actors deep")
-        if isinstance(actor, Body) and actor.parent is None:
-            others = (*self._solids(), *self._fixtures.near(actor.pose))
-            if any(penetration(actor, other) for other in others):
+        if actor.movable and isinstance(actor, Body):
+            actor.ground = self.terrain.ground_at(*actor.pose.values()[:3])
+            if any(penetration(actor, o) for o in (*self._solids(), *self._fixtures_near(actor))):
                 raise SimulatorError("Spawn failed because of collision at spawn position")
-        self._register(actor)
+        actor.id = next(self._actor_ids)
+        self.actors[actor.id] = self.loose_actors[actor.id] = actor
 
     def destroy(self, actor: Actor) -> None:
-        if actor.id in self._built_in_ids:
+        if actor.id not in self.loose_actors or actor is self.spectator:
             raise SimulatorError(f"{actor.blueprint.type_id} is part of the town")
-        for child in self.actors.values():
+        for child in self.loose_actors.values():
             if child.parent is actor:
                 child.pose, child.parent = child.world_pose(), None
-        del self.actors[actor.id]
+        del self.actors[actor.id], self.loose_actors[actor.id]
 
-    def signal_governing(self, vehicle: Vehicle) -> Signal | None:
-        return next((s for s in self._signals.near(vehicle.pose) if s.governs(vehicle)), None)
+    def signal_stopping(self, vehicle: Vehicle) -> Signal | None:
+        near = self._triggers.near(vehicle.pose.x, vehicle.pose.y)
+        return next((s for s in near if not isinstance(s, SpeedSign) and s.governs(vehicle)), None)
 
     def advance(self, dt_s: float) -> None:
         self.time_s += dt_s
         for group in self.light_groups:
             group.advance(dt_s)
-        for actor in self.actors.values():
-            if isinstance(actor, Body) and actor.movable:
-                actor.advance(self.town, dt_s)
-        earlier, self.contacts = self.contacts, []
-        solids = sorted(self._solids(), key=lambda actor: actor.pose.x)
-        for index, actor in enumerate(solids):
-            for other in solids[index + 1 :]:
-                if other.pose.x - actor.pose.x > 2 * LONGEST_REACH_M:
-                    break
-                self.contacts += collide(actor, other, earlier)
-            for other in self._fixtures.near(actor.pose):
-                self.contacts += collide(actor, other, earlier)
-        for car in solids:
-            if isinstance(car, Vehicle) and car.open_doors:
-                self.contacts += _door_contacts(car, solids, earlier)
-        for actor in self.actors.values():
+        actors = self.loose_actors.values()
+        bodies = [a for a in actors if isinstance(a, Body) and a.simulates_physics and not a.parent]
+        solids, collisions = self._solids(), Collisions(self.contacts)
+        steps = max((_steps_needed(body, dt_s) for body in bodies if body.movable), default=1)
+        for _ in range(steps):
+            for body in bodies:
+                body.advance(self.terrain, dt_s / steps)
+            collisions.resolve(solids, self._fixtures_near, dt_s / steps)
+        self.contacts = list(collisions.contacts.values())
+        for actor in actors:
             actor.end_tick()
+            if isinstance(actor, Vehicle):
+                for sign in self._triggers.near(actor.pose.x, actor.pose.y):
+                    if isinstance(sign, SpeedSign) and sign.governs(actor):
+                        actor.speed_limit_kmh = sign.limit_kmh
 
     def _solids(self) -> list[Actor]:
-        return [actor for actor in self.actors.values() if actor.solid and actor.parent is None]
+        return [actor for actor in self.loose_actors.values() if actor.solid and not actor.parent]
 
-    def _register(self, actor: Actor) -> None:
-        actor.id = next(self._actor_ids)
-        self.actors[actor.id] = actor
+    def _fixtures_near(self, body: Body) -> list[Actor]:
+        poles = self._poles.near(body.pose.x, body.pose.y)
+        scenery = self.scenery.near(body.pose, body.radius_m) if body.may_touch_scenery() else ()
+        return [*poles, *scenery]
 
 
-def _door_contacts(car: Vehicle, solids: list[Actor], earlier: list[Contact]) -> Iterator[Contact]:
-    """An open door stops whatever drives into it, and that counts as hitting its car."""
-    for door in sorted(car.open_doors):
-        pose = car.pose.compose(doors.open_pose(door, car.half_size_m))
-        panel = fixture("static.door", pose, doors.HALF_SIZE_M)
-        touching = [c._replace(other=panel) for c in earlier if c.other is car]
-        for other in solids:
-            if other is not car and (felt := collide(other, panel, touching)):
-                yield from (felt[0]._replace(other=car), felt[1]._replace(actor=car))
+def _steps_needed(body: Body, dt_s: float) -> int:
+    speed_mps = math.hypot(*body.velocity_mps[:2])
+    move_m = max(speed_mps, body.ordered_mps) * dt_s
+    return min(1 + int(move_m / (LONGEST_MOVE * body.half_size_m[0])), MOST_STEPS)

@@ -4,13 +4,15 @@ import random
 
 import carla
 
+from data_collection.routes.network import point_of
+from data_collection.routes.road_sites import BLOCKERS
+from data_collection.routes.weather import random_weather
 from planner.errors import InputError
-from planner.route_files import Point, Route, Scenario
+from planner.route_files import Route, Scenario
 
 CLEAR_ROAD_M = 35  # a scenario needs this much road before the next junction
 SCENARIO_GAP_M = (40, 110)
 SCENARIO_ODDS = {"DynamicObjectCrossing": 5, "HardBreakRoute": 2, "ControlLoss": 1}
-BLOCKERS = ("vendingmachine", "vendingmachine", "advertisement", "container", "foodcart", "busstop")
 LANE_CHANGE_CHANCE_PER_M = 0.01
 ATTEMPTS = 200
 
@@ -31,12 +33,9 @@ def generate_route(town: carla.Map, route_id: str, length_m: int, rng: random.Ra
         inner = leg[2:-2:2] if dense else [w for w in leg[20:-5:20] if not w.is_junction]
         keypoints += [leg[0], *inner, leg[-1]]
     scenarios = [scenario for leg in legs for scenario in _scenarios(leg, rng)]
-    return Route(route_id, town.name, [_point(w) for w in keypoints], [_weather(rng)], scenarios)
-
-
-def _point(waypoint: carla.Waypoint) -> Point:
-    location = waypoint.transform.location
-    return location.x, location.y, location.z
+    return Route(
+        route_id, town.name, [point_of(w) for w in keypoints], [random_weather(rng)], scenarios
+    )
 
 
 def _clear_road_ahead(waypoint: carla.Waypoint, distance_m: int) -> bool:
@@ -87,16 +86,6 @@ def _scenarios(leg: list[carla.Waypoint], rng: random.Random) -> list[Scenario]:
             }
         parameters = {name: {"value": value} for name, value in values.items()}
         yaw_deg = leg[index].transform.rotation.yaw
-        scenarios.append(Scenario(kind, _point(leg[index]), yaw_deg, parameters))
+        scenarios.append(Scenario(kind, point_of(leg[index]), yaw_deg, parameters))
         index += rng.randint(*SCENARIO_GAP_M)
     return scenarios
-
-
-def _weather(rng: random.Random) -> dict[str, float]:
-    return {
-        "route_percentage": 0,
-        "cloudiness": rng.choice([0, 10, 40, 70, 100]),
-        "fog_density": rng.choice([0, 2, 2, 3, 10, 30, 60, 100]),
-        "sun_altitude_angle": rng.choice([-90, -10, 2, 8, 15, 30, 45, 45, 70, 90]),
-        "sun_azimuth_angle": rng.randrange(360),
-    }

@@ -1,0 +1,1 @@
+"""Seeded routes for any OpenDRIVE map."""
