@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from carla_pilot.commands import collect, evaluate, leaderboard, routes, sim, towns, train, view
+from carla_pilot.commands import (
+    bench,
+    collect,
+    evaluate,
+    leaderboard,
+    routes,
+    sim,
+    towns,
+    train,
+    view,
+)
 from evaluation.job import REFUSED_EXIT_CODE
 from planner.errors import InputError
 from simulator.errors import SimulatorError
@@ -25,6 +35,7 @@ app.command()(view.view)
 app.command()(routes.routes)
 app.command()(towns.towns)
 app.command()(sim.sim)
+app.add_typer(bench.bench, name="bench")
 app.command(context_settings=PASS_THROUGH)(leaderboard.leaderboard)
 
 

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import PositiveFloat
+
 from agent.base import RouteAgent, config_path
 from agent.sensor_path import SensorData, SensorPath
 from data_collection.disturbance import Disturbance
-from data_collection.expert.planning import Expert
+from data_collection.expert.planning import TOP_SPEED_MPS, Expert
 from data_collection.expert.world_reader import WorldReader
 from data_collection.recorder import Recorder
 from planner.control import Control, Controller
@@ -26,6 +28,7 @@ class Recording(Settings):
 class ExpertSettings(Settings):
     recording: Recording | None = None
     disturbance_seed: int | None = None
+    top_speed_mps: PositiveFloat = TOP_SPEED_MPS
 
 
 class ExpertAgent(RouteAgent):
@@ -40,7 +43,8 @@ class ExpertAgent(RouteAgent):
         path = config_path(config)
         settings = read_settings(path, ExpertSettings) if path else ExpertSettings()
         self._reader = WorldReader(*self._address, self.route)
-        self._expert, self._controller = Expert(self._reader.line), Controller()
+        self._expert = Expert(self._reader.line, settings.top_speed_mps)
+        self._controller = Controller()
         seed = settings.disturbance_seed
         self._disturbance = None if seed is None else Disturbance(seed)
         self._specs = MOTION_SENSORS

@@ -1,5 +1,6 @@
 """Turns each fifth tick of a drive into a stored frame with its labels."""
 
+import math
 from pathlib import Path
 
 import carla
@@ -26,6 +27,7 @@ from policy.rig import TICK_S, Rig
 TICKS_PER_FRAME = round(FRAME_STEP_S / TICK_S)
 SIMLINGO_ROUTE_M = 2.5 + np.arange(40)
 LANE_STEP_M = 2.0
+BOXES_WITHIN_M = 60.0
 
 
 class Recorder:
@@ -73,7 +75,8 @@ class Recorder:
             stop_line=_stop_line(decision, pose, floor_m),
             **controls,
         )
-        boxes = [_box(body, pose, floor_m) for body in world.others]
+        near = (b for b in world.others if math.dist(b.pose[:2], pose[:2]) < BOXES_WITHIN_M)
+        boxes = [_box(body, pose, floor_m) for body in near]
         self._folder.write_frame(index, sensors.observe(), measurement, boxes)
 
     def close(self) -> None:

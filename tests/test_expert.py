@@ -51,7 +51,7 @@ def test_it_keeps_its_speed_past(other):
         (body("vehicle", 22, 0), 19.55),
         (body("static", 20, 0.5, size=(0.2, 0.2, 0.3)), 19.8),
         (body("walker", 18, 4.5, (0, -2), PERSON), 17.8),
-        (body("vehicle", 20, -14, (0, 6), at_junction=True), 19.08),
+        (body("vehicle", 20, -14, (0, 6)), 19.08),
     ],
     ids=["a standing car", "a cone", "a walker stepping out", "cross traffic"],
 )

@@ -49,9 +49,16 @@ def collect(
         out=out,
         workers=workers,
     )
-    rig = options.read_preset(preset).policy.rig
+    policy = options.read_preset(preset).policy
+    # The expert cruises no faster than the policy that learns from it can.
+    rig, top_speed_mps = policy.rig, max(policy.mode_speeds_mps)
     driver: Driver = "disturbed" if disturb else "expert"
-    description: dict[str, object] = {"agent": agent, "disturb": disturb, "rig": rig.model_dump()}
+    description: dict[str, object] = {
+        "agent": agent,
+        "disturb": disturb,
+        "rig": rig.model_dump(),
+        "top_speed_mps": top_speed_mps,
+    }
     weights_file = None
     if agent == "learned":
         from policy.weights import load_network
@@ -65,7 +72,10 @@ def collect(
         recording = Recording(folder=job.folder / "recording", rig=rig, driver_weights=weights_file)
         fault_seed = zlib.crc32(f"{job.seed} {job.route.id}".encode()) if disturb else None
         return save_agent_settings(
-            job, ExpertSettings(recording=recording, disturbance_seed=fault_seed)
+            job,
+            ExpertSettings(
+                recording=recording, disturbance_seed=fault_seed, top_speed_mps=top_speed_mps
+            ),
         )
 
     def keep(job: Job, outcome: Outcome) -> None:

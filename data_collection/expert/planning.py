@@ -5,27 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_collection.expert.hazards import HORIZON_M, Hazard, hazard_from, merge_hazard
+from data_collection.expert import right_of_way
+from data_collection.expert.conflicts import Blocks, Course, blocks_on
+from data_collection.expert.detours import Detour, Placed, place
+from data_collection.expert.right_of_way import Choice
 from data_collection.expert.route import RouteLine
-from data_collection.expert.snapshot import Snapshot, StopLine
-from planner.frames import Pose, arc_lengths_m, interpolate
+from data_collection.expert.signals import SignalKeeper, next_line
+from data_collection.expert.snapshot import Body, Snapshot, StopLine
+from data_collection.expert.speed import BRISK, Drive, Manner, roll_out, speed_caps_mps
+from data_collection.expert.steering import Steering, course_along, gates_along
+from planner.frames import arc_lengths_m, interpolate
 from planner.localisation import STANDSTILL_MPS
-from planner.plan import (
-    PATH_POINTS,
-    PATH_STEP_M,
-    WAITING_DISTANCE_M,
-    WAYPOINT_STEP_S,
-    WAYPOINTS,
-    Plan,
-    Signal,
-)
+from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINTS, Plan
+from policy.rig import TICK_S
 
-TOP_SPEED_MPS = 14.0
-ACCELERATION_MPS2, GENTLE_BRAKING_MPS2, HARD_BRAKING_MPS2 = 2.4, 2.8, 7.0
-STOPS_FOR_YELLOW_MPS2 = 4.0
-STOP_COUNTS_WITHIN_M = 6.0
-REJOIN_M = 6.0
-NOT_WORTH_CREEPING_M = 0.6
+TOP_SPEED_MPS, SIGNAL_SPEED_MPS = 22.0, 14.0
+BRISK_OVER_CRUISE_MPS, FASTEST_MERGE_MPS = 3.0, 25.0
+DRIVEN_OVER_HALF_HEIGHT_M, OTHER_LEVEL_M = 0.12, 3.5
+SEEKING_A_GAP_SHARE = 0.5
 
 
 class Decision(NamedTuple):
@@ -35,83 +32,89 @@ class Decision(NamedTuple):
 
 
 class Expert:
-    """It remembers only how far along the route it is, and the last sign that it stopped for."""
-
-    def __init__(self, line: RouteLine) -> None:
-        self.line = line
-        self._progress_m = 0.0
-        self._obeyed_line_m = -math.inf
+    def __init__(self, line: RouteLine, top_speed_mps: float = TOP_SPEED_MPS) -> None:
+        self.line, self._top_speed_mps = line, top_speed_mps
+        self._steering, self._signals = Steering(line), SignalKeeper()
+        self._progress_m = self._stood_s = self._waited_s = 0.0
+        self._last: Choice | None = None
 
     def decide(self, world: Snapshot) -> Decision:
-        ego, line = world.ego, self.line
-        self._progress_m = here_m = line.progress_m(ego.pose.position_m, self._progress_m)
-        hazards = [hazard_from(body, ego, line, here_m) for body in world.others]
-        hazards.append(merge_hazard(world.others, ego, line, here_m))
-        # Once the bumper is over a line, the cameras have passed its light.
-        bumper_m = here_m + ego.half_size_m[0]
-        ahead = (s for s in world.stop_lines if bumper_m < s.along_m < here_m + HORIZON_M)
-        if stop_line := next(ahead, None):
-            hazards.append(self._signal_hazard(stop_line, world))
-        cruise_mps = min(world.speed_limit_mps, TOP_SPEED_MPS)
-        speeds_mps = speed_profile(
-            line, here_m, ego.speed_mps, cruise_mps, [h for h in hazards if h]
-        )
-        return Decision(
-            Plan.along(path_from(ego.pose, line, here_m), speeds_mps), here_m, stop_line
-        )
+        """Call it on every tick."""
+        line, steering, car = self.line, self._steering, world.ego
+        self._progress_m, right_m = line.progress_m(car.pose.position_m, self._progress_m)
+        ego = Placed(car, self._progress_m, right_m, 1.0, *car.half_size_m[:2])
+        if self._last is None:
+            steering.start(ego)
+        placed = [p for p in place(world.others, line, ego.along_m) if self._matters(p)]
+        others = [other.body for other in placed]
+        stop_m = self._signals.stop_m(world.stop_lines, car, ego.along_m)
+        is_held_up = car.speed_mps < STANDSTILL_MPS and math.isinf(stop_m)
+        self._stood_s = self._stood_s + TICK_S if is_held_up else 0.0
+        steering.give_up_on_blockers(placed, ego, self._stood_s)
+        cruise_mps = min(world.speed_limit_mps, self._top_speed_mps)
+        planned = steering.detours(placed, ego, cruise_mps)
+        stop_m = min(stop_m, steering.look_first_m(planned, ego, TICK_S))
 
-    def _signal_hazard(self, stop_line: StopLine, world: Snapshot) -> Hazard | None:
-        distance_m, speed_mps = stop_line.along_m - self._progress_m, world.ego.speed_mps
-        if stop_line.signal == Signal.STOP_SIGN:
-            if speed_mps < STANDSTILL_MPS and distance_m < STOP_COUNTS_WITHIN_M:
-                self._obeyed_line_m = stop_line.along_m
-            must_stop = stop_line.along_m != self._obeyed_line_m
-        elif stop_line.signal == Signal.YELLOW:
-            room_m = distance_m - world.ego.half_size_m[0] - 1.0
-            must_stop = speed_mps**2 < 2 * STOPS_FOR_YELLOW_MPS2 * room_m
+        def attempt(detours: list[Detour], cruise_mps: float) -> tuple[Course, Choice]:
+            course = course_along(line, detours, ego)
+            limits_mps = self._limits_mps(course, world.stop_lines)
+            blocks = blocks_on(course, car, others)
+            return course, self._choose(
+                course, blocks, detours, car, cruise_mps, limits_mps, stop_m
+            )
+
+        ways = steering.ways_to_make_way(placed, ego)
+        for way in ways:
+            course, choice = attempt([*planned, way], cruise_mps)
+            if not choice.gives_way:
+                steering.make_way(way)
+                break
         else:
-            must_stop = stop_line.signal == Signal.RED
-        return Hazard(distance_m - WAITING_DISTANCE_M[stop_line.signal]) if must_stop else None
+            course, choice = attempt(planned, cruise_mps * (SEEKING_A_GAP_SHARE if ways else 1.0))
+        is_waiting = choice.gives_way and car.speed_mps < 1.0
+        self._last, self._waited_s = choice, self._waited_s + TICK_S if is_waiting else 0.0
+        path_m = car.pose.to_local(course.poses[:, :2])
+        steps_m = PATH_STEP_M * np.arange(1, PATH_POINTS + 1)
+        path_m = interpolate(steps_m, arc_lengths_m(path_m), path_m)
+        plan = Plan.along(path_m, choice.drive.speeds_mps[1 : WAYPOINTS + 1])
+        return Decision(plan, ego.along_m, next_line(world.stop_lines, car, ego.along_m))
 
+    def _matters(self, other: Placed) -> bool:
+        body = other.body
+        is_level = abs(body.z_m - self.line.height_m(other.along_m)) < OTHER_LEVEL_M
+        return is_level and body.half_size_m[2] > DRIVEN_OVER_HALF_HEIGHT_M
 
-def path_from(pose: Pose, line: RouteLine, progress_m: float) -> np.ndarray:
-    """An ego-frame path that starts at the car and eases back onto the route."""
-    ahead_m = np.arange(0.0, 1.2 * PATH_POINTS * PATH_STEP_M, PATH_STEP_M / 2)
-    route_m = pose.to_local(line.at(progress_m + ahead_m))
-    rejoined = np.minimum(ahead_m / (REJOIN_M + 2 * np.linalg.norm(route_m[0])), 1.0)
-    path_m = route_m - route_m[0] * (1 - rejoined[:, None]) ** 2
-    return interpolate(PATH_STEP_M * np.arange(1, PATH_POINTS + 1), arc_lengths_m(path_m), path_m)
+    def _limits_mps(self, course: Course, lines: list[StopLine]) -> np.ndarray:
+        """A light is met slowly enough to stop for its yellow, or to be through before its red."""
+        limits_mps = np.full(len(course.ahead_m), FASTEST_MERGE_MPS)
+        for line in lines:
+            before_m = line.along_m - self._progress_m - course.ahead_m
+            limits_mps[(before_m > 0) & (before_m < 2.5 * SIGNAL_SPEED_MPS)] = SIGNAL_SPEED_MPS
+        return limits_mps
 
+    def _choose(
+        self,
+        course: Course,
+        blocks: Blocks,
+        planned: list[Detour],
+        car: Body,
+        cruise_mps: float,
+        limits_mps: np.ndarray,
+        stop_m: float,
+    ) -> Choice:
+        traffic_mps = blocks.along_mps.max(initial=0.0)
+        hurry_mps = max(cruise_mps + BRISK_OVER_CRUISE_MPS, traffic_mps + 1.0)
+        curvature = self.line.curvature_at(self._progress_m + course.ahead_m)
+        for detour in planned:
+            along_m = self._progress_m + course.ahead_m
+            bending = np.abs(np.diff(detour.offsets_m(along_m), 2, prepend=np.nan, append=np.nan))
+            curvature = np.fmax(curvature, 0.4 * bending)
 
-def speed_profile(
-    line: RouteLine, progress_m: float, speed_mps: float, cruise_mps: float, hazards: list[Hazard]
-) -> np.ndarray:
-    """Roll the car forward, always slow enough to brake gently for every bend and hazard."""
-    window = line.window(progress_m, progress_m + 2 * HORIZON_M)
-    ahead_m = line.along_m[window] - progress_m
-    energy = line.corner_speeds_mps[window] ** 2 + 2 * GENTLE_BRAKING_MPS2 * ahead_m
-    bend_mps = np.sqrt(
-        np.minimum.accumulate(energy[::-1])[::-1] - 2 * GENTLE_BRAKING_MPS2 * ahead_m
-    )
-    travelled_m, speeds_mps = 0.0, []
-    for step in range(WAYPOINTS):
-        allowed_mps = min(cruise_mps, float(np.interp(travelled_m, ahead_m, bend_mps)))
-        for hazard in hazards:
-            room_m = hazard.room_m + hazard.speed_mps * step * WAYPOINT_STEP_S - travelled_m
-            if speed_mps < STANDSTILL_MPS and room_m < NOT_WORTH_CREEPING_M:
-                room_m = min(room_m, 0.0)
-            allowed_mps = min(allowed_mps, _safe_speed_mps(room_m, hazard))
-        fastest_mps = speed_mps + ACCELERATION_MPS2 * WAYPOINT_STEP_S
-        speed_mps = max(
-            min(allowed_mps, fastest_mps), speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_STEP_S
-        )
-        travelled_m += speed_mps * WAYPOINT_STEP_S
-        speeds_mps.append(speed_mps)
-    return np.array(speeds_mps)
+        def roll(manner: Manner, hold_m: float, blocks: Blocks) -> Drive:
+            top_mps = np.minimum(limits_mps, hurry_mps if manner == BRISK else cruise_mps)
+            top_mps = np.minimum(top_mps, np.sqrt(manner.cornering_mps2 / (curvature + 1e-6)))
+            caps_mps = speed_caps_mps(course.ahead_m, top_mps, manner)
+            return roll_out(car.speed_mps, manner, caps_mps, min(stop_m, hold_m), blocks)
 
-
-def _safe_speed_mps(room_m: float, hazard: Hazard) -> float:
-    """Gipps's rule: the speed from which the ego could still stop if the hazard braked."""
-    lag_mps = GENTLE_BRAKING_MPS2 * (hazard.headway_s + WAYPOINT_STEP_S)
-    energy = hazard.speed_mps**2 / 2 + 2 * GENTLE_BRAKING_MPS2 * room_m
-    return math.sqrt(lag_mps**2 + max(energy, 0.0)) - lag_mps
+        gates = gates_along(self.line, planned, self._progress_m)
+        return right_of_way.choose(roll, car.speed_mps, blocks, gates, self._last, self._waited_s)

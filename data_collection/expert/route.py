@@ -1,21 +1,44 @@
 """The line that the expert drives: the evaluator's plan, evenly spaced and smoothed."""
 
-from collections.abc import Sequence
+import bisect
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, minimum_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from planner.frames import Pose, arc_lengths_m, interpolate
+from planner.frames import arc_lengths_m, interpolate
 from planner.target_points import LANE_CHANGES, RoadOption
 
 STEP_M = 0.5
 SMOOTHING_M, LANE_CHANGE_SMOOTHING_M = 0.7, 4.0
-CORNERING_MPS2 = 2.6
 SEARCH_AHEAD_M = 10.0
+POINTS_PER_LANE = 2
+# Where the ego's centre waits before a junction or a lane change, and how long traffic matters.
+JUNCTION_M, LANE_CHANGE_M = (-3.2, 25.0), (-7.0, 35.0)
+
+
+class Beside(Enum):
+    NOTHING = 0
+    SAME_WAY = 1
+    ONCOMING = 2
+
+
+class Lane(NamedTuple):
+    width_m: float = 3.5
+    left: Beside = Beside.NOTHING
+    right: Beside = Beside.NOTHING
+    in_junction: bool = False
 
 
 class RouteLine:
-    def __init__(self, points_m: np.ndarray, options: Sequence[RoadOption]) -> None:
+    def __init__(
+        self,
+        points_m: np.ndarray,
+        options: Sequence[RoadOption],
+        lane_at: Callable[[np.ndarray], Lane] = lambda point_m: Lane(),
+    ) -> None:
         kept = _moving_forward(points_m)
         knots_m = arc_lengths_m(points_m[kept])
         even_m = np.arange(0.0, knots_m[-1], STEP_M)
@@ -27,18 +50,41 @@ class RouteLine:
         tight_m, wide_m = _smooth(line_m, SMOOTHING_M), _smooth(line_m, LANE_CHANGE_SMOOTHING_M)
         self.points_m = tight_m + blend * (wide_m - tight_m)
         self.along_m = arc_lengths_m(self.points_m)
-        self.lane_changes_m = np.interp(changes_m, even_m, self.along_m)
         dx, dy = np.gradient(self.points_m[:, :2], axis=0).T
         self.yaws_rad = np.unwrap(np.arctan2(dy, dx))
         curvature = np.abs(np.gradient(gaussian_filter1d(self.yaws_rad, 3), self.along_m))
-        self.corner_speeds_mps = minimum_filter1d(np.sqrt(CORNERING_MPS2 / (curvature + 1e-6)), 5)
+        self._curvature = maximum_filter1d(curvature, 5)
+        self._lanes = [lane_at(point_m) for point_m in line_m[::POINTS_PER_LANE]]
+        self._lanes_along_m = self.along_m[::POINTS_PER_LANE].tolist()
+        inside = np.diff([False, *(lane.in_junction for lane in self._lanes), False]).nonzero()[0]
+        junctions_m = np.take(self._lanes_along_m, inside, mode="clip").reshape(-1, 2)
+        changes_m = np.interp(changes_m, even_m, self.along_m)
+        changes_m = changes_m[np.diff(changes_m, prepend=-np.inf) > 2 * LANE_CHANGE_SMOOTHING_M]
+        self.crossings_m = [
+            *(junctions_m + JUNCTION_M).tolist(),
+            *(changes_m[:, None] + LANE_CHANGE_M).tolist(),
+        ]
+
+    def lane_at(self, along_m: float) -> Lane:
+        return self._lanes[max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0)]
+
+    def height_m(self, along_m: float) -> float:
+        index = max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0)
+        return float(self.points_m[POINTS_PER_LANE * index, 2])
+
+    def curvature_at(self, along_m: np.ndarray) -> np.ndarray:
+        return np.asarray(np.interp(along_m, self.along_m, self._curvature))
+
+    def points_beside(self, along_m: np.ndarray, right_m: np.ndarray) -> np.ndarray:
+        """As complex numbers. The line goes straight on past its ends."""
+        on_line_m = along_m.clip(0, self.along_m[-1])
+        heading = np.exp(1j * np.interp(along_m, self.along_m, self.yaws_rad))
+        return np.asarray(
+            self.at(along_m) @ (1, 1j) + heading * (along_m - on_line_m + 1j * right_m)
+        )
 
     def at(self, along_m: np.ndarray | float) -> np.ndarray:
         return interpolate(along_m, self.along_m, self.points_m[:, :2])
-
-    def pose_at(self, along_m: float) -> Pose:
-        x_m, y_m = self.at(along_m).tolist()
-        return Pose(x_m, y_m, float(np.interp(along_m, self.along_m, self.yaws_rad)))
 
     def window(self, start_m: float, end_m: float) -> slice:
         first, last = np.searchsorted(self.along_m, (start_m, end_m)).tolist()
@@ -58,11 +104,11 @@ class RouteLine:
         shape = points_m.shape[:-1]
         return along_m.reshape(shape), right_m.reshape(shape), yaw_rad.reshape(shape)
 
-    def progress_m(self, position_m: np.ndarray, before_m: float) -> float:
-        """Searches near the last answer, because a route may cross itself."""
-        return float(
-            self.locate(position_m, self.window(before_m - 2, before_m + SEARCH_AHEAD_M))[0]
-        )
+    def progress_m(self, position_m: np.ndarray, before_m: float) -> tuple[float, float]:
+        """With the offset to the right. Searches near the last answer: a route may cross itself."""
+        window = self.window(before_m - 2, before_m + SEARCH_AHEAD_M)
+        along_m, right_m, _ = self.locate(position_m, window)
+        return float(along_m), float(right_m)
 
 
 def _moving_forward(points_m: np.ndarray) -> list[int]:

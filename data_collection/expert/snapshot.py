@@ -2,12 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from planner.frames import Pose
 from planner.plan import Signal
 
 Kind = Literal["vehicle", "bicycle", "walker", "static"]
+MOVING_MPS = 0.3
+
+
+class LanePath(NamedTuple):
+    """One way that the lanes lead on."""
+
+    points_m: np.ndarray  # (N, 2), a metre apart
+    red_lines_m: tuple[float, ...] = ()  # along it
+    turns_left_at_m: float = math.inf  # where it leaves another way that goes straight on
 
 
 @dataclass(frozen=True)
@@ -20,12 +31,18 @@ class Body:
     z_m: float
     half_size_m: tuple[float, float, float]
     velocity_mps: tuple[float, float] = (0.0, 0.0)
-    yaw_rate_radps: float = 0.0
-    at_junction: bool = False  # moving through one, or about to
+    acceleration_mps2: float = 0.0  # along its heading
+    paths: tuple[LanePath, ...] = ()  # of the lanes that it may be on
+    is_parked: bool = False  # standing, with its hand brake on
+    is_emergency: bool = False
 
     @property
     def speed_mps(self) -> float:
         return math.hypot(*self.velocity_mps)
+
+    @property
+    def is_moving(self) -> bool:
+        return self.speed_mps > MOVING_MPS
 
 
 @dataclass(frozen=True)

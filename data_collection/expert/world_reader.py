@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 from typing import NamedTuple
 
 import carla
@@ -9,17 +10,17 @@ import numpy as np
 
 from agent.base import pose_of
 from agent.sensor_path import DenseRoute
+from data_collection.expert.lane_reader import LaneReader, lane_at
 from data_collection.expert.route import RouteLine
-from data_collection.expert.snapshot import Body, Kind, Snapshot, StopLine
+from data_collection.expert.snapshot import MOVING_MPS, Body, Kind, Snapshot, StopLine
 from planner.frames import Pose
 from planner.plan import Signal
 from planner.target_points import RoadOption
 
 TIMEOUT_S = 60.0
-RANGE_M = 60.0
+RANGE_M, RANGE_S, DEEPEST_M = 75.0, 7.0, 15.0  # a fast car matters from farther off
 PAST_GOAL_M = 60
 TRIGGER_TO_LINE_M, LONGEST_TRIGGER_TO_JUNCTION_M = 3.0, 12.0
-JUNCTION_LOOKAHEAD_S = 1.0
 KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
 LIGHT_SIGNALS = {
     carla.TrafficLightState.Red: Signal.RED,
@@ -28,6 +29,8 @@ LIGHT_SIGNALS = {
 
 
 class _Shape(NamedTuple):
+    actor: carla.Actor
+    is_emergency: bool
     kind: Kind
     centre_m: tuple[float, float, float]
     half_size_m: tuple[float, float, float]
@@ -35,6 +38,15 @@ class _Shape(NamedTuple):
 
 def _xyz(vector: carla.Vector3D) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
+
+
+def _is_near(actor: carla.ActorSnapshot, here: carla.Location) -> bool:
+    """Scenarios keep their actors far under the road until they are needed."""
+    there, range_m = (
+        actor.get_transform().location,
+        RANGE_M + RANGE_S * actor.get_velocity().length(),
+    )
+    return bool(there.distance(here) < range_m and here.z - there.z < DEEPEST_M)
 
 
 class WorldReader:
@@ -45,7 +57,10 @@ class WorldReader:
         self.map = self._world.get_map()
         beyond_m = self._past_goal(route.points_m[-1])
         options = route.options + [RoadOption.LANEFOLLOW] * len(beyond_m)
-        self.line = RouteLine(np.vstack([route.points_m, *beyond_m]), options)
+        self.line = RouteLine(
+            np.vstack([route.points_m, *beyond_m]), options, partial(lane_at, self.map)
+        )
+        self._lanes = LaneReader(self.map)
         self._shapes: dict[int, _Shape | None] = {}
         self._signals: list[tuple[StopLine, carla.Actor]] = []
         self.ego: carla.Actor = None
@@ -60,9 +75,7 @@ class WorldReader:
         others = [
             self._body(actor)
             for actor in state
-            if self._shapes[actor.id]
-            and actor.id != self.ego.id
-            and actor.get_transform().location.distance(here) < RANGE_M
+            if self._shapes[actor.id] and actor.id != self.ego.id and _is_near(actor, here)
         ]
         lines = [
             StopLine(line.along_m, LIGHT_SIGNALS.get(actor.state, Signal.GREEN), line.faces_m)
@@ -87,10 +100,18 @@ class WorldReader:
             if actor.type_id in ("traffic.traffic_light", "traffic.stop"):
                 self._signals += [(line, actor) for line in self._stop_lines(actor)]
                 self._signals.sort(key=lambda entry: entry[0].along_m)
+                if actor.type_id == "traffic.traffic_light":
+                    self._lanes.add_light(actor)
             elif kind := KINDS.get(actor.type_id.split(".")[0]):
                 attributes, box = actor.attributes, actor.bounding_box
                 kind = "bicycle" if attributes.get("base_type") == "bicycle" else kind
-                self._shapes[actor.id] = _Shape(kind, _xyz(box.location), _xyz(box.extent))
+                self._shapes[actor.id] = _Shape(
+                    actor,
+                    attributes.get("special_type") == "emergency",
+                    kind,
+                    _xyz(box.location),
+                    _xyz(box.extent),
+                )
                 if attributes.get("role_name") == "hero":
                     self.ego = actor
 
@@ -102,8 +123,8 @@ class WorldReader:
         )
         assert shape
         centre = transform.transform(carla.Location(*shape.centre_m))
-        soon = carla.Location(centre + velocity * JUNCTION_LOOKAHEAD_S)
-        places = (transform.location, soon) if velocity.length() else ()
+        has_wheels, is_moving = shape.kind in ("vehicle", "bicycle"), velocity.length() > MOVING_MPS
+        follows_lanes = has_wheels and is_moving and actor.id != self.ego.id
         return Body(
             id=actor.id,
             kind=shape.kind,
@@ -111,8 +132,10 @@ class WorldReader:
             z_m=centre.z,
             half_size_m=shape.half_size_m,
             velocity_mps=(velocity.x, velocity.y),
-            yaw_rate_radps=math.radians(actor.get_angular_velocity().z),
-            at_junction=any(self.map.get_waypoint(at).is_junction for at in places),
+            acceleration_mps2=actor.get_acceleration().dot(transform.get_forward_vector()),
+            paths=self._lanes.paths_at(centre, shape.kind == "bicycle") if follows_lanes else (),
+            is_parked=has_wheels and not is_moving and shape.actor.get_control().hand_brake,
+            is_emergency=shape.is_emergency,
         )
 
     def _stop_lines(self, signal: carla.Actor) -> list[StopLine]:

@@ -36,7 +36,7 @@ def encode_pose(pose: Pose) -> Wire:
 
 
 def encode_box(actor: Actor) -> Wire:
-    return [actor.centre_m, actor.half_size_m, (0.0, 0.0, 0.0)]
+    return [actor.centre_m, actor.blueprint.canopy_m or actor.half_size_m, (0.0, 0.0, 0.0)]
 
 
 def attribute_text(value: Value) -> str:

@@ -32,11 +32,11 @@ def actor_mesh(actor: Actor, time_s: float, seed: int) -> Mesh:
     if isinstance(actor, Walker):
         gait = int(actor.walked_m / STRIDE_M * GAIT_POSES) % GAIT_POSES
         return person_mesh(size[2], look, gait if actor.control.speed_mps else 0)
-    return _prop(blueprint.shape, size, look)
+    return _prop(blueprint.shape, size, look, blueprint.canopy_m)
 
 
 @lru_cache(maxsize=512)
-def _prop(shape: str, size: Vector, seed: int) -> Mesh:
+def _prop(shape: str, size: Vector, seed: int, canopy_m: Vector | None) -> Mesh:
     x, y, z = size
     if shape == "cone":
         rings = [rectangle(-x * k, x * k, y * k, 2.4 * z * (1 - k)) for k in (1, 0.6, 0.4, 1 / 6)]
@@ -54,4 +54,6 @@ def _prop(shape: str, size: Vector, seed: int) -> Mesh:
         faces = (polygon(diamond, (0, side, 0), ORANGE) for side in (-1, 1))
         stand = loft(rectangle(-x, x, y, 0), rectangle(-0.04, 0.04, 0.04, 0.2), FRAME)
         return join([*faces, stand, box((0, 0, 0.35 * z), (0.04, 0.04, 0.35 * z), FRAME)])
-    return box((0, 0, z), size, any_colour(random.Random(seed)))
+    rng = random.Random(seed)
+    roof = [box((0, 0, 2 * z), (*canopy_m[:2], 0.05), any_colour(rng))] if canopy_m else []
+    return join([box((0, 0, z), size, any_colour(rng)), *roof])

@@ -42,13 +42,20 @@ class Camera(Sensor):
         self._focal_px = self._width / 2 / math.tan(math.radians(self._fov_deg) / 2)
 
     def measure(self, moment: Moment) -> list[bytes]:
+        header = struct.pack("<IIf", self._width, self._height, self._fov_deg)
+        return [b"".join([header, self._pixels(self.view(moment), moment).data])]
+
+    def view(self, moment: Moment) -> View:
         mesh = moment.scene.around(self.tick_pose)
         camera_from_world = np.linalg.inv(self.tick_pose.matrix())
-        buffers = rasterise(
-            mesh.triangles_m, camera_from_world, self._width, self._height, self._focal_px
-        )
-        header = struct.pack("<IIf", self._width, self._height, self._fov_deg)
-        return [header + self._pixels(View(mesh, *buffers), moment).tobytes()]
+        size = self._width, self._height, self._focal_px
+        return View(mesh, *rasterise(mesh.triangles_m, camera_from_world, *size))
+
+    def rays(self) -> np.ndarray:
+        """(height, width, 3) in the camera's frame, each with an x of one."""
+        rows, columns = np.indices((self._height, self._width))
+        right_px, up_px = columns + 0.5 - self._width / 2, self._height / 2 - 0.5 - rows
+        return np.stack([np.full(rows.shape, self._focal_px), right_px, up_px], -1) / self._focal_px
 
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
         raise NotImplementedError
@@ -110,11 +117,9 @@ class OpticalFlowCamera(Camera):
     stream_type = 8
 
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
-        rows, columns = np.indices(view.seen.shape)
-        right_px, up_px = columns + 0.5 - self._width / 2, self._height / 2 - 0.5 - rows
         # Homogeneous points, so that the sky is at infinity and only turns.
-        focal_px = np.full(view.seen.shape, self._focal_px)
-        points = np.stack([focal_px, right_px, up_px, focal_px * view.inverse_depth], axis=-1)
+        rays = self.rays()
+        points = np.dstack([rays, view.inverse_depth])
         points = points @ self.tick_pose.matrix().T
         actor_ids = view.actor_ids()
         for actor_id in np.unique(actor_ids).tolist():
@@ -123,8 +128,9 @@ class OpticalFlowCamera(Camera):
                 on_actor = actor_ids == actor_id
                 points[on_actor] = points[on_actor] @ undo.T
         then = points @ np.linalg.inv(self.earlier_pose.matrix()).T
-        then_px = self._focal_px * then[..., 1:3] / np.maximum(then[..., :1], 1e-6)
-        moved_px = np.stack([right_px, up_px], axis=-1) - then_px
+        moved_px = self._focal_px * (
+            rays[..., 1:] - then[..., 1:3] / np.maximum(then[..., :1], 1e-6)
+        )
         flow = moved_px / (self._width / 2, self._height / 2)
         return np.asarray(flow.clip(-LARGEST_FLOW, LARGEST_FLOW), "<f4")
 

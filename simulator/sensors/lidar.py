@@ -31,14 +31,14 @@ class SpinningLidar(Sensor):
         channels = int(self.number("channels", 1, 256))
         upper_deg, lower_deg = self.number("upper_fov", -89, 89), self.number("lower_fov", -89, 89)
         self._slopes = np.tan(np.radians(np.linspace(upper_deg, lower_deg, channels)))
-        self._range_m = self.number("range", 0.1, 1000)
+        self.range_m = self.number("range", 0.1, 1000)
         rays_per_s = self.number("points_per_second", 1, 1e7)
         if rays_per_s * self.period_s > MOST_RAYS:
             raise SimulatorError(f"points_per_second x sensor_tick must be at most {MOST_RAYS}")
         self._columns_per_s = rays_per_s / channels
         self._spin_radps = math.tau * self.number("rotation_frequency", 0.01, 200)
 
-    def _sweep(self, moment: Moment) -> Sweep:
+    def sweep(self, moment: Moment) -> Sweep:
         mesh = moment.scene.around(self.tick_pose)
         columns = max(round(self._columns_per_s * self.interval_s), 1)
         first_rad = self._spin_radps * (self.age_s - self.interval_s) % math.tau - math.pi
@@ -51,10 +51,15 @@ class SpinningLidar(Sensor):
             first_rad,
             step_rad,
             columns,
-            self._range_m,
+            self.range_m,
         )
         distance_m = reach_m * np.hypot(1, self._slopes.astype(np.float32))[:, None]
         return Sweep(mesh, first_rad + step_rad * np.arange(columns), reach_m, distance_m, seen)
+
+    def rays(self, sweep: Sweep) -> np.ndarray:
+        """(channels, columns, 3) in the sensor's frame, each one long horizontally."""
+        azimuths_rad, slopes = np.meshgrid(sweep.azimuths_rad, self._slopes)
+        return np.stack([np.cos(azimuths_rad), np.sin(azimuths_rad), slopes], axis=-1)
 
     def _points_m(self, sweep: Sweep, index: np.ndarray) -> np.ndarray:
         channel, column = np.divmod(index, len(sweep.azimuths_rad))
@@ -81,11 +86,11 @@ class Lidar(SpinningLidar):
         self._noise_m = self.number("noise_stddev", 0, 100)
 
     def measure(self, moment: Moment) -> list[bytes]:
-        sweep, rng = self._sweep(moment), self.noise_source()
+        sweep, rng = self.sweep(moment), self.noise_source()
         intensity = np.exp(-self._attenuation_per_m * sweep.distance_m)
         faint = self._dark_drop_rate * np.maximum(1 - intensity / self._safe_intensity, 0)
         draws = rng.random(intensity.shape, dtype=np.float32)
-        kept = (sweep.distance_m < self._range_m) & (draws < (1 - self._drop_rate) * (1 - faint))
+        kept = (sweep.distance_m < self.range_m) & (draws < (1 - self._drop_rate) * (1 - faint))
         index = np.flatnonzero(kept)
         points = np.column_stack([self._points_m(sweep, index), intensity.take(index)])
         if self._noise_m:
@@ -98,8 +103,8 @@ class SemanticLidar(SpinningLidar):
     stream_type = 10
 
     def measure(self, moment: Moment) -> list[bytes]:
-        sweep = self._sweep(moment)
-        kept = sweep.distance_m < self._range_m
+        sweep = self.sweep(moment)
+        kept = sweep.distance_m < self.range_m
         index = np.flatnonzero(kept)
         seen, points = sweep.seen.take(index), np.empty(len(index), SEMANTIC_POINT)
         a, b, c = sweep.mesh.triangles_m[seen].transpose(1, 0, 2)

@@ -34,6 +34,7 @@ class Blueprint:
     half_size_m: Vector = (0.0, 0.0, 0.0)
     fixed: Mapping[str, Value] = field(default_factory=dict)
     settable: Mapping[str, Value] = field(default_factory=dict)
+    canopy_m: Vector | None = None  # the half size of a box that is larger than the solid part
 
     @property
     def semantic_tag(self) -> Tag:

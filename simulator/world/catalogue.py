@@ -67,6 +67,12 @@ def _prop(name: str, shape: str, size_m: Vector) -> Blueprint:
     return Blueprint(f"static.prop.{name}", shape, _halved(size_m))
 
 
+def _stall(name: str, size_m: Vector) -> Blueprint:
+    """Scenarios stand a walker inside its bounding box, so only its middle is solid."""
+    length_m, _, height_m = size_m
+    return replace(_prop(name, "cabinet", (length_m, length_m, height_m)), canopy_m=_halved(size_m))
+
+
 _ALL = (
     _vehicle("audi.a2", "car", (3.71, 1.79, 1.55)),
     _vehicle("audi.etron", "car", (4.86, 2.03, 1.65), special="electric"),
@@ -114,9 +120,9 @@ _ALL = (
     *map(_walker, range(1, WALKERS + 1)),
     _prop("advertisement", "cabinet", (1.55, 0.29, 2.44)),
     _prop("busstop", "cabinet", (3.88, 1.89, 2.74)),
-    _prop("busstoplb", "cabinet", (1.89, 3.88, 2.74)),
+    _stall("busstoplb", (1.89, 3.88, 2.74)),
     _prop("container", "cabinet", (1.93, 1.01, 1.71)),
-    _prop("foodcart", "cabinet", (2.28, 4.64, 3.57)),
+    _stall("foodcart", (2.28, 4.64, 3.57)),
     _prop("haybale", "cabinet", (1.25, 1.19, 1.19)),
     _prop("haybalelb", "cabinet", (1.25, 1.19, 1.19)),
     _prop("vendingmachine", "cabinet", (0.87, 1.10, 2.11)),

@@ -65,7 +65,9 @@ class Border(NamedTuple):
 def pose_of(waypoint: carla.Waypoint, lift_m: float = 0.0) -> Pose:
     transform = waypoint.transform
     at, turn = transform.location, transform.rotation
-    return Pose(at.x, at.y, at.z + lift_m, math.remainder(turn.pitch, 360.0), turn.yaw)
+    return Pose(
+        at.x, at.y, at.z + lift_m, *(math.remainder(deg, 360.0) for deg in (turn.pitch, turn.yaw))
+    )
 
 
 def stretches_of(road: Element) -> Iterator[Stretch]:

@@ -1,0 +1,1 @@
+"""Measures speed, for `carla-pilot bench`."""

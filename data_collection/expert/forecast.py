@@ -1,0 +1,100 @@
+"""Where other bodies will be: along their lanes where they follow one, or else straight on."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from data_collection.expert.snapshot import Body
+from planner.plan import WAYPOINT_STEP_S
+
+STEPS = 80
+TIMES_S = WAYPOINT_STEP_S * np.arange(STEPS + 1)
+WALKS_ON_S = 4.0
+ON_LANE_M, ON_LANE_RAD, AS_LIKELY_M = 2.4, 0.8, 0.5
+PULLING_AWAY_MPS2, PULLS_AWAY_FOR_S, PULLS_AWAY_BELOW_MPS = 2.0, 2.0, 7.0
+STOPS_FOR_RED_MPS2 = 6.0
+KEEPS_OFFSET_M, CENTRES_IN_S = 0.7, 1.5  # a smaller offset is only the steering's error
+DRIFTING_MPS, DRIFTS_FOR_S, LANE_M = 0.5, 2.0, 3.5
+
+
+def futures(body: Body) -> list[np.ndarray]:
+    """Each is x, y and yaw at TIMES_S. A standing body has one future, of one row."""
+    if not body.is_moving:
+        return [np.array([body.pose])]
+    fits = [(_fit(path.points_m, *body.pose), path) for path in body.paths]
+    fits = [
+        (fit, path) for fit, path in fits if abs(fit[1]) < ON_LANE_M and abs(fit[2]) < ON_LANE_RAD
+    ]
+    if not fits:
+        times_s = np.minimum(TIMES_S, WALKS_ON_S) if body.kind == "walker" else TIMES_S
+        return [np.asarray(body.pose + np.outer(times_s, (*body.velocity_mps, 0.0)))]
+    misfits_m = [abs(right_m) + 3 * abs(turn_rad) for (_, right_m, turn_rad), _ in fits]
+    found, travel_m = [], _travel_m(body)
+    for ((along_m, right_m, turn_rad), path), misfit_m in zip(fits, misfits_m, strict=True):
+        # A car that will turn left gives way, so it counts only once it has begun to.
+        if misfit_m > min(misfits_m) + AS_LIKELY_M or along_m < path.turns_left_at_m < math.inf:
+            continue
+        braking_m = body.speed_mps**2 / (2 * STOPS_FOR_RED_MPS2)
+        lines_m = (m for m in path.red_lines_m if m - along_m > braking_m and not body.is_emergency)
+        end_m = max(next(lines_m, math.inf) - body.half_size_m[0], along_m)
+        drift_mps = body.speed_mps * math.sin(turn_rad)
+        stations_m = np.minimum(along_m + travel_m, end_m)
+        found.append(_follow(path.points_m, stations_m, _offsets_m(right_m, drift_mps), turn_rad))
+    return found or [np.asarray(body.pose + np.outer(TIMES_S, (*body.velocity_mps, 0.0)))]
+
+
+def _travel_m(body: Body) -> np.ndarray:
+    travel_m = body.speed_mps * TIMES_S
+    if body.acceleration_mps2 > 1.0 and body.speed_mps < PULLS_AWAY_BELOW_MPS:
+        pulling_s = np.minimum(TIMES_S, PULLS_AWAY_FOR_S)
+        travel_m = travel_m + PULLING_AWAY_MPS2 * pulling_s * (TIMES_S - pulling_s / 2)
+    return np.asarray(travel_m)
+
+
+def _offsets_m(right_m: float, drift_mps: float) -> np.ndarray:
+    if abs(drift_mps) > DRIFTING_MPS and abs(right_m) > KEEPS_OFFSET_M / 2:
+        goal_m = math.copysign(LANE_M, drift_mps) if drift_mps * right_m > 0 else 0.0
+        offsets_m = right_m + drift_mps * np.minimum(TIMES_S, DRIFTS_FOR_S)
+        return np.asarray(offsets_m.clip(min(right_m, goal_m), max(right_m, goal_m)))
+    fading = 0.0 if abs(right_m) > KEEPS_OFFSET_M else 1 / CENTRES_IN_S
+    return np.asarray(right_m * np.maximum(1 - fading * TIMES_S, 0))
+
+
+@njit(cache=True, fastmath=True)
+def _fit(points_m: np.ndarray, x: float, y: float, yaw_rad: float) -> tuple[float, float, float]:
+    """A pose's distance along a path, its offset to the right, and its heading relative to it."""
+    nearest, least_m2 = 0, 1e18
+    for index in range(len(points_m) - 1):
+        apart_m2 = (points_m[index, 0] - x) ** 2 + (points_m[index, 1] - y) ** 2
+        if apart_m2 < least_m2 - 0.01:
+            nearest, least_m2 = index, apart_m2
+    lane_rad = _yaw_rad(points_m, nearest)
+    dx, dy = x - points_m[nearest, 0], y - points_m[nearest, 1]
+    cos, sin = math.cos(lane_rad), math.sin(lane_rad)
+    turn_rad = (yaw_rad - lane_rad + math.pi) % (2 * math.pi) - math.pi
+    right_m = dy * cos - dx * sin if least_m2 < LANE_M**2 else LANE_M
+    return nearest + dx * cos + dy * sin, right_m, turn_rad
+
+
+@njit(cache=True, fastmath=True)
+def _follow(
+    points_m: np.ndarray, stations_m: np.ndarray, offsets_m: np.ndarray, turn_rad: float
+) -> np.ndarray:
+    poses = np.empty((len(stations_m), 3))
+    for step, station_m in enumerate(stations_m):
+        index = min(max(int(station_m), 0), len(points_m) - 1)
+        lane_rad, past_m = _yaw_rad(points_m, index), station_m - index
+        cos, sin = math.cos(lane_rad), math.sin(lane_rad)
+        poses[step, 0] = points_m[index, 0] + past_m * cos - offsets_m[step] * sin
+        poses[step, 1] = points_m[index, 1] + past_m * sin + offsets_m[step] * cos
+        poses[step, 2] = lane_rad + turn_rad * max(1 - TIMES_S[step] / CENTRES_IN_S, 0.0)
+    return poses
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _yaw_rad(points_m: np.ndarray, index: int) -> float:
+    first, last = max(index - 1, 0), min(index + 1, len(points_m) - 1)
+    return math.atan2(
+        points_m[last, 1] - points_m[first, 1], points_m[last, 0] - points_m[first, 0]
+    )

@@ -1,0 +1,100 @@
+"""Chooses between going on, hurrying and giving way."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from data_collection.expert.conflicts import Blocks
+from data_collection.expert.speed import BRISK, CALM, Drive, Manner, clashes
+
+# In time steps and metres. Once under way the ego accepts less, or it would dither.
+WAITING_MARGINS, GOING_MARGINS, NO_MARGINS = (4, 1.4), (1, 0.4), (0, 0.0)
+SLOWER_MPS, CHASE_STEPS, WORTH_HURRYING_M = 2.0, 35, 6.0
+FIRM_BRAKING_MPS2, OVERSHOOT_M = 5.0, 1.0
+PATIENCE_S = 3.0
+BEFORE_VULNERABLE_M, BEFORE_VEHICLE_M = 2.5, 1.0
+OPEN_ROAD_STEPS = 45  # away from gates, a later clash is too uncertain to act on
+
+
+class Gate(NamedTuple):
+    """A stretch that the ego enters only if it can get through: it waits at `hold_m`."""
+
+    hold_m: float
+    until_m: float
+    is_urgent: bool = False  # no place to linger, such as the oncoming lane
+
+
+class Choice(NamedTuple):
+    drive: Drive
+    manner: Manner = CALM
+    gives_way: bool = False
+
+
+Roller = Callable[[Manner, float, Blocks], Drive]  # also takes where to stop
+
+
+def choose(
+    roll: Roller,
+    speed_mps: float,
+    blocks: Blocks,
+    gates: list[Gate],
+    last: Choice | None,
+    waited_s: float,
+) -> Choice:
+    margins = WAITING_MARGINS if last and last.gives_way else GOING_MARGINS
+    followers, blocks = blocks.select(blocks.is_follower), blocks.select(~blocks.is_follower)
+
+    def trouble(drive: Drive, margins: tuple[int, float] = margins) -> np.ndarray:
+        found: np.ndarray = clashes(drive, blocks, *margins, SLOWER_MPS)
+        late_m = drive.ahead_m[OPEN_ROAD_STEPS:]
+        gated = np.zeros(len(late_m), bool)
+        for gate in gates:
+            gated |= (late_m > gate.hold_m) & (late_m < gate.until_m)
+        found[:, OPEN_ROAD_STEPS:] &= gated
+        return found
+
+    calm, brisk = roll(CALM, math.inf, blocks), roll(BRISK, math.inf, blocks)
+    clash, brisk_is_clear = trouble(calm), not trouble(brisk).any()
+    if brisk_is_clear and _must_hurry(calm, brisk, followers, gates):
+        return Choice(brisk, BRISK)
+    if not clash.any():
+        return Choice(calm)
+    step = int(clash.any(axis=0).argmax())
+    rows = clash[:, step]
+    clash_m = max(calm.ahead_m[step], blocks.near_m[rows, step].min())
+    around = [gate for gate in gates if gate.hold_m < clash_m + 1.0 and clash_m < gate.until_m]
+    merges = bool(blocks.same_way[rows, step].all()) or any(gate.is_urgent for gate in around)
+    is_hurrying = bool(last and last.manner == BRISK)
+    if brisk_is_clear and around and (merges or is_hurrying or waited_s > PATIENCE_S):
+        return Choice(brisk, BRISK)
+    braking_m = speed_mps**2 / (2 * FIRM_BRAKING_MPS2)
+    for gate in around:
+        if gate.hold_m + OVERSHOOT_M > braking_m:
+            return Choice(roll(CALM, gate.hold_m, blocks), gives_way=True)
+    vulnerable = bool(blocks.is_vulnerable[clash.any(axis=1)].any())
+    if brisk_is_clear and around and not vulnerable:
+        return Choice(brisk, BRISK)
+    entry_m = blocks.near_m[clash.any(axis=1)].min()
+    short_m = entry_m - (BEFORE_VULNERABLE_M if vulnerable else BEFORE_VEHICLE_M)
+    options = [Choice(roll(CALM, short_m, blocks), gives_way=True), Choice(calm)]
+    options += [Choice(brisk, BRISK)] if around else []
+    if vulnerable and entry_m > 0:
+        return options[0]
+    return min(options, key=lambda option: _danger(option.drive, trouble(option.drive, NO_MARGINS)))
+
+
+def _must_hurry(calm: Drive, brisk: Drive, followers: Blocks, gates: list[Gate]) -> bool:
+    """Through the oncoming lane, and away from a car that closes from behind without braking."""
+    chased = calm._replace(follows=np.zeros(len(followers.near_m), bool))
+    is_caught = bool(clashes(chased, followers, 0, 2.0, -math.inf)[:, :CHASE_STEPS].any())
+    is_passing = any(gate.is_urgent and gate.hold_m < OVERSHOOT_M for gate in gates)
+    gains_m = brisk.ahead_m[CHASE_STEPS] - calm.ahead_m[CHASE_STEPS]
+    return is_passing or (is_caught and gains_m > WORTH_HURRYING_M)
+
+
+def _danger(drive: Drive, clash: np.ndarray) -> float:
+    """A clash is worse when it is fast, and when it is too soon for the other driver to avoid."""
+    soon = np.exp(-0.1 * np.arange(clash.shape[1]))
+    return float(clash.any(axis=0) @ (soon * (1 + drive.speeds_mps)))
