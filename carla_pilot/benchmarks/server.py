@@ -18,8 +18,9 @@ from simulator.world.town import Town
 
 Figures = dict[str, float]
 WARM_UP_TICKS, RACES, MAP_LOADS = 40, 10, 50
-# About one and ten times the 34 km of lanes that Town04 has, and as many signals a kilometre.
-SCALES = {"1x": Layout(5, 6, (320, 370)), "10x": Layout(16, 16, (335, 385))}
+# Both have ten times Town04's 34 km of lanes. One is as wide as Town12; the other has as many
+# signals a kilometre as Town04, each of which costs the client's Traffic Manager time.
+SCALES = {"wide": Layout(9, 9, (1090, 1150)), "dense": Layout(16, 16, (305, 350))}
 ENDURANCE_TICKS, REFILL_TICKS = 200_000, 200
 
 
@@ -91,7 +92,12 @@ def scaling(town: Path, ticks: int) -> Figures:
         run.world = run.client.load_world(town.stem, reset_settings=False)
         _look(run)
         load_s = time.perf_counter() - start_s
-    figures = {"lanes_km": len(Town(town).map.generate_waypoints(2.0)) / 500, "load_s": load_s}
+        signals = len(run.world.get_actors().filter("traffic.*"))
+    figures = {
+        "lanes_km": len(Town(town).map.generate_waypoints(2.0)) / 500,
+        "signals": signals,
+        "load_s": load_s,
+    }
     for name in ("none", "small"):
         found = speed(town, name, ticks, with_race=False)
         figures |= {f"{name}_{key}": found[key] for key in ("tick_ms", "server_cpu_ms")}
@@ -129,13 +135,13 @@ def measure(town: Path, parts: list[str], ticks: int) -> dict[str, Figures]:
     if "memory" in parts:
         figures[f"{MAP_LOADS} map loads"] = map_loads(town)
     if "scale" in parts:
-        if town04 := find_towns([town.parent]).get("Town04"):
-            figures["Town04"] = scaling(town04, ticks)
+        smaller = find_towns([town.parent]).get("Town04") or find_towns()[COUNTY_TOWN]
+        figures[smaller.stem] = scaling(smaller, ticks)
         with TemporaryDirectory() as folder:
             for name, layout in SCALES.items():
-                path = Path(folder, f"Grid{name}.xodr")
+                path = Path(folder, f"{name}.xodr")
                 path.write_text(generate_town(path.stem, 0, layout), encoding="utf-8")
-                figures[f"{name} map"] = scaling(path, ticks)
+                figures[f"{name} map, ten times Town04"] = scaling(path, ticks)
     if "endurance" in parts:
         figures["endurance"] = endurance(town, ENDURANCE_TICKS)
     return figures

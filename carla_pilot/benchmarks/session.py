@@ -17,6 +17,7 @@ from evaluation.guard import require_guard
 from evaluation.processes import LOOPBACK, child, free_port, module_command
 
 CARS, TICK_S, TIMEOUT_S = 20, 0.05, 120.0
+CORES = sorted(os.sched_getaffinity(0))  # the last is the server's, and the rest the client's
 EGO = "vehicle.lincoln.mkz_2020"
 
 
@@ -86,14 +87,14 @@ class Session:
 
 @contextmanager
 def session(town: Path) -> Iterator[Session]:
-    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, CORES[:-1] or CORES)
     arguments = ("sim", "--port=0", f"--town={town.stem}", f"--maps={town.parent}")
     with TemporaryDirectory() as folder:
         log, deadline_s = Path(folder, "server.log"), time.monotonic() + SERVER_START_S
         with child(
             module_command("carla_pilot", *arguments), log, os.environ | ONE_THREAD
         ) as server:
-            os.sched_setaffinity(server.pid, cores[-1:])
+            os.sched_setaffinity(server.pid, CORES[-1:])
             while not (ready := LISTENING.search(log.read_text())):
                 if server.poll() is not None or time.monotonic() > deadline_s:
                     raise RuntimeError(f"The server did not start: {log.read_text()}")

@@ -27,6 +27,15 @@ def plane_of(p: np.ndarray) -> tuple[float, float, float, float]:
     return nx, ny, nz, nx * p[0, 0] + ny * p[0, 1] + nz * p[0, 2]
 
 
+@njit(cache=True, fastmath=True, inline="always")
+def all_behind(p: np.ndarray, nx: float, ny: float) -> bool:
+    """Is a triangle wholly behind the upright plane through the sensor that has this normal?"""
+    ahead: float = max(
+        nx * p[0, 0] + ny * p[0, 1], nx * p[1, 0] + ny * p[1, 1], nx * p[2, 0] + ny * p[2, 1]
+    )
+    return ahead < 0
+
+
 @njit(cache=True, fastmath=True, error_model="numpy")
 def rasterise(
     triangles_m: np.ndarray, camera_from_world: np.ndarray, width: int, height: int, focal_px: float
@@ -36,8 +45,11 @@ def rasterise(
     inverse_depth = np.zeros((height, width), np.float32)
     p, screen = np.empty((3, 3)), np.empty((4, 2))
     centre_u, centre_v = width / 2 - 0.5, height / 2 - 0.5
+    spread = width / 2 / focal_px
     for index in range(len(triangles_m)):
         to_sensor(triangles_m[index], camera_from_world, p)
+        if all_behind(p, spread, 1.0) or all_behind(p, spread, -1.0):
+            continue
         if max(p[0, 0], p[1, 0], p[2, 0]) < NEAR_M:
             continue
         nx, ny, nz, offset = plane_of(p)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import njit
 
-from simulator.sensors.rasteriser import plane_of, to_sensor
+from simulator.sensors.rasteriser import all_behind, plane_of, to_sensor
 
 TURN = 2 * math.pi
 
@@ -33,8 +33,14 @@ def cast_fan(
     azimuths = first_azimuth_rad + azimuth_step_rad * np.arange(columns)
     cos, sin = np.cos(azimuths), np.sin(azimuths)
     p, edges = np.empty((3, 3)), np.empty((3, 3))
+    middle_rad = (azimuths[0] + azimuths[-1]) / 2
+    middle_x, middle_y = math.cos(middle_rad), math.sin(middle_rad)
+    is_narrow, ascending = azimuths[-1] - azimuths[0] < math.pi, np.argsort(slopes)
+    sorted_slopes = slopes[ascending]
     for index in range(len(triangles_m)):
         to_sensor(triangles_m[index], lidar_from_world, p)
+        if is_narrow and all_behind(p, middle_x, middle_y):
+            continue
         nx, ny, nz, offset = plane_of(p)
         if offset >= 0:
             continue
@@ -44,6 +50,11 @@ def cast_fan(
         low_z, high_z = min(p[0, 2], p[1, 2], p[2, 2]), max(p[0, 2], p[1, 2], p[2, 2])
         low_slope = low_z / (max(nearest_m, 1e-6) if low_z < 0 else farthest_m)
         high_slope = high_z / (max(nearest_m, 1e-6) if high_z > 0 else farthest_m)
+        lowest = highest = _count_below(sorted_slopes, low_slope)
+        while highest < len(slopes) and sorted_slopes[highest] <= high_slope:
+            highest += 1
+        if lowest == highest:
+            continue
         start_rad, width_rad = (0.0, TURN) if nearest_m < 1e-6 else _azimuth_bounds(p)
         edge_planes(p, edges)
         start_rad = (start_rad - first_azimuth_rad) % TURN - TURN
@@ -53,10 +64,8 @@ def cast_fan(
             start_rad += TURN
             if first >= last:
                 continue
-            for channel in range(len(slopes)):
-                z = slopes[channel]
-                if z < low_slope or z > high_slope:
-                    continue
+            for rank in range(lowest, highest):
+                channel, z = ascending[rank], sorted_slopes[rank]
                 for column in range(first, last):
                     x, y = cos[column], sin[column]
                     if passes_through(edges, x, y, z):
@@ -64,6 +73,15 @@ def cast_fan(
                         if hit_m < reach_m[channel, column]:
                             reach_m[channel, column], seen[channel, column] = hit_m, index
     return reach_m, seen
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _count_below(values: np.ndarray, limit: float) -> int:
+    """Faster than a search, whose branches cannot be predicted."""
+    count = 0
+    for index in range(len(values)):
+        count += values[index] < limit
+    return count
 
 
 @njit(cache=True, fastmath=True, inline="always")

@@ -84,20 +84,25 @@ class Body(Actor):
 
     ground = Ground(0.0)
     is_airborne = False
-    _ground_found_at: Vector | None = None
+    _ground_found_at: Vector = (math.inf, 0.0, 0.0)
 
     @property
     def ordered_mps(self) -> float:
         """A speed that it has been told to take up at once."""
         return 0.0
 
+    def half_lengths_per_s(self) -> float:
+        vx, vy, _ = self.velocity_mps
+        return max(math.hypot(vx, vy), self.ordered_mps) / self.half_size_m[0]
+
     def advance(self, terrain: Terrain, dt_s: float) -> None:
         pose, before = self.pose, self.velocity_mps
         vx, vy = self._drive(dt_s)
         pose.x += vx * dt_s
         pose.y += vy * dt_s
-        if self._ground_found_at != (here := (pose.x, pose.y, pose.z)):
-            self.ground, self._ground_found_at = terrain.ground_at(*here), here
+        here = (pose.x, pose.y, pose.z)
+        if math.dist(here, self._ground_found_at) > self.ground.holds_for_m:
+            self.ground, self._ground_found_at = terrain.ground_at(*here, self.ground), here
         vz = self._follow_ground(vx, vy, dt_s)
         self.velocity_mps = (vx, vy, vz)
         self.acceleration_mps2 = (
@@ -107,10 +112,11 @@ class Body(Actor):
         )
 
     def may_touch_scenery(self) -> bool:
-        (long_m, reach_m, _), lane_yaw_deg = self.half_size_m, self.ground.lane_yaw_deg
-        if lane_yaw_deg is not None:
-            reach_m += long_m * abs(math.sin(math.radians(self.pose.yaw_deg - lane_yaw_deg)))
-        return reach_m > self.ground.free_m
+        if not self.ground.lane:
+            return True
+        (long_m, wide_m, _), (_, lane) = self.half_size_m, self.ground.lane
+        askew = abs(math.sin(math.radians(self.pose.yaw_deg - lane.yaw_deg)))
+        return wide_m + (long_m + self.ground.holds_for_m) * askew > self.ground.free_m
 
     def _drive(self, dt_s: float) -> tuple[float, float]:
         """Apply the controls: turn, and return the new horizontal velocity."""

@@ -67,7 +67,7 @@ class Collisions:
         self, solids: list[Actor], fixtures_near: Callable[[Body], Iterable[Actor]], dt_s: float
     ) -> None:
         pairs = list(_pairs(solids, fixtures_near))
-        for _ in range(PASSES):
+        for _ in range(PASSES if pairs else 0):
             if max([self._part(*pair, dt_s) for pair in pairs], default=0.0) < SETTLED_M:
                 break
 

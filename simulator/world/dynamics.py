@@ -55,4 +55,4 @@ def next_speed_mps(speed_mps: float, control: VehicleControl, dt_s: float) -> fl
 
 
 def towards_zero(value: float, step: float) -> float:
-    return math.copysign(max(abs(value) - step, 0.0), value)
+    return value - step if value > step else value + step if value < -step else 0.0

@@ -9,6 +9,7 @@ import numpy as np
 
 from simulator.world.grid import CACHED_TILES, TILE_M, Cell, cell_of
 from simulator.world.lanes import pose_of
+from simulator.world.pose import Pose
 from simulator.world.town import Town
 
 KERB_HEIGHT_M = 0.15
@@ -19,7 +20,7 @@ FOLLOWS_ROADS_WITHIN_M = 90.0
 CUTTING_FROM_M, CUTTING_TO_M, CUTTING_SLOPE = 12.0, 30.0, 0.5
 VERGE_M, JUNCTION_VERGE_M = 1.5, 8.0  # this far off a lane, a body is still at its height
 HIGHEST_STEP_M = 2.5
-RAISED_M = 1.0
+RAISED_M, SAME_GROUND_M, FOLLOWED_M = 1.0, 1.5, 4.0
 # How far a body can reach out of a driving lane and be sure to touch no scenery.
 FREE_BESIDE_LANE_M, FREE_BESIDE_RAISED_LANE_M = 2.0, 0.15
 
@@ -29,7 +30,8 @@ class Ground(NamedTuple):
     slope_x: float = 0.0
     slope_y: float = 0.0
     free_m: float = 0.0  # there is no scenery this near, across the lane
-    lane_yaw_deg: float | None = None  # not in a junction, where lanes overlap
+    holds_for_m: float = 0.0  # all of this is still true so far away
+    lane: tuple[carla.Waypoint, Pose] | None = None  # only a driving lane
 
 
 class Terrain:
@@ -41,27 +43,38 @@ class Terrain:
         self.floor_m = self._lowest_road_m - (BELOW_ROAD_M if self.is_flat else 0.5)
         self.heights_m = lru_cache(CACHED_TILES)(self._heights_m)
 
-    def ground_at(self, x: float, y: float, z: float) -> Ground:
+    def ground_at(self, x: float, y: float, z: float, before: Ground | None = None) -> Ground:
         """`z` chooses between a bridge and what lies below it."""
+        # Following the lane that a body was on is much quicker than searching the map.
+        if before and before.lane:
+            waypoint, pose = before.lane
+            ahead_m = pose.to_local_xy(x, y)[0]
+            for onward in waypoint.next(ahead_m) if 0.01 < ahead_m < FOLLOWED_M else ():
+                if (ground := self._on_lane(onward, x, y, z)) and abs(ground.z - z) < 1.0:
+                    return ground
         location, town = carla.Location(x, y, z), self._town.map
-        for kinds, verge_m in ((carla.LaneType.Driving, 0.0), (carla.LaneType.Any, VERGE_M)):
-            if not (waypoint := town.get_waypoint(location, True, kinds)):
-                continue
-            lane = pose_of(waypoint)
-            inside_m = waypoint.lane_width / 2 - math.hypot(x - lane.x, y - lane.y)
-            in_junction = waypoint.is_junction
-            beside_m = JUNCTION_VERGE_M if verge_m and in_junction else verge_m
-            if inside_m < -beside_m or lane.z - z > HIGHEST_STEP_M:
-                continue
-            grade, (cos, sin) = math.tan(math.radians(lane.pitch_deg)), lane.heading()
-            if verge_m:
-                on_sidewalk = inside_m >= 0 and waypoint.lane_type == carla.LaneType.Sidewalk
-                return Ground(lane.z + KERB_HEIGHT_M * on_sidewalk, grade * cos, grade * sin)
-            raised = lane.z > self._lowest_road_m + RAISED_M
-            free_m = inside_m + (FREE_BESIDE_RAISED_LANE_M if raised else FREE_BESIDE_LANE_M)
-            yaw_deg = None if in_junction else lane.yaw_deg
-            return Ground(lane.z, grade * cos, grade * sin, free_m, yaw_deg)
-        return self.land_at(x, y)
+        if (waypoint := town.get_waypoint(location)) and (
+            ground := self._on_lane(waypoint, x, y, z)
+        ):
+            return ground
+        waypoint = town.get_waypoint(location, True, carla.LaneType.Any)
+        lane = pose_of(waypoint)
+        outside_m = math.hypot(x - lane.x, y - lane.y) - waypoint.lane_width / 2
+        verge_m = JUNCTION_VERGE_M if waypoint.is_junction else VERGE_M
+        if outside_m > verge_m or lane.z - z > HIGHEST_STEP_M:
+            return self.land_at(x, y)
+        on_sidewalk = outside_m <= 0 and waypoint.lane_type == carla.LaneType.Sidewalk
+        return Ground(lane.z + KERB_HEIGHT_M * on_sidewalk, *_slopes(lane))
+
+    def _on_lane(self, waypoint: carla.Waypoint, x: float, y: float, z: float) -> Ground | None:
+        lane = pose_of(waypoint)
+        inside_m = waypoint.lane_width / 2 - math.hypot(x - lane.x, y - lane.y)
+        if inside_m < 0 or lane.z - z > HIGHEST_STEP_M:
+            return None
+        raised = lane.z > self._lowest_road_m + RAISED_M
+        holds_m = 0.0 if raised or lane.pitch_deg else min(inside_m, SAME_GROUND_M)
+        free_m = inside_m + (FREE_BESIDE_RAISED_LANE_M if raised else FREE_BESIDE_LANE_M)
+        return Ground(lane.z, *_slopes(lane), free_m, holds_m, (waypoint, lane))
 
     def land_at(self, x: float, y: float) -> Ground:
         if self.is_flat:
@@ -93,6 +106,11 @@ class Terrain:
                 lowest_m = banks_m.min(axis=1, where=apart_m < CUTTING_TO_M, initial=np.inf)
                 heights_m = np.minimum(heights_m, lowest_m - BELOW_ROAD_M)
         return np.maximum(heights_m, self.floor_m).reshape(CELLS + 1, -1)
+
+
+def _slopes(lane: Pose) -> tuple[float, float]:
+    grade, (cos, sin) = math.tan(math.radians(lane.pitch_deg)), lane.heading()
+    return grade * cos, grade * sin
 
 
 def corners_of(tile: Cell) -> np.ndarray:

@@ -1,6 +1,5 @@
 """One episode: a town, its actors, and the step that moves them."""
 
-import math
 from collections.abc import Iterator
 
 from simulator.errors import SimulatorError
@@ -18,7 +17,6 @@ from simulator.world.weather import Weather
 MOST_ACTORS = 10_000
 POLE_HALF_SIZE_M = (0.07, 0.07, 1.6)
 SIGNAL_CELL_M = 16.0
-# In one step no body moves by more than this share of its half length, so none skips another.
 LONGEST_MOVE, MOST_STEPS = 0.9, 200
 
 
@@ -77,7 +75,9 @@ class World:
         actors = self.loose_actors.values()
         bodies = [a for a in actors if isinstance(a, Body) and a.simulates_physics and not a.parent]
         solids, collisions = self._solids(), Collisions(self.contacts)
-        steps = max((_steps_needed(body, dt_s) for body in bodies if body.movable), default=1)
+        # In one step no body moves by more than most of its half length, so none skips another.
+        moves = [body.half_lengths_per_s() * dt_s for body in bodies if body.is_pushable]
+        steps = min(1 + int(max(moves, default=0.0) / LONGEST_MOVE), MOST_STEPS)
         for _ in range(steps):
             for body in bodies:
                 body.advance(self.terrain, dt_s / steps)
@@ -97,9 +97,3 @@ class World:
         poles = self._poles.near(body.pose.x, body.pose.y)
         scenery = self.scenery.near(body.pose, body.radius_m) if body.may_touch_scenery() else ()
         return [*poles, *scenery]
-
-
-def _steps_needed(body: Body, dt_s: float) -> int:
-    speed_mps = math.hypot(*body.velocity_mps[:2])
-    move_m = max(speed_mps, body.ordered_mps) * dt_s
-    return min(1 + int(move_m / (LONGEST_MOVE * body.half_size_m[0])), MOST_STEPS)
