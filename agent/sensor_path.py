@@ -44,20 +44,30 @@ class SensorPath:
         now = Readings(time_s, latitude_deg, longitude_deg, compass_rad, yaw_rate_radps, speed_mps)
         self.pose, self.motion = self._filter.update(now), self._motion.update(now)
         self.targets = self._tracker.update(self.pose)
-        self._half_sweeps.append((data["lidar"][1], self.pose))
+        if self._rig.lidar:
+            self._half_sweeps.append((data["lidar"][1], self.pose))
         self._data, self._time_s = data, time_s
 
     def observe(self) -> Observation:
         """Call on the ticks that need pictures and points."""
-        bgr = (cv2.cvtColor(self._data[c.id][1], cv2.COLOR_BGRA2BGR) for c in self._rig.cameras)
-        jpegs = tuple(encode_jpeg(image, self._rig.jpeg_quality) for image in bgr)
+        jpegs, mount = tuple(self.jpeg(camera.id) for camera in self._rig.cameras), self._rig.lidar
         halves = [
-            sweep_in_ego_frame(points, self._rig.lidar, then.seen_from(self.pose))
+            sweep_in_ego_frame(points, mount, then.seen_from(self.pose))
             for points, then in self._half_sweeps
+            if mount
         ]
-        lidar_m = np.round(np.concatenate(halves) / LIDAR_RESOLUTION_M) * LIDAR_RESOLUTION_M
+        points_m = np.concatenate(halves) if halves else np.zeros((0, 3))
+        lidar_m = np.round(points_m / LIDAR_RESOLUTION_M) * LIDAR_RESOLUTION_M
         targets_m = self.targets.points_m
         return Observation(self._time_s, jpegs, lidar_m, self.pose, self.motion, targets_m)
+
+    def jpeg(self, camera_id: str) -> bytes:
+        bgr = cv2.cvtColor(self._data[camera_id][1], cv2.COLOR_BGRA2BGR)
+        return encode_jpeg(bgr, self._rig.jpeg_quality)
+
+    def frames(self) -> dict[str, int]:
+        """The simulator frame of each sensor's latest data."""
+        return {sensor_id: frame for sensor_id, (frame, _) in self._data.items()}
 
 
 def sweep_in_ego_frame(points: np.ndarray, mount: Mount, ego_then: Pose) -> np.ndarray:

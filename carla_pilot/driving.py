@@ -17,7 +17,8 @@ from evaluation.attempt import Outcome
 from evaluation.job import Job, Run
 from evaluation.processes import module_command
 from evaluation.supervisor import Hooks, claim_folder, supervise
-from planner.route_files import read_routes
+from planner.errors import InputError
+from planner.route_files import Route, read_routes
 from planner.settings import Settings
 from simulator.towns import find_towns
 
@@ -33,6 +34,7 @@ def checked_run(
     *,
     routes: Path,
     subset: str,
+    shard: str,
     repetitions: int,
     agent_file: Path,
     evaluator: Evaluator,
@@ -44,7 +46,7 @@ def checked_run(
 ) -> Run:
     run = Run(
         routes_file=routes.resolve(),
-        routes=read_routes(routes, subset),
+        routes=shard_of(read_routes(routes, subset), shard),
         repetitions=repetitions,
         agent_file=agent_file.resolve(),
         evaluator=evaluator.value,
@@ -55,6 +57,16 @@ def checked_run(
     )
     check_run(run, workers)
     return run
+
+
+def shard_of(routes: list[Route], shard: str) -> list[Route]:
+    """Every Nth route in the file's order, so any scheduler's tasks agree on who drives what."""
+    index, _, count = shard.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
+        raise InputError(f"--shard must be I/N, with I from 0 to N - 1, not {shard!r}.")
+    if int(index) >= len(routes):
+        raise InputError(f"Shard {shard} is empty: there are only {len(routes)} routes.")
+    return routes[int(index) :: int(count)]
 
 
 def sha256(path: Path) -> str:
@@ -73,7 +85,7 @@ def drive(
     workers: int,
     agent: Mapping[str, object],
     agent_config: Callable[[Job], str],
-    on_driven: Callable[[Job, Outcome], None] = lambda job, outcome: None,
+    on_driven: Callable[[Job, Outcome], bool] = lambda job, outcome: True,
 ) -> None:
     """`agent` describes who drives. Exits with 1 if a route ended in a crash, not a result."""
     server = "embedded" if run.server is None else "{}:{}".format(*run.server)
@@ -104,11 +116,17 @@ def drive(
     if run.server is None:
         console.print("Scores on the embedded server are not CARLA scores.")
     console.print(f"Results: {run.out / 'results.json'}", soft_wrap=True)
-    broken = [job for job in jobs if results.has_failure(outcomes[job.index].record, *NOT_DRIVEN)]
+    broken = [
+        job
+        for job in jobs
+        if results.has_failure(outcomes[job.index].record, *NOT_DRIVEN)
+        or not job.outcome_file.exists()
+    ]
     for job in broken:
         status = outcomes[job.index].record["status"]
         console.print(
-            f"Route {job.route.id}: {status}. Its logs are in {job.folder}", soft_wrap=True
+            f"Route {job.route.id} is not done: {status}. Its logs are in {job.folder}",
+            soft_wrap=True,
         )
     if broken:
         raise typer.Exit(1)

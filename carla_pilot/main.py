@@ -1,5 +1,6 @@
 """Registers the commands, and turns bad input into one message."""
 
+import errno
 import signal
 import sys
 
@@ -7,9 +8,11 @@ import typer
 
 from carla_pilot.commands import (
     bench,
+    check,
     collect,
     evaluate,
     leaderboard,
+    merge,
     routes,
     sim,
     towns,
@@ -30,6 +33,8 @@ app = typer.Typer(
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
 app.command("eval")(evaluate.evaluate)
 app.command()(collect.collect)
+app.command()(check.check)
+app.command()(merge.merge)
 app.command()(train.train)
 app.command()(view.view)
 app.command()(routes.routes)
@@ -46,4 +51,9 @@ def main() -> None:
         app(prog_name="carla-pilot")
     except (InputError, SimulatorError) as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(REFUSED_EXIT_CODE)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print("Error: The disk is full. Make room, and run this again.", file=sys.stderr)
         sys.exit(REFUSED_EXIT_CODE)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from leaderboard_configs import PRESETS
+from leaderboard_configs import PRESETS, RIGS
 from planner.errors import InputError
 
 if TYPE_CHECKING:
+    from policy.rig import Rig
     from training.config import Preset
 
 
@@ -30,6 +31,7 @@ Server = Annotated[str, Option(help="embedded, or the HOST:PORT of a running ser
 Maps = Annotated[list[Path] | None, Option(metavar="DIR", help="More OpenDRIVE towns.")]
 Seed = Annotated[int, Option(min=0, max=2**30, help="The seed of everything random.")]
 Workers = Annotated[int, Option(min=1, help="Routes to drive at once.")]
+Shard = Annotated[str, Option(metavar="I/N", help="Every Nth route, from route I; 0 is the first.")]
 PresetName = Annotated[str, Option(help="small, or a YAML file laid out like it.")]
 
 
@@ -45,7 +47,18 @@ def read_preset(name: str) -> "Preset":
     from planner.settings import read_settings
     from training.config import Preset
 
-    shipped = {path.stem: path for path in PRESETS.glob("*.yaml")}
+    return read_settings(_shipped_or_file("preset", name, PRESETS), Preset)
+
+
+def read_rig(name: str) -> "Rig":
+    from planner.settings import read_settings
+    from policy.rig import Rig
+
+    return read_settings(_shipped_or_file("rig", name, RIGS), Rig)
+
+
+def _shipped_or_file(kind: str, name: str, folder: Path) -> Path:
+    shipped = {path.stem: path for path in folder.glob("*.yaml")}
     if name not in shipped and not Path(name).is_file():
-        raise InputError(f"Unknown preset {name!r}. Give {', '.join(shipped)} or a YAML file.")
-    return read_settings(shipped.get(name, Path(name)), Preset)
+        raise InputError(f"Unknown {kind} {name!r}. Give {', '.join(shipped)} or a YAML file.")
+    return shipped.get(name, Path(name))

@@ -34,11 +34,11 @@ class Disturbance:
     def _draw(self, speed_mps: float) -> tuple[Fault, float]:
         rng, kind = self._rng, self._rng.random()
         if kind < 0.6:
-            pull = rng.choice([-1, 1]) * rng.uniform(0.3, 1.0) * min(1.6 / speed_mps, 0.45)
+            pull = rng.choice([-1, 1]) * rng.uniform(0.3, 1.0) * min(2.0 / speed_mps, 0.55)
             return lambda c: c._replace(steer=0.7 * c.steer + pull), rng.uniform(0.4, 1.1)
         if kind < 0.8:
-            return _brake(rng.uniform(0.2, 0.8)), rng.uniform(0.6, 2.5)
-        throttle = rng.uniform(0.1, 0.6)
+            return _brake(rng.uniform(0.05, 0.4)), rng.uniform(0.6, 2.5)
+        throttle = rng.uniform(0.35, 0.75)
         return lambda c: Control(throttle, c.steer), rng.uniform(0.3, 0.9)
 
 

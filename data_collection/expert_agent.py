@@ -1,6 +1,5 @@
 """The expert as a leaderboard agent, which can record what it sees and plans."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import PositiveFloat
@@ -10,19 +9,13 @@ from agent.sensor_path import SensorData, SensorPath
 from data_collection.disturbance import Disturbance
 from data_collection.expert.planning import TOP_SPEED_MPS, Expert
 from data_collection.expert.world_reader import WorldReader
-from data_collection.recorder import Recorder
+from data_collection.recorder import Recorder, Recording
 from planner.control import Control, Controller
 from planner.settings import Settings, read_settings
-from policy.rig import MOTION_SENSORS, Rig, SensorSpec
+from policy.rig import MOTION_SENSORS, SensorSpec
 
 if TYPE_CHECKING:
     from agent.learned_driver import LearnedDriver
-
-
-class Recording(Settings):
-    folder: Path
-    rig: Rig
-    driver_weights: Path | None = None  # this policy drives, and the expert only labels
 
 
 class ExpertSettings(Settings):
@@ -49,9 +42,9 @@ class ExpertAgent(RouteAgent):
         self._disturbance = None if seed is None else Disturbance(seed)
         self._specs = MOTION_SENSORS
         if recording := settings.recording:
-            self._specs = recording.rig.specs()
-            recorder = Recorder(recording.folder, recording.rig, self._reader)
-            self._recording = (SensorPath(recording.rig, self.route), recorder)
+            recorder = Recorder(recording, self._reader)
+            self._specs = recorder.specs()
+            self._recording = (SensorPath(recording.manifest.rig, self.route), recorder)
             if recording.driver_weights:
                 from agent.learned_driver import LearnedDriver  # the expert alone needs no torch
 

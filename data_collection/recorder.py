@@ -1,6 +1,7 @@
 """Turns each fifth tick of a drive into a stored frame with its labels."""
 
 import math
+import random
 from pathlib import Path
 
 import carla
@@ -9,9 +10,10 @@ import numpy as np
 from agent.base import pose_of
 from agent.sensor_path import SensorPath
 from data_collection.dataset.records import (
-    FRAME_STEP_S,
+    TICKS_PER_FRAME,
     Box,
     EgoTick,
+    Manifest,
     Measurement,
     StopLineLabel,
 )
@@ -19,23 +21,50 @@ from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import LANES_FILE
 from data_collection.expert.planning import Decision
 from data_collection.expert.snapshot import Body, Snapshot
+from data_collection.expert.steering import offsets_along
 from data_collection.expert.world_reader import WorldReader
+from data_collection.label_cameras import LabelCameras
 from planner.control import Control
 from planner.frames import Pose
-from policy.rig import TICK_S, Rig
+from planner.settings import Settings
+from policy.rig import SHIFTED_CAMERA, SensorSpec
 
-TICKS_PER_FRAME = round(FRAME_STEP_S / TICK_S)
 SIMLINGO_ROUTE_M = 2.5 + np.arange(40)
 LANE_STEP_M = 2.0
 BOXES_WITHIN_M = 60.0
+SHIFT_M, SHIFT_DEG = 1.5, 20.0
+TICKS_PER_WRITE = 200
+
+
+class Recording(Settings):
+    folder: Path
+    manifest: Manifest
+    seed: int
+    with_lanes: bool = True
+    driver_weights: Path | None = None  # this policy drives, and the expert only labels
 
 
 class Recorder:
-    def __init__(self, folder: Path, rig: Rig, reader: WorldReader) -> None:
-        self._folder, self._reader = RouteFolder(folder, rig), reader
-        self._folder.create()
-        np.save(folder / LANES_FILE, lane_quads_m(reader.map))
-        self._ticks: list[EgoTick] = []
+    def __init__(self, recording: Recording, reader: WorldReader) -> None:
+        self._manifest, self._reader = recording.manifest, reader
+        self._folder = RouteFolder(recording.folder, self._manifest.rig)
+        self._folder.create(self._manifest.labels)
+        if recording.with_lanes:
+            np.save(recording.folder / LANES_FILE, lane_quads_m(reader.map))
+        rng, is_shifted = random.Random(recording.seed), self._manifest.rig.records_shifted_camera
+        self._shift_m, self._shift_deg = (
+            rng.uniform(-most, most) if is_shifted else 0.0 for most in (SHIFT_M, SHIFT_DEG)
+        )
+        self._label_cameras: LabelCameras | None = None
+        self._unwritten: list[EgoTick] = []
+        # Label cameras can be mounted only on the first tick, and so have no picture of it.
+        self._tick = -TICKS_PER_FRAME if self._manifest.labels else 0
+
+    def specs(self) -> list[SensorSpec]:
+        rig, first = self._manifest.rig, self._manifest.rig.cameras[0]
+        place = {"y_m": first.y_m + self._shift_m, "yaw_deg": first.yaw_deg + self._shift_deg}
+        shifted = first.model_copy(update={"id": SHIFTED_CAMERA, **place})
+        return rig.specs() + [rig.camera_spec(shifted)] * rig.records_shifted_camera
 
     def add_tick(
         self,
@@ -46,41 +75,72 @@ class Recorder:
         decision: Decision,
         control: Control,
     ) -> None:
-        ego, controls = world.ego, control._asdict()
-        index, phase = divmod(len(self._ticks), TICKS_PER_FRAME)
-        self._ticks.append(
-            EgoTick(frame=frame, time_s=time_s, pose=ego.pose, speed_mps=ego.speed_mps, **controls)
+        ego, manifest = world.ego, self._manifest
+        if self._tick == -TICKS_PER_FRAME:
+            self._label_cameras = LabelCameras(self._reader.ego, manifest.rig, manifest.labels)
+        tick = EgoTick(
+            frame=frame, time_s=time_s, pose=ego.pose, speed_mps=ego.speed_mps, **control._asdict()
         )
-        if phase:
-            return
+        self._unwritten.append(tick)
+        if len(self._unwritten) == TICKS_PER_WRITE:
+            self._folder.add_ego_motion(self._unwritten, is_last=False)
+            self._unwritten = []
+        index, phase = divmod(self._tick, TICKS_PER_FRAME)
+        self._tick += 1
+        if index >= 0 and phase == 0:
+            self._write_frame(index, tick, sensors, world, decision)
+
+    def close(self) -> None:
+        if self._label_cameras:
+            self._label_cameras.close()
+        self._folder.add_ego_motion(self._unwritten, is_last=True)
+
+    def _write_frame(
+        self, index: int, tick: EgoTick, sensors: SensorPath, world: Snapshot, decision: Decision
+    ) -> None:
+        frames = sensors.frames() | {"world": self._reader.frame}
+        if set(frames.values()) != {tick.frame}:
+            raise RuntimeError(f"the data of one tick is from several simulator frames: {frames}")
         transform = self._reader.ego.get_transform()
-        pose, floor_m = pose_of(transform), transform.location.z
-        route_m = pose.to_local(self._reader.line.at(decision.progress_m + SIMLINGO_ROUTE_M))
-        targets = sensors.targets
+        pose, floor_m, targets = pose_of(transform), transform.location.z, sensors.targets
+        along_m = decision.progress_m + SIMLINGO_ROUTE_M
+
+        def route_m(right_m: np.ndarray) -> list[tuple[float, float]]:
+            points = self._reader.line.points_beside(along_m, right_m)
+            return list(
+                pose.to_local(np.column_stack([points.real, points.imag])).round(3).tolist()
+            )
+
         measurement = Measurement(
             ego_matrix=transform.get_matrix(),
-            speed=ego.speed_mps,
-            route=route_m.round(3).tolist(),
-            route_original=route_m.round(3).tolist(),
+            speed=tick.speed_mps,
+            route=route_m(offsets_along(decision.detours, along_m)),
+            route_original=route_m(0 * along_m),
             target_point=targets.points_m[0].tolist(),
             target_point_next=targets.points_m[1].tolist(),
             command=targets.command,
             next_command=targets.next_command,
-            frame=frame,
-            time_s=time_s,
+            augmentation_translation=self._shift_m,
+            augmentation_rotation=self._shift_deg,
+            throttle=tick.throttle,
+            steer=tick.steer,
+            brake=tick.brake,
+            frame=tick.frame,
+            sensor_frames=frames,
+            time_s=tick.time_s,
             pose_estimate=sensors.pose,
             motion=sensors.motion,
             plan_waypoints_m=decision.plan.waypoints_m.round(3).tolist(),
             plan_path_m=decision.plan.path_m.round(3).tolist(),
             stop_line=_stop_line(decision, pose, floor_m),
-            **controls,
         )
         near = (b for b in world.others if math.dist(b.pose[:2], pose[:2]) < BOXES_WITHIN_M)
-        boxes = [_box(body, pose, floor_m) for body in near]
-        self._folder.write_frame(index, sensors.observe(), measurement, boxes)
-
-    def close(self) -> None:
-        self._folder.write_ego_motion(self._ticks)
+        boxes, seen = [_box(body, pose, floor_m) for body in near], sensors.observe()
+        jpegs = [*seen.jpegs, *map(sensors.jpeg, self._folder.picture_folders[len(seen.jpegs) :])]
+        self._folder.write_frame(index, jpegs, seen.lidar_m, measurement, boxes)
+        labels = self._label_cameras.read(tick.frame) if self._label_cameras else {}
+        for (kind, camera), values in labels.items():
+            self._folder.write_label(index, kind, camera, values)
 
 
 def lane_quads_m(town: carla.Map) -> np.ndarray:

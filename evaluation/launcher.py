@@ -17,7 +17,7 @@ def restore_old_elements() -> None:
 
     Element.getchildren = lambda element: list(element)  # type: ignore[attr-defined]
     # A list, as the C class gives.
-    Element.items = lambda element: list(element.attrib.items())  # type: ignore[method-assign,assignment,return-value,misc]
+    Element.items = lambda element: list(element.attrib.items())  # type: ignore[method-assign,assignment,return-value]
 
 
 def run(script: Path, server_is_running: bool) -> None:

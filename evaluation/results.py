@@ -12,6 +12,7 @@ WEIGHTS = {
     "collisions_layout": 0.6,
     "red_light": 0.4,
     "stop_infraction": 0.25,
+    "scenario_timeouts": 0.4,
     "min_speed_infractions": 0.4,
 }
 SCORE_LABELS = {

@@ -22,7 +22,7 @@ POLL_S = 0.05
 class Hooks:
     server_command: ServerCommand
     agent_config: Callable[[Job], str]
-    on_driven: Callable[[Job, Outcome], None]  # runs before the route counts as done
+    on_driven: Callable[[Job, Outcome], bool]  # does the route count as done?
     on_progress: Callable[[Job, float | None], None]
     on_done: Callable[[Job, Outcome], None]
 
@@ -34,9 +34,9 @@ def claim_folder(out: Path, description: dict[str, object]) -> Iterator[None]:
     try:
         out.mkdir(parents=True, exist_ok=True)
         if not run_file.exists():
-            if any(out.iterdir()):
+            if any(path.suffix != ".partial" for path in out.iterdir()):
                 raise InputError(f"{out} is not empty and holds no run. Choose another --out.")
-            run_file.write_text(json.dumps(description, indent=2), encoding="utf-8")
+            write_json(run_file, description)
         earlier = json.loads(run_file.read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot use {out} for the results: {error}") from error
@@ -94,8 +94,9 @@ def supervise(run: Run, workers: int, hooks: Hooks) -> list[Outcome]:
 def _drive(run: Run, job: Job, hooks: Hooks) -> Generator[float | None, None, Outcome]:
     for _ in range(ATTEMPTS):
         outcome = yield from attempt(run, job, hooks.agent_config, hooks.server_command)
+        is_done = hooks.on_driven(job, outcome)
         if not outcome.crashed:
-            hooks.on_driven(job, outcome)
             break
-    write_json(job.outcome_file, outcome.model_dump())
+    if is_done:
+        write_json(job.outcome_file, outcome.model_dump())
     return outcome

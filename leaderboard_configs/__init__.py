@@ -6,5 +6,7 @@ _HERE = Path(__file__).parent
 PILOT_ENTRY = _HERE / "agents" / "carla_pilot_agent.py"
 EXPERT_ENTRY = _HERE / "agents" / "carla_pilot_expert.py"
 PRESETS = _HERE / "presets"
+RIGS = _HERE / "rigs"
+SCENARIO_ROUTES = _HERE / "routes" / "scenarios.xml"
 SMOKE_ROUTES = _HERE / "routes" / "smoke.xml"
 SHIPPED_WEIGHTS = _HERE / "weights" / "small.safetensors"

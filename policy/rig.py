@@ -4,12 +4,13 @@ import math
 from typing import Any
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from planner.frames import Pose
 from planner.settings import Settings
 
 TICK_S = 0.05
+SHIFTED_CAMERA = "rgb_augmented"
 SensorSpec = dict[str, Any]
 _UNROTATED = {"roll": 0.0, "pitch": 0.0, "yaw": 0.0}
 MOTION_SENSORS: list[SensorSpec] = [
@@ -46,17 +47,25 @@ class Rig(Settings):
     image_width_px: PositiveInt
     image_height_px: PositiveInt
     jpeg_quality: int = Field(ge=1, le=100)
-    lidar: Mount
+    lidar: Mount | None
     target_spacing_m: PositiveFloat
+    records_shifted_camera: bool = False  # a displaced copy of the first, as SimLingo trains with
+
+    @model_validator(mode="after")
+    def _ids_differ(self) -> "Rig":
+        ids = [SHIFTED_CAMERA, *(camera.id for camera in self.cameras)]
+        if len(set(ids)) < len(ids):
+            raise ValueError(f"the cameras' ids must differ, and none may be {SHIFTED_CAMERA}")
+        return self
 
     def specs(self) -> list[SensorSpec]:
         """The rig as the leaderboard's `sensors()` wants it."""
+        lidars = [self.lidar.spec("sensor.lidar.ray_cast", "lidar")] if self.lidar else []
+        return [*map(self.camera_spec, self.cameras), *lidars, *MOTION_SENSORS]
+
+    def camera_spec(self, camera: Camera) -> SensorSpec:
         size = {"width": self.image_width_px, "height": self.image_height_px}
-        cameras = [
-            {**camera.spec("sensor.camera.rgb", camera.id), **size, "fov": camera.fov_deg}
-            for camera in self.cameras
-        ]
-        return [*cameras, self.lidar.spec("sensor.lidar.ray_cast", "lidar"), *MOTION_SENSORS]
+        return {**camera.spec("sensor.camera.rgb", camera.id), **size, "fov": camera.fov_deg}
 
     def project(self, camera: Camera, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixels (u, v) of (N, 3) ego points, and which of them are in the picture."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from rich.progress import track
 
-from data_collection.dataset.route_folder import RouteFolder
+from data_collection.dataset.route_folder import RESULT_FILE, RouteFolder
 from data_collection.dataset.store import Dataset
 from planner.bev import BevExtent
 from planner.errors import InputError, first_fault
@@ -81,7 +81,7 @@ def _end_with_parent() -> None:
 
 
 def _cache_path(dataset: Dataset, route: RouteFolder, extent: BevExtent) -> Path:
-    recorded_ns = (route.path / "results.json.gz").stat().st_mtime_ns
+    recorded_ns = (route.path / RESULT_FILE).stat().st_mtime_ns
     key = repr(
         (CACHE_VERSION, extent, route.rig, route.path.relative_to(dataset.root), recorded_ns)
     )

@@ -73,5 +73,5 @@ def _cast(sensor: Sensor, moment: Moment) -> tuple[float, int, int]:
     start_s = time.perf_counter()
     theirs = scene.run(origins, directions, query="DISTANCE")
     spent_ms = 1e3 * (time.perf_counter() - start_s)
-    nearness = [1 / np.minimum(found, min(limit, 1e6)) for found in (ours.ravel(), theirs)]
-    return spent_ms, len(theirs), int(np.isclose(*nearness, rtol=SAME_WITHIN).sum())
+    near, other = [1 / np.minimum(found, min(limit, 1e6)) for found in (ours.ravel(), theirs)]
+    return spent_ms, len(theirs), int(np.isclose(near, other, rtol=SAME_WITHIN).sum())

@@ -126,7 +126,7 @@ def endurance(town: Path, ticks: int) -> Figures:
 
 
 def measure(town: Path, parts: list[str], ticks: int) -> dict[str, Figures]:
-    figures = {}
+    figures: dict[str, Figures] = {}
     if "speed" in parts:
         figures |= {f"{name} rig": speed(town, name, ticks) for name in RIGS}
     if "start" in parts:

@@ -1,4 +1,4 @@
-import zlib
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +7,12 @@ from typer import Option
 from carla_pilot import options
 from leaderboard_configs import EXPERT_ENTRY, SHIPPED_WEIGHTS, SMOKE_ROUTES
 from planner.errors import InputError
+
+
+class Label(str, Enum):
+    depth = "depth"
+    semantics = "semantics"
+    flow = "flow"
 
 
 def collect(
@@ -20,26 +26,39 @@ def collect(
     weights: options.Weights = None,
     disturb: Annotated[bool, Option("--disturb", help="Add steering and speed faults.")] = False,
     preset: options.PresetName = "small",
+    rig: Annotated[
+        str | None, Option(help="simlingo, or a YAML file.", show_default="the preset's")
+    ] = None,
+    label: Annotated[
+        list[Label] | None, Option(help="More to store. Repeat it for several.")
+    ] = None,
     evaluator: options.EvaluatorChoice = options.Evaluator.builtin,
     server: options.Server = "embedded",
     maps: options.Maps = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
+    shard: options.Shard = "0/1",
 ) -> None:
     """Drive routes and record a dataset, labelled by the expert."""
-    from carla_pilot.driving import checked_run, drive, save_agent_settings, sha256
-    from data_collection.dataset.store import Dataset, Driver
-    from data_collection.expert_agent import ExpertSettings, Recording
-    from evaluation.attempt import Outcome
-    from evaluation.job import Job
+    from carla_pilot.collecting import Collection
+    from carla_pilot.driving import checked_run
+    from data_collection.dataset.records import Manifest
+    from data_collection.expert.planning import TOP_SPEED_MPS
 
     if agent not in ("expert", "learned"):
         raise InputError(f"collect's --agent must be expert or learned, not {agent!r}.")
     if weights and agent != "learned":
         raise InputError("--weights is only for --agent learned.")
+    if rig:
+        sensors, top_speed_mps = options.read_rig(rig), TOP_SPEED_MPS
+    else:
+        # The expert cruises no faster than the policy that learns from it can.
+        policy = options.read_preset(preset).policy
+        sensors, top_speed_mps = policy.rig, max(policy.mode_speeds_mps)
     run = checked_run(
         routes=routes,
         subset=routes_subset,
+        shard=shard,
         repetitions=repetitions,
         agent_file=EXPERT_ENTRY,
         evaluator=evaluator,
@@ -49,40 +68,11 @@ def collect(
         out=out,
         workers=workers,
     )
-    policy = options.read_preset(preset).policy
-    # The expert cruises no faster than the policy that learns from it can.
-    rig, top_speed_mps = policy.rig, max(policy.mode_speeds_mps)
-    driver: Driver = "disturbed" if disturb else "expert"
-    description: dict[str, object] = {
-        "agent": agent,
-        "disturb": disturb,
-        "rig": rig.model_dump(),
-        "top_speed_mps": top_speed_mps,
-    }
-    weights_file = None
-    if agent == "learned":
+    weights_file = (weights or SHIPPED_WEIGHTS).resolve() if agent == "learned" else None
+    if weights_file:
         from policy.weights import load_network
 
-        driver, weights_file = "learned", (weights or SHIPPED_WEIGHTS).resolve()
-        if load_network(weights_file).config.rig != rig:
-            raise InputError(f"{weights_file} has another rig than the preset {preset}.")
-        description["weights_sha256"] = sha256(weights_file)
-
-    def agent_config(job: Job) -> str:
-        recording = Recording(folder=job.folder / "recording", rig=rig, driver_weights=weights_file)
-        fault_seed = zlib.crc32(f"{job.seed} {job.route.id}".encode()) if disturb else None
-        return save_agent_settings(
-            job,
-            ExpertSettings(
-                recording=recording, disturbance_seed=fault_seed, top_speed_mps=top_speed_mps
-            ),
-        )
-
-    def keep(job: Job, outcome: Outcome) -> None:
-        if (recording := job.folder / "recording").exists():
-            name = f"{job.index:04}_route{job.route.id}_rep{job.repetition}"
-            Dataset.create(run.out, rig).adopt(
-                recording, driver, job.route.town, name, outcome.record
-            )
-
-    drive(run, workers, description, agent_config, keep)
+        if load_network(weights_file).config.rig != sensors:
+            raise InputError(f"{weights_file} has another rig than {rig or preset}.")
+    manifest = Manifest(rig=sensors, labels=tuple(k.value for k in Label if k in (label or ())))
+    Collection(run, manifest, top_speed_mps, disturb, weights_file).collect(workers)

@@ -26,6 +26,7 @@ def evaluate(
     ] = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
+    shard: options.Shard = "0/1",
 ) -> None:
     """Drive routes and score them."""
     from carla_pilot.driving import checked_run, drive, save_agent_settings, sha256
@@ -37,6 +38,7 @@ def evaluate(
     run = checked_run(
         routes=routes,
         subset=routes_subset,
+        shard=shard,
         repetitions=repetitions,
         agent_file={"learned": PILOT_ENTRY, "expert": EXPERT_ENTRY}.get(agent, Path(agent)),
         evaluator=evaluator,

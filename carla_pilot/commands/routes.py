@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from carla_pilot import options
 from planner.errors import InputError
@@ -10,7 +10,11 @@ from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, find_towns, town_file
 
 
 def routes(
-    out: Annotated[Path, Option(help="The routes file to write.")],
+    out: Annotated[Path | None, Option(help="The routes file to write.")] = None,
+    check: Annotated[Path | None, Option(help="A routes file to check against its maps.")] = None,
+    benchmark_routes: Annotated[
+        Path | None, Option(metavar="FILE", help="Report the overlap with these routes.")
+    ] = None,
     town: Annotated[
         list[str] | None, Option(help="Repeat it to take turns.", show_default="all in --maps")
     ] = None,
@@ -23,15 +27,21 @@ def routes(
     ] = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Generate random routes with weather and scenarios."""
+    """Generate routes with weather and scenarios, or check a file of them."""
+    from carla_pilot.route_report import report_on
     from data_collection.routes.scenario_routes import scenario_routes
     from data_collection.routes.wandering import generate_route
-    from planner.route_files import write_routes
+    from planner.route_files import read_routes, write_routes
     from simulator.world.town import Town
 
+    known = find_towns(options.map_folders(maps))
+    benchmark = read_routes(benchmark_routes) if benchmark_routes else []
+    if check and not out:
+        raise Exit(int(not report_on(read_routes(check), benchmark, known)))
+    if check or not out:
+        raise InputError("Give either --out, to generate routes, or --check.")
     if out.exists():
         raise InputError(f"{out} already exists. Remove it, or choose another --out.")
-    known = find_towns(options.map_folders(maps))
     given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("*.xodr"))]
     names = town or ([*given, COUNTY_TOWN] if scenario else given or [DEFAULT_TOWN])
     towns = [Town(town_file(known, name)).map for name in dict.fromkeys(names)]
@@ -46,3 +56,5 @@ def routes(
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from error
     print(f"Wrote {len(made)} routes to {out}")
+    if benchmark:
+        raise Exit(int(not report_on(made, benchmark, known)))

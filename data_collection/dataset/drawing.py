@@ -5,74 +5,99 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from data_collection.dataset.records import Box, LabelKind, Measurement
 from data_collection.dataset.route_folder import RouteFolder
-from planner.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, Pose, box_corners_m
-from planner.plan import Plan, from_origin
+from planner.frames import (
+    EGO_HALF_LENGTH_M,
+    EGO_HALF_WIDTH_M,
+    Pose,
+    arc_lengths_m,
+    box_corners_m,
+    interpolate,
+)
+from planner.plan import Plan, Signal, from_origin
 from policy.observation import decode_jpeg
 from policy.rig import Camera, Rig
 
-CAMERA_WIDTH_PX, LEGEND_WIDTH_PX = 512, 185
+WIDTH_PX, LEGEND_WIDTH_PX, FONT = 1536, 185, cv2.FONT_HERSHEY_SIMPLEX
+DEPTH_HALF_WAY_CM = 1500.0
+BOX_EDGES = [[n + up, (n + 1) % 4 + up] for n in range(4) for up in (0, 4)]
+BOX_EDGES += [[n, n + 4] for n in range(4)]
 PIXELS_PER_M, BEHIND_M, SIDE_M = 22.0, 18.0, 10.0
 ABOVE_ROAD_M = 0.3
 # BGR
 BACKGROUND, LANE, GROUND, RAISED = (28, 24, 22), (58, 53, 50), (120, 115, 110), (120, 225, 255)
 BODY, TEXT, TARGET = (90, 90, 255), (235, 235, 235), (255, 120, 230)
 PLAN_COLOURS = {"expert": (120, 220, 90), "policy": (255, 190, 40)}
+SIGNAL_COLOURS = {
+    Signal.GREEN: (80, 255, 80),
+    Signal.YELLOW: (40, 220, 255),
+    Signal.RED: (50, 50, 255),
+    Signal.STOP_SIGN: (60, 140, 255),
+}
+TAG_COLOURS = np.random.default_rng(3).integers(40, 256, (256, 3), np.uint8)
 
 
 def draw_frame(
-    route: RouteFolder, index: int, lanes_m: np.ndarray, policy_plan: Plan | None = None
+    route: RouteFolder,
+    index: int,
+    lanes_m: np.ndarray,
+    labels: tuple[LabelKind, ...] = (),
+    policy_plan: Plan | None = None,
 ) -> np.ndarray:
-    observation, stored, rig = route.observation(index), route.measurement(index), route.rig
-    plans = {"expert": stored.plan}
-    if policy_plan:
-        plans["policy"] = policy_plan
-    views = sorted(
-        zip(rig.cameras, observation.jpegs, strict=True), key=lambda view: view[0].yaw_deg
-    )
-    cameras = np.hstack([_camera_view(rig, camera, jpeg, plans) for camera, jpeg in views])
-    overhead = np.full(
-        (round(2 * SIDE_M * PIXELS_PER_M), cameras.shape[1], 3), BACKGROUND, np.uint8
-    )
-    for quad_px in _overhead_px(stored.pose.to_local(lanes_m)):
-        cv2.fillConvexPoly(overhead, quad_px, LANE)
-    for point_px, z_m in zip(
-        _overhead_px(observation.lidar_m[:, :2]).tolist(), observation.lidar_m[:, 2], strict=True
-    ):
-        cv2.circle(
-            overhead,
-            point_px,
-            int(z_m > ABOVE_ROAD_M),
-            RAISED if z_m > ABOVE_ROAD_M else GROUND,
-            -1,
-        )
-    outlines = [(Pose(), EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, TEXT)]
-    for box in route.boxes(index):
-        outlines.append(
-            (Pose(box.position[0], box.position[1], box.yaw), box.extent[0], box.extent[1], BODY)
-        )
-    for pose, half_length_m, half_width_m, colour in outlines:
-        corners_px = _overhead_px(box_corners_m(pose, half_length_m, half_width_m))
-        cv2.polylines(overhead, [corners_px], True, colour, 2, cv2.LINE_AA)
+    stored, boxes, rig = route.measurement(index), route.boxes(index), route.rig
+    plans = {"expert": stored.plan} | ({"policy": policy_plan} if policy_plan else {})
+    views = sorted(zip(rig.cameras, route.jpegs(index), strict=True), key=lambda v: v[0].yaw_deg)
+    scale = WIDTH_PX // len(views) / rig.image_width_px
+    rows = [[_camera_view(rig, *view, scale, stored, boxes, plans) for view in views]]
+    size_px = rows[0][0].shape[1::-1]
+    for kind in labels:
+        pictures = (_coloured(kind, route.label(index, kind, camera)) for camera, _ in views)
+        rows.append([cv2.resize(p, size_px, interpolation=cv2.INTER_NEAREST) for p in pictures])
+    top = np.vstack([np.hstack(row) for row in rows])
+    overhead = np.full((round(2 * SIDE_M * PIXELS_PER_M), top.shape[1], 3), BACKGROUND, np.uint8)
+    _draw_overhead(overhead, stored, boxes, lanes_m, route.lidar_m(index))
     _draw_plans(overhead, plans, _overhead_px)
-    cv2.drawMarker(
-        overhead, _overhead_px(observation.target_points_m[0]).tolist(), TARGET, thickness=2
-    )
-    legend = [(f"{stored.time_s:.1f} s, {stored.speed:.1f} m/s", TEXT), ("target point", TARGET)]
+    _draw_legend(overhead, stored, plans)
+    return np.vstack([top, overhead])
+
+
+def _draw_overhead(
+    image: np.ndarray,
+    stored: Measurement,
+    boxes: list[Box],
+    lanes_m: np.ndarray,
+    lidar_m: np.ndarray,
+) -> None:
+    near = np.abs(lanes_m[:, 0] - stored.pose.position_m).max(axis=1) < WIDTH_PX / PIXELS_PER_M
+    for quad_px in _overhead_px(stored.pose.to_local(lanes_m[near])):
+        cv2.fillConvexPoly(image, quad_px, LANE)
+    for point_px, z_m in zip(_overhead_px(lidar_m[:, :2]).tolist(), lidar_m[:, 2], strict=True):
+        is_raised = z_m > ABOVE_ROAD_M
+        cv2.circle(image, point_px, int(is_raised), RAISED if is_raised else GROUND, -1)
+    ego_m = box_corners_m(Pose(), EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M)
+    for corners_m, colour in ((ego_m, TEXT), *((_footprint_m(box), BODY) for box in boxes)):
+        cv2.polylines(image, [_overhead_px(corners_m)], True, colour, 2, cv2.LINE_AA)
+    if line := stored.stop_line:
+        path_m = from_origin(stored.plan.path_m)
+        if line.distance_m < (along_m := arc_lengths_m(path_m))[-1]:
+            centre_px = _overhead_px(interpolate(line.distance_m, along_m, path_m)).tolist()
+            cv2.drawMarker(image, centre_px, SIGNAL_COLOURS[line.signal], cv2.MARKER_SQUARE, 24, 4)
+    for point_px in _overhead_px(
+        np.array([stored.target_point, stored.target_point_next])
+    ).tolist():
+        cv2.drawMarker(image, point_px, TARGET, thickness=2)
+
+
+def _draw_legend(image: np.ndarray, stored: Measurement, plans: dict[str, Plan]) -> None:
+    legend = [(f"{stored.time_s:.1f} s, {stored.speed:.1f} m/s", TEXT), ("target points", TARGET)]
     legend += [(f"{name} plan", PLAN_COLOURS[name]) for name in plans]
-    overhead[: 18 + 26 * len(legend), :LEGEND_WIDTH_PX] = BACKGROUND
+    if line := stored.stop_line:
+        name = line.signal.name.lower().replace("_", " ")
+        legend.append((f"{name}, {line.distance_m:.0f} m", SIGNAL_COLOURS[line.signal]))
+    image[: 18 + 26 * len(legend), :LEGEND_WIDTH_PX] = BACKGROUND
     for row, (text, colour) in enumerate(legend):
-        cv2.putText(
-            overhead,
-            text,
-            (14, 30 + 26 * row),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            0.65,
-            colour,
-            1,
-            cv2.LINE_AA,
-        )
-    return np.vstack([cameras, overhead])
+        cv2.putText(image, text, (14, 30 + 26 * row), FONT, 0.65, colour, 1, cv2.LINE_AA)
 
 
 def _overhead_px(points_m: np.ndarray) -> np.ndarray:
@@ -80,16 +105,49 @@ def _overhead_px(points_m: np.ndarray) -> np.ndarray:
     return np.asarray(np.round((points_m + (BEHIND_M, SIDE_M)) * PIXELS_PER_M), np.int32)
 
 
-def _camera_view(rig: Rig, camera: Camera, jpeg: bytes, plans: dict[str, Plan]) -> np.ndarray:
-    scale = CAMERA_WIDTH_PX / rig.image_width_px
+def _footprint_m(box: Box) -> np.ndarray:
+    return box_corners_m(Pose(*box.position[:2], box.yaw), *box.extent[:2])
+
+
+def _camera_view(
+    rig: Rig,
+    camera: Camera,
+    jpeg: bytes,
+    scale: float,
+    stored: Measurement,
+    boxes: list[Box],
+    plans: dict[str, Plan],
+) -> np.ndarray:
     picture = cv2.resize(decode_jpeg(jpeg), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
 
     def to_pixels(points_m: np.ndarray) -> np.ndarray:
-        pixels, seen = rig.project(camera, np.insert(points_m, 2, 0.0, axis=1))
+        on_ground_m = np.insert(points_m, 2, 0.0, axis=1) if points_m.shape[1] == 2 else points_m
+        pixels, seen = rig.project(camera, on_ground_m)
         return np.asarray(np.round(pixels[seen] * scale), np.int32)
 
+    for box in boxes:
+        levels_m = (box.position[2] + side * box.extent[2] for side in (-1, 1))
+        corners_m = np.vstack([np.insert(_footprint_m(box), 2, z_m, axis=1) for z_m in levels_m])
+        edges_px = [edge for ends in BOX_EDGES if len(edge := to_pixels(corners_m[ends])) == 2]
+        cv2.polylines(picture, edges_px, False, BODY, 1, cv2.LINE_AA)
+    if line := stored.stop_line:
+        for face_px in to_pixels(np.reshape(line.faces_m, (-1, 3))).tolist():
+            cv2.circle(picture, face_px, 16, SIGNAL_COLOURS[line.signal], 1, cv2.LINE_AA)
+    for point_px in to_pixels(np.array([stored.target_point, stored.target_point_next])).tolist():
+        cv2.drawMarker(picture, point_px, TARGET, markerSize=12, thickness=2)
     _draw_plans(picture, plans, to_pixels)
     return picture
+
+
+def _coloured(kind: LabelKind, values: np.ndarray) -> np.ndarray:
+    if kind == "semantics":
+        return np.asarray(TAG_COLOURS[values])
+    if kind == "depth":
+        nearness = 255 * DEPTH_HALF_WAY_CM / (values.astype(float) + DEPTH_HALF_WAY_CM)
+        return np.asarray(cv2.applyColorMap(nearness.astype(np.uint8), cv2.COLORMAP_INFERNO))
+    flow = values.astype(float) @ (1, 1j)
+    hsv = [np.angle(flow, deg=True) % 360 / 2, 255 * np.tanh(np.abs(flow) / 3), 255 + 0 * flow.real]
+    return cv2.cvtColor(np.dstack(hsv).astype(np.uint8), cv2.COLOR_HSV2BGR)
 
 
 def _draw_plans(

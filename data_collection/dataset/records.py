@@ -10,9 +10,11 @@ from planner.frames import Pose
 from planner.localisation import Motion
 from planner.plan import Plan, Signal
 from planner.settings import Settings
-from policy.rig import Rig
+from policy.rig import TICK_S, Rig
 
 FRAME_STEP_S = 0.25
+TICKS_PER_FRAME = round(FRAME_STEP_S / TICK_S)
+LabelKind = Literal["depth", "semantics", "flow"]
 Xy = tuple[float, float]
 Xyz = tuple[float, float, float]
 
@@ -20,6 +22,7 @@ Xyz = tuple[float, float, float]
 class Manifest(Settings):
     format_version: Literal[1] = 1
     rig: Rig
+    labels: tuple[LabelKind, ...] = ()
 
 
 class StopLineLabel(Settings):
@@ -38,13 +41,14 @@ class Measurement(Settings):
     target_point_next: Xy
     command: int
     next_command: int
-    augmentation_translation: float = 0.0
-    augmentation_rotation: float = 0.0
+    augmentation_translation: float
+    augmentation_rotation: float
     throttle: float
     steer: float
     brake: float
     # Ours.
     frame: int
+    sensor_frames: dict[str, int]
     time_s: float
     pose_estimate: Pose
     motion: Motion

@@ -21,49 +21,63 @@ FOLDERS: dict[Driver, str] = {
     "disturbed": "data/disturbed",
     "learned": "data/learned",
 }
-LANES_FILE = "lanes.npy"
+MANIFEST_FILE, LANES_FILE = "dataset.json", "lanes.npy"
 
 
 def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)[:60]
 
 
-def drove_cleanly(record: dict[str, Any]) -> bool:
-    faults = (v for key, v in record["infractions"].items() if key != "min_speed_infractions")
-    return record["scores"]["score_route"] >= 100 and not any(faults)
+def fault_in(record: dict[str, Any]) -> str | None:
+    """The first infraction but minimum speed, or that the route was not finished."""
+    faults = [
+        key for key, v in record["infractions"].items() if v and key != "min_speed_infractions"
+    ]
+    return next(iter(faults), None if record["scores"]["score_route"] >= 100 else "unfinished")
 
 
 @dataclass(frozen=True)
 class Dataset:
     root: Path
-    rig: Rig
+    manifest: Manifest
+
+    @property
+    def rig(self) -> Rig:
+        return self.manifest.rig
 
     @classmethod
-    def create(cls, root: Path, rig: Rig) -> "Dataset":
-        (root / "towns").mkdir(parents=True, exist_ok=True)
-        (root / "dataset.json").write_text(Manifest(rig=rig).model_dump_json(indent=2))
-        return cls(root, rig)
+    def create(cls, root: Path, manifest: Manifest) -> "Dataset":
+        root.mkdir(parents=True, exist_ok=True)
+        partial = root / f"{MANIFEST_FILE}.partial"
+        partial.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+        partial.replace(root / MANIFEST_FILE)
+        (root / "towns").mkdir(exist_ok=True)
+        return cls(root, manifest)
 
     @classmethod
     def open(cls, root: Path) -> "Dataset":
-        if not (root / "dataset.json").is_file():
-            raise InputError(f"{root} is not a dataset: it has no dataset.json.")
-        return cls(root, read_settings(root / "dataset.json", Manifest).rig)
+        if not (root / MANIFEST_FILE).is_file():
+            raise InputError(f"{root} is not a dataset: it has no {MANIFEST_FILE}.")
+        return cls(root, read_settings(root / MANIFEST_FILE, Manifest))
+
+    def lanes_file(self, town: str) -> Path:
+        return self.root / "towns" / f"{safe_name(town)}.npy"
 
     def adopt(
-        self, recording: Path, driver: Driver, town: str, name: str, record: dict[str, Any]
+        self, recording: RouteFolder, driver: Driver, town: str, name: str, record: dict[str, Any]
     ) -> None:
         """Give a finished recording its result, and move it in with one rename."""
         town = safe_name(town)
-        if (recording / LANES_FILE).exists():
-            (recording / LANES_FILE).replace(self.root / "towns" / f"{town}.npy")
-        RouteFolder(recording, self.rig).write_result(record)
+        if (recording.path / LANES_FILE).exists():
+            (recording.path / LANES_FILE).replace(self.lanes_file(town))
+        recording.write_result(record)
         prefix = town if town.startswith("Town") else f"Town_{town}"  # as SimLingo requires
         target = self.root / FOLDERS[driver] / town / f"{prefix}_{safe_name(name)}"
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists():  # from a run that was killed before it counted this route as done
-            shutil.rmtree(target)
-        recording.rename(target)
+            target.rename(recording.path.with_name("replaced"))
+        recording.path.rename(target)
+        shutil.rmtree(recording.path.with_name("replaced"), ignore_errors=True)
 
     def routes(self, driver: Driver) -> list[RouteFolder]:
         paths = sorted((self.root / FOLDERS[driver]).glob("*/Town*/"))
@@ -74,9 +88,9 @@ class Dataset:
 
     def usable_routes(self) -> list[RouteFolder]:
         """A fault casts doubt on the labels only if the expert was driving undisturbed."""
-        clean = [route for route in self.routes("expert") if drove_cleanly(route.result())]
+        clean = [route for route in self.routes("expert") if not fault_in(route.result())]
         return clean + self.routes("disturbed") + self.routes("learned")
 
     def lanes_m(self, route: RouteFolder) -> np.ndarray:
         """(N, 4, 2) world quadrilaterals that cover the driving lanes of a route's town."""
-        return np.asarray(np.load(self.root / "towns" / f"{route.path.parent.name}.npy"))
+        return np.asarray(np.load(self.lanes_file(route.path.parent.name)))

@@ -29,6 +29,7 @@ class Decision(NamedTuple):
     plan: Plan
     progress_m: float
     stop_line: StopLine | None
+    detours: list[Detour]
 
 
 class Expert:
@@ -68,6 +69,7 @@ class Expert:
             course, choice = attempt([*planned, way], cruise_mps)
             if not choice.gives_way:
                 steering.make_way(way)
+                planned.append(way)
                 break
         else:
             course, choice = attempt(planned, cruise_mps * (SEEKING_A_GAP_SHARE if ways else 1.0))
@@ -77,7 +79,7 @@ class Expert:
         steps_m = PATH_STEP_M * np.arange(1, PATH_POINTS + 1)
         path_m = interpolate(steps_m, arc_lengths_m(path_m), path_m)
         plan = Plan.along(path_m, choice.drive.speeds_mps[1 : WAYPOINTS + 1])
-        return Decision(plan, ego.along_m, next_line(world.stop_lines, car, ego.along_m))
+        return Decision(plan, ego.along_m, next_line(world.stop_lines, car, ego.along_m), planned)
 
     def _matters(self, other: Placed) -> bool:
         body = other.body

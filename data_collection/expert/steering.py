@@ -78,16 +78,21 @@ class Steering:
         return np.inf
 
 
+def offsets_along(planned: list[Detour], along_m: np.ndarray) -> np.ndarray:
+    """How far to the right of the route the detours lead."""
+    offsets_m = np.array([0 * along_m, *(detour.offsets_m(along_m) for detour in planned)])
+    right_m: np.ndarray = offsets_m.min(axis=0) + offsets_m.max(axis=0)
+    for detour, offset_m in zip(planned, offsets_m[1:], strict=True):
+        if detour.lane != Beside.NOTHING:  # it overrules a nudge the other way
+            is_farther = (offset_m - right_m) * detour.right_m > 0
+            right_m = np.where(is_farther & (offset_m != 0), offset_m, right_m)
+    return right_m
+
+
 def course_along(line: RouteLine, planned: list[Detour], ego: Placed) -> Course:
     """It starts at the car, and eases onto the route with its detours."""
     along_m = ego.along_m + AHEAD_M
-    offsets_m = np.array([0 * AHEAD_M, *(detour.offsets_m(along_m) for detour in planned)])
-    right_m = offsets_m.min(axis=0) + offsets_m.max(axis=0)
-    for detour, offset_m in zip(planned, offsets_m[1:], strict=True):
-        if detour.lane != Beside.NOTHING:  # it overrules a nudge the other way
-            right_m = np.where(
-                offset_m * detour.right_m > right_m * detour.right_m, offset_m, right_m
-            )
+    right_m = offsets_along(planned, along_m)
     points = line.points_beside(along_m, right_m)
     error = complex(*ego.body.pose[:2]) - points[0]
     points += error * np.maximum(1 - AHEAD_M / (REJOIN_M + 2 * abs(error)), 0) ** 2

@@ -64,9 +64,11 @@ class WorldReader:
         self._shapes: dict[int, _Shape | None] = {}
         self._signals: list[tuple[StopLine, carla.Actor]] = []
         self.ego: carla.Actor = None
+        self.frame = 0  # of the last snapshot
 
     def snapshot(self, frame: int) -> Snapshot:
         state = self._state_at(frame)
+        self.frame = state.frame
         self._meet([actor.id for actor in state if actor.id not in self._shapes])
         if self.ego is None:
             raise RuntimeError("the expert found no vehicle with the role name 'hero'")

@@ -2,13 +2,13 @@
 
 import random
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import carla
 
 from data_collection.routes.network import Network, Track, point_of
 
-Setting = str | float | tuple[float, float] | carla.Waypoint
+Setting: TypeAlias = str | float | tuple[float, float] | carla.Waypoint
 RUN_UP_M = 4
 
 

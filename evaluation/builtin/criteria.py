@@ -69,8 +69,10 @@ class Collisions(Criterion):
 class OutsideLanes(Criterion):
     MARGIN_M, AGAINST_TRAFFIC_DEG, LANE_REVERSAL_DEG = 0.5, 120.0, 150.0
 
-    def __init__(self, town: carla.Map) -> None:
-        self._town = town
+    def __init__(
+        self, town: carla.Map, allows_oncoming: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._town, self._allows_oncoming = town, allows_oncoming
         self._lane: carla.Waypoint | None = None
         self._oncoming = False
         self._along_m = self._outside_m = 0.0
@@ -78,7 +80,8 @@ class OutsideLanes(Criterion):
     def update(self, ego: EgoState) -> list[Infraction]:
         lane = self._town.get_waypoint(ego.location)
         self._track_direction(lane, ego)
-        if self._oncoming or not (self._within(lane, ego) or self._within(self._parking(ego), ego)):
+        is_wrong_way = self._oncoming and not self._allows_oncoming()
+        if is_wrong_way or not (self._within(lane, ego) or self._within(self._parking(ego), ego)):
             self._outside_m += ego.along_m - self._along_m
         self._along_m = ego.along_m
         return []
@@ -140,13 +143,13 @@ class Deviation(Criterion):
 class Blocked(Criterion):
     LIMIT_S = 180.0
 
-    def __init__(self) -> None:
-        self._moved_at_s = 0.0
+    def __init__(self, excused_at_s: Callable[[], float] = lambda: 0.0) -> None:
+        self._moved_at_s, self._excused_at_s = 0.0, excused_at_s
 
     def update(self, ego: EgoState) -> list[Infraction]:
         if ego.speed_mps >= MOVING_MPS:
             self._moved_at_s = ego.time_s
-        if ego.time_s - self._moved_at_s <= self.LIMIT_S:
+        if ego.time_s - max(self._moved_at_s, self._excused_at_s()) <= self.LIMIT_S:
             return []
         return [Infraction("vehicle_blocked", f"Agent got blocked at {place(ego.location)}")]
 

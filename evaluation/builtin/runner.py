@@ -14,6 +14,7 @@ from evaluation.builtin import criteria, scenarios, sensors
 from evaluation.builtin.agent_host import SharedState, give_plan, load_agent_class
 from evaluation.builtin.ego import EgoState, Progress, ground_speed_mps
 from evaluation.builtin.signal_criteria import RedLights, StopSigns
+from evaluation.builtin.stage import Stage
 from evaluation.builtin.tracing import trace
 from evaluation.builtin.traffic import Traffic
 from evaluation.builtin.weather import weather_at
@@ -64,11 +65,9 @@ class RouteRunner:
         self._noise_seed = rng.randrange(2**31)
         traffic = Traffic(self._world, self._manager, self._route, self._town, rng)
         control = carla.VehicleControl()
-        self._stage = scenarios.Stage(
-            self._world, self._route, traffic, rng, self._state(0.0), control
-        )
+        self._stage = Stage(self._world, self._route, traffic, rng, self._state(0.0), control)
         self._criteria = self._make_criteria(traffic)
-        self._infractions: list[results.Infraction] = []
+        self._infractions: list[results.Infraction] = self._stage.infractions
         self._agent: Any = None
         self._sensor_names: list[str] = []
 
@@ -175,10 +174,10 @@ class RouteRunner:
             collisions,
             RedLights(self._town, lights, self._ego.bounding_box.extent.x),
             StopSigns(self._town, signs),
-            criteria.OutsideLanes(self._town),
+            criteria.OutsideLanes(self._town, lambda: self._stage.may_use_oncoming_lane),
             criteria.MinimumSpeed(float(self._route.along_m[-1]), traffic.speeds_mps),
             criteria.Deviation(self._route),
-            criteria.Blocked(),
+            criteria.Blocked(lambda: self._stage.excused_at_s),
             criteria.Timeout(),
         ]
 

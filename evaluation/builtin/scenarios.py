@@ -4,16 +4,15 @@ A scenario is a generator. It starts when the ego reaches its trigger, and each 
 """
 
 import math
-import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import carla
 import numpy as np
 
-from evaluation.builtin.ego import EgoState
+from evaluation.builtin.obstacles import Blockage, construction_two_ways, parked_obstacle
+from evaluation.builtin.stage import Stage
 from evaluation.builtin.tracing import TracedRoute
-from evaluation.builtin.traffic import Traffic
 from planner.errors import InputError
 from planner.route_files import Route, Scenario
 
@@ -22,34 +21,6 @@ WALKER_MPS, REACTION_S, LATEST_START_M = 2.0, 2.1, 6.0
 HARD_BRAKE_S, HARD_BRAKE_REACH_M, NEW_LEADER_AHEAD_M = 10.0, 50.0, (30.0, 40.0)
 DEBRIS_AHEAD_M, DEBRIS_REACH_M = (14.0, 48.0, 74.0), 2.0
 THROTTLE_NOISE, STEER_NOISE = (0.03, 0.01), (0.055, 0.015)  # mean size and deviation
-
-
-@dataclass
-class Stage:
-    """What scenarios read and change. The runner refreshes `ego` and `control` on each tick."""
-
-    world: carla.World
-    route: TracedRoute
-    traffic: Traffic
-    rng: random.Random
-    ego: EgoState
-    control: carla.VehicleControl
-
-    def spawn(self, pattern: str, transform: carla.Transform) -> carla.Actor | None:
-        blueprints = sorted(self.world.get_blueprint_library().filter(pattern), key=lambda b: b.id)
-        return (
-            self.world.try_spawn_actor(self.rng.choice(blueprints), transform)
-            if blueprints
-            else None
-        )
-
-    def lane_ahead(self, distance_m: float) -> carla.Waypoint:
-        return self.route.waypoints[self.route.index_at(self.ego.along_m + distance_m)]
-
-    def wait(self, duration_s: float) -> Iterator[None]:
-        until_s = self.ego.time_s + duration_s
-        while self.ego.time_s < until_s:
-            yield
 
 
 @dataclass(frozen=True)
@@ -155,6 +126,8 @@ SCENARIOS: dict[str, Callable[[Stage, Scenario], Iterator[None]]] = {
     "DynamicObjectCrossing": dynamic_object_crossing,
     "HardBreakRoute": hard_brake,
     "ControlLoss": control_loss,
+    "ParkedObstacle": parked_obstacle,
+    "ConstructionObstacleTwoWays": construction_two_ways,
 }
 
 
@@ -168,6 +141,8 @@ def check_scenarios(route: Route) -> None:
         try:
             if SCENARIOS[scenario.kind] is dynamic_object_crossing:
                 Crossing.of(scenario)
+            elif SCENARIOS[scenario.kind] in (parked_obstacle, construction_two_ways):
+                Blockage.of(scenario)
         except ValueError as error:
             raise InputError(f"Route {route.id}, {scenario.kind}: {error}.") from error
 

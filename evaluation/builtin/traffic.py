@@ -79,8 +79,22 @@ class Traffic:
             if np.linalg.norm(points_m - xyz(car.get_location()), axis=1).min() < IN_LANE_M
         ]
 
+    def keep_clear(self, start_m: float, end_m: float) -> None:
+        """The Traffic Manager's cars would queue behind an obstacle for ever."""
+        for car in self.on_route(start_m, end_m):
+            self.cars.remove(car)
+            car.destroy()
+        points_m = self._route.points_m[
+            self._route.index_at(start_m) : self._route.index_at(end_m) + 1
+        ]
+        apart_m = np.linalg.norm(self._spawn_points_m[:, None] - points_m, axis=2).min(axis=1)
+        self._spawn_points_m[apart_m < IN_LANE_M] = np.inf
+
     def add_leader(self, along_m: float) -> carla.Vehicle | None:
-        place = self._route.waypoints[self._route.index_at(along_m)].transform
+        return self.add_at(self._route.waypoints[self._route.index_at(along_m)])
+
+    def add_at(self, waypoint: carla.Waypoint) -> carla.Vehicle | None:
+        place = waypoint.transform
         return self._spawn(carla.Transform(place.location + carla.Location(z=0.3), place.rotation))
 
     def hold(self, car: carla.Vehicle, held: bool) -> None:

@@ -40,10 +40,10 @@ def _prop(shape: str, size: Vector, seed: int, canopy_m: Vector | None) -> Mesh:
     x, y, z = size
     if shape == "cone":
         rings = [rectangle(-x * k, x * k, y * k, 2.4 * z * (1 - k)) for k in (1, 0.6, 0.4, 1 / 6)]
-        return join(loft(*rings[n : n + 2], WHITE if n == 1 else ORANGE) for n in range(3))
+        return join(loft(rings[n], rings[n + 1], WHITE if n == 1 else ORANGE) for n in range(3))
     if shape == "debris":
         rings = [circle((0, 0, 0.0), y, axis=2), circle((0, 0, 2 * z), 0.7 * y, axis=2)]
-        return loft(*rings[:2], (100, 82, 60), Material.LEAVES)
+        return loft(rings[0], rings[1], (100, 82, 60), Material.LEAVES)
     if shape == "barrier":
         bands = (
             box((0, 0, (n + 0.5) * z / 3), (x, y, z / 6), (ORANGE, WHITE)[n % 2]) for n in range(6)

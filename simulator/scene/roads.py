@@ -150,7 +150,7 @@ def zebra(outline_m: np.ndarray, palette: Palette) -> Mesh:
     z_m = outline_m[:, 2].max() + 1.5 * PAINT_LIFT_M
     origin, first, _, last = np.insert(shapely.get_coordinates(frame), 2, z_m, axis=1)[:4]
     across, along = sorted((first - origin, last - origin), key=lambda side: side @ side)
-    stripe = along / (length_m := np.linalg.norm(along)) * ZEBRA_M
+    stripe = along / (length_m := float(np.linalg.norm(along))) * ZEBRA_M
     starts_m = origin + np.arange(0.5, min(length_m, 100) / ZEBRA_M - 1, 2)[:, None, None] * stripe
     corners_m = starts_m + np.array([0 * stripe, stripe, stripe + across, across])
     return quads(corners_m, UP, palette.white_paint, Material.CONCRETE).tagged(Tag.ROAD_LINE)

@@ -18,7 +18,7 @@ BARK, STEEL = (85, 62, 42), (150, 153, 158)
 FOOTING_M = 0.5
 # One metre high and two wide.
 _RINGS = [circle((0, 0, z), r, 2, corners=6) for z, r in ((0, 0.5), (0.35, 1.0), (1.0, 0.3))]
-_CROWN = join(loft(*_RINGS[n : n + 2], BARK) for n in (0, 1))
+_CROWN = join(loft(_RINGS[n], _RINGS[n + 1], BARK) for n in (0, 1))
 _GABLE = loft(rectangle(-1, 1, 1, 0), rectangle(-1, 1, 0.01, 1), BARK)
 
 

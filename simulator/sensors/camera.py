@@ -55,7 +55,7 @@ class Camera(Sensor):
         """(height, width, 3) in the camera's frame, each with an x of one."""
         rows, columns = np.indices((self._height, self._width))
         right_px, up_px = columns + 0.5 - self._width / 2, self._height / 2 - 0.5 - rows
-        return np.stack([np.full(rows.shape, self._focal_px), right_px, up_px], -1) / self._focal_px
+        return np.dstack([np.ones(rows.shape), right_px / self._focal_px, up_px / self._focal_px])
 
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
         raise NotImplementedError

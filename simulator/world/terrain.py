@@ -105,7 +105,7 @@ class Terrain:
                 banks_m = points_m[:, 2] + CUTTING_SLOPE * np.maximum(apart_m - CUTTING_FROM_M, 0)
                 lowest_m = banks_m.min(axis=1, where=apart_m < CUTTING_TO_M, initial=np.inf)
                 heights_m = np.minimum(heights_m, lowest_m - BELOW_ROAD_M)
-        return np.maximum(heights_m, self.floor_m).reshape(CELLS + 1, -1)
+        return np.asarray(np.maximum(heights_m, self.floor_m)).reshape(CELLS + 1, -1)
 
 
 def _slopes(lane: Pose) -> tuple[float, float]:

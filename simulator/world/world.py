@@ -50,7 +50,7 @@ class World:
         if actor.parent and actor.parent.parent and actor.parent.parent.parent:
             raise SimulatorError("attachments go at most two actors deep")
         if actor.movable and isinstance(actor, Body):
-            actor.ground = self.terrain.ground_at(*actor.pose.values()[:3])
+            actor.ground = self.terrain.ground_at(actor.pose.x, actor.pose.y, actor.pose.z)
             if any(penetration(actor, o) for o in (*self._solids(), *self._fixtures_near(actor))):
                 raise SimulatorError("Spawn failed because of collision at spawn position")
         actor.id = next(self._actor_ids)
