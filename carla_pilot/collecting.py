@@ -23,8 +23,8 @@ from planner.errors import InputError
 from planner.frames import arc_lengths_m
 
 USUAL_SPEED_MPS = 4.0  # with the stops
-BYTES_PER_PIXEL = {"rgb": 0.4, "depth": 0.3, "semantics": 0.06, "flow": 1.6}
-LIDAR_BYTES, RECORD_BYTES = 65_000, 8_000
+BYTES_PER_PIXEL = {"rgb": 0.3, "depth": 0.2, "semantics": 0.03, "flow": 1.5}
+LIDAR_BYTES, RECORD_BYTES = 50_000, 8_000
 FULL_BELOW_BYTES = 20 * 2**20
 
 

@@ -34,10 +34,10 @@ def checked_trace(town: carla.Map, route: Route, scenario_types: Collection[str]
     return traced
 
 
-def overlaps(route: TracedRoute, benchmark: dict[str, TracedRoute]) -> list[Overlap]:
+def overlaps(route: TracedRoute, benchmark: list[tuple[str, TracedRoute]]) -> list[Overlap]:
     """The stretches driven in the same lane and direction, longest first."""
     tree, found = KDTree(_places(route)), []
-    for benchmark_id, other in benchmark.items():
+    for benchmark_id, other in benchmark:
         apart_m, _ = tree.query(_places(other), distance_upper_bound=SAME_LANE_M)
         if shared_m := float(np.diff(other.along_m)[np.isfinite(apart_m[1:])].sum()):
             shorter_m = min(route.along_m[-1], other.along_m[-1])

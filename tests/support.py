@@ -19,10 +19,15 @@ def environment(official=False):
     return {k: v for k, v in os.environ.items() if official or k not in OFFICIAL_ROOTS}
 
 
-def carla_pilot(*arguments, official=False, cwd=None):
+def carla_pilot(*arguments, official=False, cwd=None, timeout_s=400):
     command = module_command("carla_pilot", *arguments)
     return subprocess.run(
-        command, capture_output=True, text=True, timeout=400, env=environment(official), cwd=cwd
+        command,
+        capture_output=True,
+        text=True,
+        timeout=timeout_s,
+        env=environment(official),
+        cwd=cwd,
     )
 
 
@@ -30,8 +35,8 @@ def records_in(results_file):
     return json.loads(results_file.read_text())["_checkpoint"]["records"]
 
 
-def drive(command, out, *arguments, official=False):
-    done = carla_pilot(command, "--out", out, *arguments, official=official)
+def drive(command, out, *arguments, **options):
+    done = carla_pilot(command, "--out", out, *arguments, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return records_in(out / "results.json")
 

@@ -13,7 +13,10 @@ def routes(
     out: Annotated[Path | None, Option(help="The routes file to write.")] = None,
     check: Annotated[Path | None, Option(help="A routes file to check against its maps.")] = None,
     benchmark_routes: Annotated[
-        Path | None, Option(metavar="FILE", help="Report the overlap with these routes.")
+        list[Path] | None,
+        Option(
+            metavar="FILE", help="Report the overlap with these, and write none that repeats one."
+        ),
     ] = None,
     town: Annotated[
         list[str] | None, Option(help="Repeat it to take turns.", show_default="all in --maps")
@@ -35,9 +38,10 @@ def routes(
     from simulator.world.town import Town
 
     known = find_towns(options.map_folders(maps))
-    benchmark = read_routes(benchmark_routes) if benchmark_routes else []
+    benchmark = [route for path in benchmark_routes or [] for route in read_routes(path)]
     if check and not out:
-        raise Exit(int(not report_on(read_routes(check), benchmark, known)))
+        checked = read_routes(check)
+        raise Exit(int(report_on(checked, benchmark, known) != checked))
     if check or not out:
         raise InputError("Give either --out, to generate routes, or --check.")
     if out.exists():
@@ -50,11 +54,11 @@ def routes(
         made = scenario_routes(towns, scenario, count, rng)
     else:
         made = [generate_route(towns[n % len(towns)], str(n), length, rng) for n in range(count)]
+    if benchmark and not (made := report_on(made, benchmark, known)):
+        raise InputError("No generated route is left. Try another --seed or --town.")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         write_routes(out, made)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from error
     print(f"Wrote {len(made)} routes to {out}")
-    if benchmark:
-        raise Exit(int(not report_on(made, benchmark, known)))

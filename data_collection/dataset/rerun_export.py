@@ -1,5 +1,6 @@
 """Writes a recorded route as a Rerun recording, for browsing in 3D."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ MIRROR = np.array([1, -1, 1])  # Rerun is right-handed, and CARLA is not
 
 
 def write_recording(route: RouteFolder, out: Path) -> None:
+    os.environ.setdefault("CI", "1")  # the only switch for Rerun's analytics that writes no file
     with rr.RecordingStream("carla-pilot") as stream:
         stream.save(out)
         stream.log("ego", rr.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)

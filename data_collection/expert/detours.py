@@ -15,6 +15,7 @@ ONE_OBSTACLE_M = 22.0
 RAMP_M = {Beside.NOTHING: 12.0, Beside.SAME_WAY: 18.0, Beside.ONCOMING: 10.0}
 PULL_OUT_M, KERBSIDE_M = 8.5, 1.8
 SIREN_M, SIREN_PASSED_M = 75.0, 10.0
+ALONGSIDE_M, SLIP_ROAD_MPS = 7.0, 9.0
 
 
 class Placed(NamedTuple):
@@ -136,15 +137,16 @@ def pulling_out(ego: Placed) -> Detour | None:
     return Detour(-math.inf, ego.along_m, ego.right_m, PULL_OUT_M)
 
 
-def siren_behind(placed: list[Placed], ego: Placed, line: RouteLine) -> bool:
-    return any(
-        other.body.is_emergency
-        and other.body.is_moving
-        and other.cos > 0.8
-        and abs(other.right_m) < line.lane_at(ego.along_m).width_m / 2
-        and -SIREN_M < other.along_m - ego.along_m < SIREN_PASSED_M
-        for other in placed
-    )
+def needs_the_lane(other: Placed, ego: Placed, line: RouteLine) -> bool:
+    """An emergency vehicle from behind, or a car that is running out of slip road alongside."""
+    if other.body.kind != "vehicle" or not other.body.is_moving or other.cos < 0.8:
+        return False
+    ahead_m, lane = other.along_m - ego.along_m, line.lane_at(ego.along_m)
+    if other.body.is_emergency:
+        return abs(other.right_m) < lane.width_m / 2 and -SIREN_M < ahead_m < SIREN_PASSED_M
+    is_alongside = abs(ahead_m) < ALONGSIDE_M and 0 < other.right_m < 2.2 * lane.width_m
+    is_fast = other.body.speed_mps > SLIP_ROAD_MPS
+    return is_alongside and is_fast and lane.in_junction and lane.right == Beside.NOTHING
 
 
 def making_way(ego: Placed, line: RouteLine) -> list[Detour]:

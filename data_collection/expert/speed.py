@@ -105,7 +105,7 @@ def clashes(
     """By future and step: is the ego within these margins of a body that it does not follow?
 
     A car that the ego has pulled in front of is left to look after itself, once it has had time
-    to react and the ego is no more than `slower_mps` slower than it.
+    to react and the ego stays no more than `slower_mps` slower than it.
     """
     found = np.zeros(blocks.near_m.shape, np.bool_)
     for row in np.flatnonzero(~drive.follows):
@@ -113,9 +113,10 @@ def clashes(
         for step in range(STEPS + 1):
             near_m, far_m = blocks.near_m[row, step], blocks.far_m[row, step]
             is_behind = blocks.same_way[row, step] and drive.ahead_m[step] - margin_m > far_m
-            has_speed = drive.speeds_mps[step] > blocks.along_mps[row, step] - slower_mps
-            if is_behind and has_speed and step >= REACTION_STEPS:
-                break
+            if is_behind and step >= REACTION_STEPS:
+                slowest_mps = drive.speeds_mps[step : step + REACTION_STEPS].min()
+                if slowest_mps > blocks.along_mps[row, step] - slower_mps:
+                    break
             steps = 0 if blocks.same_way[row, step] else spread
             first_m = drive.ahead_m[max(step - steps, 0)]
             last_m = drive.ahead_m[min(step + steps, STEPS)]

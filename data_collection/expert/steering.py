@@ -38,7 +38,7 @@ class Steering:
         wanted = detours.detours_round(placed, ego, self._line, cruise_mps, self._given_up_on)
         begun = self._begun
         if begun and self._is_making_way:
-            self._is_making_way = detours.siren_behind(placed, ego, self._line)
+            self._is_making_way = self._is_in_the_way(placed, ego)
             ahead_m = detours.LOOKS_AHEAD_M if self._is_making_way else 5.0
             begun = begun._replace(until_m=max(ego.along_m + ahead_m, begun.start_m + begun.ramp_m))
         if begun and ego.along_m > begun.end_m:
@@ -55,8 +55,11 @@ class Steering:
         return [begun, *wanted] if begun else wanted
 
     def ways_to_make_way(self, placed: list[Placed], ego: Placed) -> list[Detour]:
-        is_needed = not self._begun and detours.siren_behind(placed, ego, self._line)
+        is_needed = not self._begun and self._is_in_the_way(placed, ego)
         return detours.making_way(ego, self._line) if is_needed else []
+
+    def _is_in_the_way(self, placed: list[Placed], ego: Placed) -> bool:
+        return any(detours.needs_the_lane(other, ego, self._line) for other in placed)
 
     def make_way(self, detour: Detour) -> None:
         self._begun, self._is_making_way = detour, True

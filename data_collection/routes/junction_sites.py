@@ -24,6 +24,7 @@ from data_collection.routes.road_sites import CHANGE_M
 from data_collection.routes.sites import Finder, Setting, Site
 
 APPROACH_M, SHORTEST_APPROACH_M, DEPARTURE_M = 45, 30, 40
+FLOW_RUN_UP_M = 90  # or its cars would appear too late to be given way to
 TURNS: tuple[Bearing, ...] = ("left", "right")
 ANY: tuple[Bearing, ...] = ("straight", *TURNS)
 
@@ -99,6 +100,8 @@ def _interurban(heading: Bearing, before_m: int, after_m: int) -> Recipe:
     def recipe(place: Place) -> Site | None:
         other = place.other(heading, "straight")
         if not other or not all(map(_is_two_way, (other.entry, other.exit, place.ego.exit))):
+            return None
+        if len(track_to(other.entry, FLOW_RUN_UP_M)) < FLOW_RUN_UP_M:
             return None
         return Site(
             place.site().legs, _flow_along(other, before_m, after_m) | _flow(place.rng, 12, 18)

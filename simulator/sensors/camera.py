@@ -5,6 +5,7 @@ import struct
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from simulator.scene.mesh import Mesh
 from simulator.scene.textures import atlas
@@ -117,22 +118,45 @@ class OpticalFlowCamera(Camera):
     stream_type = 8
 
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
-        # Homogeneous points, so that the sky is at infinity and only turns.
-        rays = self.rays()
-        points = np.dstack([rays, view.inverse_depth])
-        points = points @ self.tick_pose.matrix().T
-        actor_ids = view.actor_ids()
-        for actor_id in np.unique(actor_ids).tolist():
-            if actor := moment.world.actors.get(actor_id):
-                undo = actor.earlier_pose.matrix() @ np.linalg.inv(actor.tick_pose.matrix())
-                on_actor = actor_ids == actor_id
-                points[on_actor] = points[on_actor] @ undo.T
-        then = points @ np.linalg.inv(self.earlier_pose.matrix()).T
-        moved_px = self._focal_px * (
-            rays[..., 1:] - then[..., 1:3] / np.maximum(then[..., :1], 1e-6)
+        actors, then_from_world = (
+            moment.world.loose_actors,
+            np.linalg.inv(self.earlier_pose.matrix()),
         )
-        flow = moved_px / (self._width / 2, self._height / 2)
-        return np.asarray(flow.clip(-LARGEST_FLOW, LARGEST_FLOW), "<f4")
+        ids, owners = np.unique(np.append(view.mesh.actor_ids, 0), return_inverse=True)
+        undoings = [
+            actor.earlier_pose.matrix() @ np.linalg.inv(actor.tick_pose.matrix())
+            if actor
+            else np.eye(4)
+            for actor in map(actors.get, ids.tolist())
+        ]
+        then_from_now = then_from_world @ np.array(undoings) @ self.tick_pose.matrix()
+        return np.asarray(
+            _flow(view.seen, view.inverse_depth, owners, then_from_now, self._focal_px)
+        )
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _flow(
+    seen: np.ndarray,
+    inverse_depth: np.ndarray,
+    owners: np.ndarray,
+    then_from_now: np.ndarray,
+    focal_px: float,
+) -> np.ndarray:
+    """`owners` has each triangle's matrix, and last the sky's."""
+    height, width = seen.shape
+    flow = np.empty((height, width, 2), np.float32)
+    for v in range(height):
+        for u in range(width):
+            # A homogeneous point, so that the sky is at infinity and only turns.
+            y, z = (u + 0.5 - width / 2) / focal_px, (height / 2 - 0.5 - v) / focal_px
+            m, w = then_from_now[owners[seen[v, u]]], inverse_depth[v, u]
+            ahead = max(m[0, 0] + m[0, 1] * y + m[0, 2] * z + m[0, 3] * w, 1e-6)
+            for axis, (now, half_px) in enumerate(((y, width / 2), (z, height / 2)), 1):
+                then = (m[axis, 0] + m[axis, 1] * y + m[axis, 2] * z + m[axis, 3] * w) / ahead
+                moved = focal_px * (now - then) / half_px
+                flow[v, u, axis - 1] = min(max(moved, -LARGEST_FLOW), LARGEST_FLOW)
+    return flow
 
 
 def _bgra(red: np.ndarray, green: np.ndarray | int, blue: np.ndarray | int) -> np.ndarray:

@@ -176,7 +176,9 @@ class Vehicle(Body):
             next_speed_mps(vx * cos + vy * sin - uphill_mps, self.control, dt_s),
             towards_zero(vy * cos - vx * sin, GRIP_MPS2 * dt_s),
         )
-        self._slip_rad, yaw_rate_radps = self.chassis.steer(self.control.steer, speed_mps, dt_s)
+        grip_mps2 = math.inf if self.held_mps else GRIP_MPS2  # a held velocity allows no skid
+        steer = self.control.steer
+        self._slip_rad, yaw_rate_radps = self.chassis.steer(steer, speed_mps, dt_s, grip_mps2)
         self.yaw_rate_dps = math.degrees(yaw_rate_radps) + self._spin_dps
         self._spin_dps = towards_zero(self._spin_dps, SPIN_FRICTION_DPS2 * dt_s)
         pose.yaw_deg = math.remainder(pose.yaw_deg + self.yaw_rate_dps * dt_s, 360.0)

@@ -29,11 +29,13 @@ class Chassis:
     wheelbase_m: float
     steered_rad: float = 0.0
 
-    def steer(self, command: float, speed_mps: float, dt_s: float) -> tuple[float, float]:
+    def steer(
+        self, command: float, speed_mps: float, dt_s: float, grip_mps2: float = GRIP_MPS2
+    ) -> tuple[float, float]:
         """Turn the wheels; return the centre's slip angle and the yaw rate, in rad and rad/s."""
         wanted_rad = SLIP_RAD_PER_STEER * command
         self.steered_rad += (wanted_rad - self.steered_rad) * (1 - math.exp(-dt_s / STEER_LAG_S))
-        grip_limit_rad = GRIP_MPS2 * self.wheelbase_m / 2 / max(speed_mps**2, 1e-6)
+        grip_limit_rad = grip_mps2 * self.wheelbase_m / 2 / max(speed_mps**2, 1e-6)
         slip_rad = max(-grip_limit_rad, min(grip_limit_rad, self.steered_rad))
         return slip_rad, 2 * speed_mps * math.sin(slip_rad) / self.wheelbase_m
 
