@@ -56,7 +56,7 @@ def wait_for(condition, timeout_s=90):
 
 
 @contextmanager
-def running_server(folder):
+def running_server(folder, *options):
     log = folder / "sim.log"
-    with child(module_command("carla_pilot", "sim", "--port=0"), log, environment()):
+    with child(module_command("carla_pilot", "sim", "--port=0", *options), log, environment()):
         yield int(wait_for(lambda: LISTENING.search(log.read_text()))[1])

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from data_collection.expert.hazards import Hazard
-from data_collection.expert.planning import path_from, speed_profile
+from data_collection.expert.planning import Expert
 from data_collection.expert.route import RouteLine
+from data_collection.expert.snapshot import Body, Snapshot, StopLine
 from planner.control import Control, Controller
 from planner.frames import Pose
-from planner.plan import PATH_POINTS, WAYPOINTS, Plan
+from planner.plan import PATH_POINTS, WAITING_DISTANCE_M, WAYPOINTS, Plan, Signal
 from planner.target_points import RoadOption
 from simulator.world.dynamics import Chassis, VehicleControl, next_speed_mps
 
@@ -35,20 +35,19 @@ class Trace(NamedTuple):
 
 def perform(route_m=STRAIGHT, speed_mps=0.0, offset_m=0.0, stop_at_m=math.inf, seconds=10):
     line = RouteLine(route_m, [RoadOption.LANEFOLLOW] * len(route_m))
-    controller, chassis, pose, along_m, rows = (
+    expert, controller, chassis, pose, rows = (
+        Expert(line),
         Controller(),
-        Chassis(2.86),
+        Chassis(2.84),
         Pose(0, offset_m),
-        0.0,
         [],
     )
+    light = StopLine(stop_at_m + WAITING_DISTANCE_M[Signal.RED], Signal.RED)
     for tick in range(20 * seconds):
-        along_m = line.progress_m(pose.position_m, along_m)
+        ego = Body(0, "vehicle", pose, 0.7, (2.45, 0.92, 0.75), (speed_mps, 0.0))
+        plan, along_m, *_ = expert.decide(Snapshot(ego, [], [light], 8.0))
         if tick % 5 == 0:
-            speeds_mps = speed_profile(line, along_m, speed_mps, 8.0, [Hazard(stop_at_m - along_m)])
-            controller.follow(
-                Plan.along(path_from(pose, line, along_m), speeds_mps), pose, tick / 20
-            )
+            controller.follow(plan, pose, tick / 20)
         control = controller.step(pose, speed_mps, tick / 20)
         rows.append((along_m, math.dist(pose[:2], line.at(along_m)), speed_mps, *control))
         speed_mps = next_speed_mps(speed_mps, VehicleControl(*control), 0.05)

@@ -11,9 +11,9 @@ import yaml
 from support import carla_pilot, drive, faults, records_in, running_server
 
 from data_collection.dataset.store import Dataset
-from leaderboard_configs import PRESETS, SHIPPED_WEIGHTS
+from leaderboard_configs import PRESETS, SCENARIO_ROUTES, SHIPPED_WEIGHTS
 from planner.plan import Signal
-from planner.route_files import Route, Scenario, write_routes
+from planner.route_files import Route, Scenario, read_routes, write_routes
 from policy.inference import Policy
 from policy.network.model import DrivingNetwork
 from policy.weights import load_network
@@ -24,6 +24,21 @@ RECKLESS = Path(__file__).with_name("reckless_agent.py")
 def test_the_expert_drives_the_smoke_routes_without_a_fault(tmp_path):
     records = drive("eval", tmp_path, "--agent", "expert", "--workers", 2)
     assert [(r["scores"]["score_route"], faults(r)) for r in records] == [(100, {})] * 3
+
+
+def test_the_expert_passes_a_parked_car_and_roadworks(tmp_path):
+    kinds = ("ParkedObstacle", "ConstructionObstacleTwoWays")
+    ids = [r.id for r in read_routes(SCENARIO_ROUTES) if r.scenarios[0].kind in kinds]
+    routes = ("--routes", SCENARIO_ROUTES, "--routes-subset", ",".join(ids), "--workers", 2)
+    passed = drive("eval", tmp_path / "expert", "--agent", "expert", *routes)
+    assert [(r["scores"]["score_route"], faults(r)) for r in passed] == [(100, {})] * 2
+
+
+def test_bench_sim_races_embree_on_the_same_rays():
+    done = carla_pilot("bench", "sim", "--part=speed", "--ticks=2", "--json")
+    race = json.loads(done.stdout)["small rig"]
+    assert race["rays"] == 3 * 128 * 256 + 64 * 469
+    assert race["agreement"] > 0.99
 
 
 def test_the_shipped_policy_drives_the_smoke_routes(tmp_path):

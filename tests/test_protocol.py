@@ -208,3 +208,17 @@ def test_a_subscriber_that_stops_reading_is_dropped(port, world):
         run(world, 1.25)  # 400 MiB of pictures
         received = sum(map(len, iter(lambda: stream.recv(2**20), b"")))
     assert 0 < received < server.LARGEST_BACKLOG_BYTES
+
+
+def test_stalled_clients_share_one_allowance_and_the_worst_goes_first(sim):
+    async def stall():
+        host, transports = server.Server(sim), []
+        for share in (0.3, 0.5, 0.0, 0.3):
+            backlog = int(share * server.LARGEST_BACKLOG_BYTES)
+            transports.append(Mock(**{"get_write_buffer_size.return_value": backlog}))
+            connection = server._StreamConnection(host)
+            connection.connection_made(transports[-1])
+            connection.send(b"frame")
+        return [transport.abort.called for transport in transports]
+
+    assert asyncio.run(stall()) == [False, True, False, False]

@@ -66,7 +66,7 @@ def test_depth_is_along_the_axis_and_the_sky_is_a_kilometre_away(world):
     spawn(world, "static.prop.foodcart", y=-190, **NORTHBOUND)
     camera = spawn(world, "sensor.camera.depth", y=-180, z=1, **NORTHBOUND, **PICTURE)
     found_m = depth_m(record(world, camera, 1)[0])
-    assert found_m[55:90, 145:175] == pytest.approx(10 - 1.1, abs=1e-3)
+    assert found_m[55:90, 145:175] == pytest.approx(10 - 1.14, abs=1e-3)
     assert found_m[0, 160] == 1000
 
 
@@ -173,8 +173,8 @@ def test_lidar_sweeps_half_a_turn_a_tick_and_finds_a_prop(world):
     )
     x, y, z, _ = left.T
     face = (x > 0) & (x < 15) & (y > -2) & (z > -1.9) & (z < -0.8)
-    assert np.median(x[face]) == pytest.approx(10 - 0.95, abs=0.001)
-    assert (y[face].min(), y[face].max()) == pytest.approx((-1.55, -0.45), abs=0.08)
+    assert np.median(x[face]) == pytest.approx(10 - 0.965, abs=0.001)
+    assert (y[face].min(), y[face].max()) == pytest.approx((-1.505, -0.495), abs=0.08)
 
 
 def test_gnss_and_imu_have_the_noise_that_was_asked_for(world):

@@ -1,12 +1,14 @@
 """The embedded server, as the official client sees it."""
 
 import math
+import socket
 from queue import Queue
 
 import carla
 import numpy as np
 import pytest
 from stage import NORTHBOUND, car, record, run, spawn
+from support import running_server
 
 
 def test_a_dropped_car_lands_accelerates_turns_right_and_brakes(world):
@@ -14,8 +16,10 @@ def test_a_dropped_car_lands_accelerates_turns_right_and_brakes(world):
     vehicle.apply_control(carla.VehicleControl(throttle=0.5))
     run(world, 3)
     assert vehicle.get_location().z == pytest.approx(0)
-    assert -7 < vehicle.get_velocity().y < -4
-    vehicle.apply_control(carla.VehicleControl(steer=0.2, brake=math.nan))
+    assert -4 < vehicle.get_velocity().y < -2.5
+    vehicle.apply_control(carla.VehicleControl(steer=0.5))
+    run(world, 0.5)
+    vehicle.apply_control(carla.VehicleControl(brake=math.nan))
     run(world, 1.5)
     assert vehicle.get_velocity().length() == 0
     assert -88 < vehicle.get_transform().rotation.yaw < -70
@@ -30,7 +34,7 @@ def test_a_crash_is_reported_and_the_bodies_stay_apart(world):
     run(world, 4)
     bumper.stop()
     assert set(hits) == {prop.id}
-    assert vehicle.get_location().y == pytest.approx(-180 + 0.95 + 2.446, abs=0.01)
+    assert vehicle.get_location().y == pytest.approx(-180 + 0.965 + 2.446, abs=0.01)
     with pytest.raises(RuntimeError, match="collision at spawn position"):
         car(world, -176)
 
@@ -79,7 +83,7 @@ def test_a_parked_mesh_is_a_solid_car_and_other_meshes_are_refused(world):
     }
     with pytest.raises(RuntimeError, match="collision at spawn position"):
         car(world, -178)
-    with pytest.raises(RuntimeError, match="no mesh '/Game/Tree'"):
+    with pytest.raises(RuntimeError, match="not have the mesh '/Game/Tree'"):
         spawn(world, "static.prop.mesh", mesh_path="/Game/Tree")
 
 
@@ -131,3 +135,31 @@ def test_what_the_server_lacks_is_named(client, world):
         world.cast_ray(carla.Location(), carla.Location(1, 0, 0))
     with pytest.raises(RuntimeError, match="fov must be from 1 to 179"):
         spawn(world, "sensor.camera.rgb", fov=200)
+    with pytest.raises(RuntimeError, match="navigation mesh"):
+        spawn(world, "controller.ai.walker")
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        (lambda client, v: v.add_impulse(carla.Vector3D(1, 0, 0)), "add_actor_impulse"),
+        (lambda client, v: v.set_target_angular_velocity(carla.Vector3D(x=9)), "roll and pitch"),
+        (
+            lambda client, v: client.apply_batch([carla.command.ApplyTorque(v, carla.Vector3D())]),
+            "ApplyTorque",
+        ),
+    ],
+)
+def test_a_setter_that_it_lacks_fails_the_next_tick(client, world, change, name):
+    change(client, car(world, -170))
+    with pytest.raises(RuntimeError, match=name):
+        world.tick()
+    assert world.tick() + 1 == world.tick()
+
+
+def test_it_listens_elsewhere_only_when_told(port, tmp_path):
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.2", port), timeout=5)
+    with running_server(tmp_path, "--host=127.0.0.2") as other_port:
+        client = carla.Client("127.0.0.2", other_port, 1)
+        assert client.get_server_version() == client.get_client_version()

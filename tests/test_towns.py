@@ -11,7 +11,8 @@ from evaluation.builtin.tracing import trace
 from planner.errors import InputError
 from planner.route_files import Route
 from planner.target_points import RoadOption
-from simulator.towns.generator import generate_town
+from simulator.towns import COUNTY_TOWN, find_towns
+from simulator.towns.generator import COUNTY, TOWN, generate_town
 from simulator.world.signals import build_signals
 
 
@@ -24,9 +25,15 @@ def test_the_shipped_town_is_seed_zero_and_has_lights_stops_and_an_avenue(town):
     assert {abs(w.lane_id) for w in town.map.generate_waypoints(20)} == {1, 2}
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
-def test_every_lane_leads_on_without_a_gap(seed):
-    for waypoint in carla.Map("T", generate_town("T", seed)).generate_waypoints(1.0):
+def test_the_shipped_county_is_seed_zero():
+    assert find_towns()[COUNTY_TOWN].read_text() == generate_town(COUNTY_TOWN, 0, COUNTY)
+
+
+@pytest.mark.parametrize(
+    ("seed", "layout"), [(0, TOWN), (1, TOWN), (2, TOWN), (0, COUNTY), (1, COUNTY)]
+)
+def test_every_lane_leads_on_without_a_gap(seed, layout):
+    for waypoint in carla.Map("T", generate_town("T", seed, layout)).generate_waypoints(1.0):
         steps = [
             w.transform.location.distance(waypoint.transform.location) for w in waypoint.next(1.0)
         ]

@@ -15,6 +15,7 @@ STANDING_MARGIN_SHARE = 0.5
 FULL_MARGIN_FROM_M = 4.0  # what is already alongside is not avoided by braking
 SAME_WAY_COS = 0.6
 OWN_TRACK_M = 1.7
+STEADY_MPS2, PACE_MPS = 0.15, 4.0
 
 
 class Course(NamedTuple):
@@ -35,13 +36,20 @@ class Blocks(NamedTuple):
     is_standing: np.ndarray  # by future alone, as are the rest
     is_follower: np.ndarray
     is_vulnerable: np.ndarray
+    is_steady: np.ndarray  # neither braking nor speeding up
 
     def select(self, kept: np.ndarray) -> "Blocks":
         return Blocks(*(column[kept] for column in self))
 
 
-def blocks_on(course: Course, ego: Body, others: list[Body]) -> Blocks:
-    cases = [(body, future) for body in others for future in futures(body)]
+def blocks_on(course: Course, ego: Body, others: list[Body], is_assertive: bool) -> Blocks:
+    """An assertive ego expects a car to stop for it, unless that is keeping up a steady pace."""
+
+    def will_yield(body: Body) -> bool:
+        presses_on = abs(body.acceleration_mps2) < STEADY_MPS2 and body.speed_mps > PACE_MPS
+        return is_assertive and body.kind == "vehicle" and not (presses_on or body.is_emergency)
+
+    cases = [(body, future) for body in others for future in futures(body, will_yield(body))]
     near_m, far_m = np.full((2, len(cases), STEPS + 1), np.inf)
     along_mps, same_way = np.zeros_like(near_m), np.zeros(near_m.shape, bool)
     is_follower = np.zeros(len(cases), bool)
@@ -54,7 +62,9 @@ def blocks_on(course: Course, ego: Body, others: list[Body]) -> Blocks:
         )
     is_standing = np.array([not body.is_moving for body, _ in cases], bool)
     is_vulnerable = np.array([body.kind in ("walker", "bicycle") for body, _ in cases], bool)
-    blocks = Blocks(near_m, far_m, along_mps, same_way, is_standing, is_follower, is_vulnerable)
+    is_steady = np.array([abs(body.acceleration_mps2) < STEADY_MPS2 for body, _ in cases], bool)
+    kinds = is_standing, is_follower, is_vulnerable, is_steady
+    blocks = Blocks(near_m, far_m, along_mps, same_way, *kinds)
     return blocks.select(np.isfinite(near_m).any(axis=1) & ~(is_standing & is_follower))
 
 

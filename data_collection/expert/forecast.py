@@ -14,11 +14,12 @@ WALKS_ON_S = 4.0
 ON_LANE_M, ON_LANE_RAD, AS_LIKELY_M = 2.4, 0.8, 0.5
 PULLING_AWAY_MPS2, PULLS_AWAY_FOR_S, PULLS_AWAY_BELOW_MPS = 2.0, 2.0, 7.0
 STOPS_FOR_RED_MPS2 = 6.0
+YIELDS_AFTER_S, YIELDING_MPS2 = 1.3, 3.0
 KEEPS_OFFSET_M, CENTRES_IN_S = 0.7, 1.5  # a smaller offset is only the steering's error
 DRIFTING_MPS, DRIFTS_FOR_S, LANE_M = 0.5, 2.0, 3.5
 
 
-def futures(body: Body) -> list[np.ndarray]:
+def futures(body: Body, will_yield: bool = False) -> list[np.ndarray]:
     """Each is x, y and yaw at TIMES_S. A standing body has one future, of one row."""
     if not body.is_moving:
         return [np.array([body.pose])]
@@ -31,6 +32,9 @@ def futures(body: Body) -> list[np.ndarray]:
         return [np.asarray(body.pose + np.outer(times_s, (*body.velocity_mps, 0.0)))]
     misfits_m = [abs(right_m) + 3 * abs(turn_rad) for (_, right_m, turn_rad), _ in fits]
     found, travel_m = [], _travel_m(body)
+    if will_yield:
+        stopping_m = body.speed_mps * (YIELDS_AFTER_S + body.speed_mps / (2 * YIELDING_MPS2))
+        travel_m = np.minimum(travel_m, stopping_m + 0.5)
     for ((along_m, right_m, turn_rad), path), misfit_m in zip(fits, misfits_m, strict=True):
         # A car that will turn left gives way, so it counts only once it has begun to.
         if misfit_m > min(misfits_m) + AS_LIKELY_M or along_m < path.turns_left_at_m < math.inf:

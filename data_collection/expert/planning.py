@@ -9,7 +9,7 @@ from data_collection.expert import right_of_way
 from data_collection.expert.conflicts import Blocks, Course, blocks_on
 from data_collection.expert.detours import Detour, Placed, place
 from data_collection.expert.right_of_way import Choice
-from data_collection.expert.route import RouteLine
+from data_collection.expert.route import Beside, RouteLine
 from data_collection.expert.signals import SignalKeeper, next_line
 from data_collection.expert.snapshot import Body, Snapshot, StopLine
 from data_collection.expert.speed import BRISK, Drive, Manner, roll_out, speed_caps_mps
@@ -23,6 +23,7 @@ TOP_SPEED_MPS, SIGNAL_SPEED_MPS = 22.0, 14.0
 BRISK_OVER_CRUISE_MPS, FASTEST_MERGE_MPS = 3.0, 25.0
 DRIVEN_OVER_HALF_HEIGHT_M, OTHER_LEVEL_M = 0.12, 3.5
 SEEKING_A_GAP_SHARE = 0.5
+ASSERTS_AFTER_S, ASSERTS_FOR_M, UNDER_WAY_MPS = 6.0, 15.0, 3.0
 
 
 class Decision(NamedTuple):
@@ -37,6 +38,7 @@ class Expert:
         self.line, self._top_speed_mps = line, top_speed_mps
         self._steering, self._signals = Steering(line), SignalKeeper()
         self._progress_m = self._stood_s = self._waited_s = 0.0
+        self._assertive_until_m = -math.inf
         self._last: Choice | None = None
 
     def decide(self, world: Snapshot) -> Decision:
@@ -55,11 +57,16 @@ class Expert:
         cruise_mps = min(world.speed_limit_mps, self._top_speed_mps)
         planned = steering.detours(placed, ego, cruise_mps)
         stop_m = min(stop_m, steering.look_first_m(planned, ego, TICK_S))
+        # Traffic that never leaves a gap lets in a car that edges forward, but not one head-on.
+        if self._waited_s > ASSERTS_AFTER_S:
+            self._assertive_until_m = ego.along_m + ASSERTS_FOR_M
+        is_assertive = ego.along_m < self._assertive_until_m
+        is_assertive &= all(detour.lane != Beside.ONCOMING for detour in planned)
 
         def attempt(detours: list[Detour], cruise_mps: float) -> tuple[Course, Choice]:
             course = course_along(line, detours, ego)
             limits_mps = self._limits_mps(course, world.stop_lines)
-            blocks = blocks_on(course, car, others)
+            blocks = blocks_on(course, car, others, is_assertive)
             return course, self._choose(
                 course, blocks, detours, car, cruise_mps, limits_mps, stop_m
             )
@@ -73,8 +80,9 @@ class Expert:
                 break
         else:
             course, choice = attempt(planned, cruise_mps * (SEEKING_A_GAP_SHARE if ways else 1.0))
-        is_waiting = choice.gives_way and car.speed_mps < 1.0
-        self._last, self._waited_s = choice, self._waited_s + TICK_S if is_waiting else 0.0
+        self._last = choice
+        self._waited_s += TICK_S * (choice.gives_way and car.speed_mps < 1.0 and math.isinf(stop_m))
+        self._waited_s *= car.speed_mps < UNDER_WAY_MPS
         path_m = car.pose.to_local(course.poses[:, :2])
         steps_m = PATH_STEP_M * np.arange(1, PATH_POINTS + 1)
         path_m = interpolate(steps_m, arc_lengths_m(path_m), path_m)

@@ -44,7 +44,8 @@ def choose(
     waited_s: float,
 ) -> Choice:
     margins = WAITING_MARGINS if last and last.gives_way else GOING_MARGINS
-    followers, blocks = blocks.select(blocks.is_follower), blocks.select(~blocks.is_follower)
+    followers = blocks.select(blocks.is_follower & blocks.is_steady)
+    blocks = blocks.select(~blocks.is_follower)
 
     def trouble(drive: Drive, margins: tuple[int, float] = margins) -> np.ndarray:
         found: np.ndarray = clashes(drive, blocks, *margins, SLOWER_MPS)
@@ -65,7 +66,10 @@ def choose(
     rows = clash[:, step]
     clash_m = max(calm.ahead_m[step], blocks.near_m[rows, step].min())
     around = [gate for gate in gates if gate.hold_m < clash_m + 1.0 and clash_m < gate.until_m]
-    merges = bool(blocks.same_way[rows, step].all()) or any(gate.is_urgent for gate in around)
+    outruns = blocks.same_way[rows, step] & (
+        blocks.along_mps[rows, step] > calm.speeds_mps.max() + 1
+    )
+    merges = bool(outruns.all()) or any(gate.is_urgent for gate in around)
     is_hurrying = bool(last and last.manner == BRISK)
     if brisk_is_clear and around and (merges or is_hurrying or waited_s > PATIENCE_S):
         return Choice(brisk, BRISK)
@@ -88,7 +92,10 @@ def choose(
 def _must_hurry(calm: Drive, brisk: Drive, followers: Blocks, gates: list[Gate]) -> bool:
     """Through the oncoming lane, and away from a car that closes from behind without braking."""
     chased = calm._replace(follows=np.zeros(len(followers.near_m), bool))
-    is_caught = bool(clashes(chased, followers, 0, 2.0, -math.inf)[:, :CHASE_STEPS].any())
+    is_faster = followers.along_mps > calm.speeds_mps + SLOWER_MPS
+    is_caught = bool(
+        (clashes(chased, followers, 0, 2.0, -math.inf) & is_faster)[:, :CHASE_STEPS].any()
+    )
     is_passing = any(gate.is_urgent and gate.hold_m < OVERSHOOT_M for gate in gates)
     gains_m = brisk.ahead_m[CHASE_STEPS] - calm.ahead_m[CHASE_STEPS]
     return is_passing or (is_caught and gains_m > WORTH_HURRYING_M)

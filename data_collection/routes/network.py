@@ -65,6 +65,17 @@ def _follow(start: carla.Waypoint, length_m: int, step: carla.Waypoint) -> Track
     return track
 
 
+def keypoints(track: Track, spacing_m: int) -> Track:
+    """A keypoint in a junction may be taken for another lane's, so each gets one on either side."""
+    kept = [0]
+    for index in range(1, len(track) - 4):
+        near = [waypoint.is_junction for waypoint in track[max(index - 3, 0) : index + 4]]
+        flanks = any(near) and not any(near[1:-1])
+        if flanks or (not any(near) and index - kept[-1] >= spacing_m):
+            kept.append(index)
+    return [track[index] for index in (*kept, -1)]
+
+
 @dataclass(frozen=True, eq=False)
 class Movement:
     """One lane's way through a junction, between points just outside it."""

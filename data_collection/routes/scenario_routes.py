@@ -6,7 +6,7 @@ import random
 import carla
 
 from data_collection.routes.junction_sites import JUNCTION_FINDERS
-from data_collection.routes.network import Network, Track, point_of
+from data_collection.routes.network import Network, keypoints, point_of
 from data_collection.routes.road_sites import ROAD_FINDERS
 from data_collection.routes.sites import parameter
 from data_collection.routes.weather import random_weather
@@ -49,16 +49,7 @@ def _scenario_route(network: Network, kind: str, route_id: str, rng: random.Rand
     trigger = site.legs[0][site.trigger_index]
     parameters = {name: parameter(setting) for name, setting in site.settings.items()}
     scenario = Scenario(kind, point_of(trigger), trigger.transform.rotation.yaw, parameters)
-    keypoints_m = [point_of(waypoint) for leg in site.legs for waypoint in _keypoints(leg)]
+    keypoints_m = [
+        point_of(waypoint) for leg in site.legs for waypoint in keypoints(leg, KEYPOINT_SPACING_M)
+    ]
     return Route(route_id, network.town.name, keypoints_m, [random_weather(rng)], [scenario])
-
-
-def _keypoints(leg: Track) -> Track:
-    """A keypoint in a junction may be taken for another lane's, so each gets one on either side."""
-    kept = [0]
-    for index in range(1, len(leg) - 4):
-        near = [waypoint.is_junction for waypoint in leg[max(index - 3, 0) : index + 4]]
-        flanks = any(near) and not any(near[1:-1])
-        if flanks or (not any(near) and index - kept[-1] >= KEYPOINT_SPACING_M):
-            kept.append(index)
-    return [leg[index] for index in (*kept, -1)]

@@ -4,7 +4,7 @@ import random
 
 import carla
 
-from data_collection.routes.network import point_of
+from data_collection.routes.network import keypoints, point_of
 from data_collection.routes.road_sites import BLOCKERS
 from data_collection.routes.weather import random_weather
 from planner.errors import InputError
@@ -14,7 +14,7 @@ CLEAR_ROAD_M = 35  # a scenario needs this much road before the next junction
 SCENARIO_GAP_M = (40, 110)
 SCENARIO_ODDS = {"DynamicObjectCrossing": 5, "HardBreakRoute": 2, "ControlLoss": 1}
 LANE_CHANGE_CHANCE_PER_M = 0.01
-ATTEMPTS = 200
+ATTEMPTS, KEYPOINT_SPACING_M = 200, 20
 
 
 def generate_route(town: carla.Map, route_id: str, length_m: int, rng: random.Random) -> Route:
@@ -25,17 +25,9 @@ def generate_route(town: carla.Map, route_id: str, length_m: int, rng: random.Ra
             break
     else:
         raise InputError(f"{town.name} has no drivable route of {length_m} m.")
-    # Bench2Drive's keypoints are 2 m apart and Longest6's far apart, which changes the commands
-    # that an evaluator derives from them. A policy has to meet both.
-    dense = rng.random() < 0.35
-    keypoints = []
-    for leg in legs:
-        inner = leg[2:-2:2] if dense else [w for w in leg[20:-5:20] if not w.is_junction]
-        keypoints += [leg[0], *inner, leg[-1]]
+    points_m = [point_of(w) for leg in legs for w in keypoints(leg, KEYPOINT_SPACING_M)]
     scenarios = [scenario for leg in legs for scenario in _scenarios(leg, rng)]
-    return Route(
-        route_id, town.name, [point_of(w) for w in keypoints], [random_weather(rng)], scenarios
-    )
+    return Route(route_id, town.name, points_m, [random_weather(rng)], scenarios)
 
 
 def _clear_road_ahead(waypoint: carla.Waypoint, distance_m: int) -> bool:

@@ -62,6 +62,10 @@ def lighting_for(weather: Weather) -> Lighting:
         cloud_cover=cloud,
         glare=day * (1 - overcast) * (120 + 100 * share(100 * weather.mie_scattering_scale)),
         sky_clears_by=0.45 + 6 * fog_height**2,
-        haze_per_m=0.0015 + 0.024 * fog + 0.004 * rain + 0.02 * dust,
+        haze_per_m=0.0009
+        + 0.02 * share(100 * weather.mie_scattering_scale)
+        + 0.024 * fog
+        + 0.004 * rain
+        + 0.02 * dust,
         haze_from_m=max(weather.fog_distance_m, 0.0),
     )

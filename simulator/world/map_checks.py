@@ -1,7 +1,6 @@
 """Finds the faults in an OpenDRIVE file on which CARLA's parser would crash, hang or guess."""
 
 import math
-from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 LONGEST_ROAD_M, FARTHEST_M, WIDEST_LANE_M, TIGHTEST_CURVATURE = 100_000.0, 1e6, 1000.0, 1000.0
@@ -35,6 +34,14 @@ def check_map(root: Element) -> None:
                     _check_reference(connection, "connectingRoad", "road", ids)
         except ValueError as error:
             raise ValueError(f"{element.tag} {element.get('id')}: {error}") from None
+    roads = {_whole(road, "id"): road for road in root.iterfind("road")}
+    for road in roads.values():
+        _check_lane_links(road, roads)
+    for control in root.iterfind("controller/control"):
+        if control.get("signalId") not in signals:
+            raise ValueError(
+                f"a controller has signal {control.get('signalId')}, which does not exist"
+            )
     if root.find("road/lanes/laneSection/*/lane[@type='driving']") is None:
         raise ValueError("it has no driving lane")
 
@@ -53,10 +60,13 @@ def _check_road(road: Element, ids: Ids, signals: set[str | None]) -> None:
             raise ValueError(f"a <geometry> is none of {', '.join(CURVES)}")
         for name in CURVES[geometry[0].tag]:
             limit = TIGHTEST_CURVATURE if name.startswith("curv") else FARTHEST_M
-            _number(geometry[0], name, -limit, limit)
+            if not _number(geometry[0], name, -limit, limit) and name == "curvature":
+                raise ValueError("an <arc> has no curvature")
     for cubic in (*road.iterfind("elevationProfile/*"), *road.iterfind("lanes/laneOffset")):
         for name in "sabcd" if cubic.tag in ("elevation", "laneOffset") else ():
             _number(cubic, name)
+    if road.find("lanes/laneOffset") is not None:
+        _from_start(road, "lanes/laneOffset", "s", LONGEST_ROAD_M)
     for section in _from_start(road, "lanes/laneSection", "s", length_m):
         _check_section(section)
     for reference in road.iterfind("signals/signalReference"):
@@ -82,14 +92,36 @@ def _check_section(section: Element) -> None:
                     _number(width, name)
 
 
-def _from_start(parent: Element, path: str, name: str, length_m: float) -> Iterator[Element]:
+def _check_lane_links(road: Element, roads: dict[int, Element]) -> None:
+    sections = road.findall("lanes/laneSection")
+    for end, onward in (
+        ("predecessor", [None, *sections[:-1]]),
+        ("successor", [*sections[1:], None]),
+    ):
+        for section, other in zip(sections, onward, strict=True):
+            link = road.find(f"link/{end}[@elementType='road']")
+            if other is None and link is not None:
+                beyond = roads[_whole(link, "elementId")].findall("lanes/laneSection")
+                other = beyond[-1 if link.get("contactPoint") == "end" else 0]
+            if other is None:
+                continue  # a junction, or nothing
+            # CARLA follows links only in the direction of travel, and its own maps rely on that.
+            side = "right" if end == "successor" else "left"
+            linked = {_whole(lane, "id") for lane in section.iterfind(f"{side}/lane/link/{end}")}
+            if absent := linked - {_whole(lane, "id") for lane in other.iterfind("*/lane")}:
+                raise ValueError(
+                    f"road {road.get('id')}: the {end} lane {min(absent)} does not exist"
+                )
+
+
+def _from_start(parent: Element, path: str, name: str, length_m: float) -> list[Element]:
     """Records that must cover their parent from its start, in order."""
     records = parent.findall(path)
     starts_m = [_number(record, name, -1e-3, length_m + 1e-3) for record in records]
     if not records or starts_m[0] > 1e-3 or starts_m != sorted(starts_m):
         tag = path.rpartition("/")[2]
         raise ValueError(f"a <{parent.tag}> needs <{tag}> entries in order from {name}=0")
-    yield from records
+    return records
 
 
 def _check_reference(element: Element, name: str, kind: str, ids: Ids) -> None:

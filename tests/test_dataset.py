@@ -1,0 +1,230 @@
+"""Collected datasets: their labels, the checks on them, merging, and interrupted collection."""
+
+import errno
+import gzip
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import av
+import cv2
+import numpy as np
+import psutil
+import pytest
+from support import SHARED, carla_pilot, drive, environment, wait_for
+
+from data_collection.dataset.checks import first_fault_in
+from data_collection.dataset.merging import merge
+from data_collection.dataset.store import Dataset
+from evaluation.processes import module_command
+from planner.errors import InputError
+from planner.route_files import Route, write_routes
+from simulator.world.tags import Tag
+
+LABELS = ("--label=depth", "--label=semantics", "--label=flow")
+
+
+@pytest.fixture(scope="module")
+def routes(tmp_path_factory):
+    path = tmp_path_factory.mktemp("routes") / "two.xml"
+    ends = ((215, -280, 0), (215, -310, 0)), ((215, -165, 0), (215, -195, 0))
+    write_routes(path, [Route(str(n), "TownPilot", list(pair)) for n, pair in enumerate(ends)])
+    return path
+
+
+@pytest.fixture(scope="module")
+def shards(tmp_path_factory, routes):
+    folders = [tmp_path_factory.mktemp("shard") for _ in range(2)]
+    for index, out in enumerate(folders):
+        drive("collect", out, "--routes", routes, f"--shard={index}/2", *LABELS)
+    return [Dataset.open(out) for out in folders]
+
+
+@pytest.fixture
+def copy(shards, tmp_path):
+    return Dataset.open(shutil.copytree(shards[0].root, tmp_path / "copy"))
+
+
+def test_label_cameras_agree_with_the_lidar_and_the_speed(shards):
+    (route,), index = shards[0].all_routes(), 10
+    camera, points_m = route.rig.cameras[0], route.lidar_m(index)
+    pixels, seen = route.rig.project(camera, points_m)
+    columns, rows = pixels[seen].astype(int).T
+    depth_m = route.label(index, "depth", camera)[rows, columns] / 100
+    assert np.median(np.abs(depth_m / points_m[seen, 0] - 1)) < 0.02
+    assert route.label(index, "semantics", camera)[-1, 128] == Tag.ROAD
+    road_m, step_m = (
+        route.label(index, "depth", camera)[-1, 128] / 100,
+        route.measurement(index).speed / 20,
+    )
+    down_px = 63.5 * step_m / (road_m + step_m)
+    assert route.label(index, "flow", camera)[-1, 128, 1] == pytest.approx(down_px, rel=0.05)
+
+
+def edit(name, change):
+    def plant(folder):
+        record = json.loads(gzip.decompress((folder / name).read_bytes()))
+        change(record)
+        (folder / name).write_bytes(gzip.compress(json.dumps(record).encode()))
+
+    return plant
+
+
+def measurement(**changes):
+    def change(record):
+        record.update({key: new(record[key]) for key, new in changes.items()})
+
+    return edit("measurements/0009.json.gz", change)
+
+
+def truncate(name):
+    return lambda folder: os.truncate(folder / name, (folder / name).stat().st_size // 2)
+
+
+def picture(pixels):
+    return lambda folder: cv2.imwrite(str(folder / "rgb/0009.jpg"), pixels.astype(np.uint8))
+
+
+FAULTS = {
+    "not orthonormal": measurement(ego_matrix=lambda m: (np.array(m) * (1.1, 1, 1, 1)).tolist()),
+    "the car moved": measurement(ego_matrix=lambda m: (np.array(m) + 3 * np.eye(4, k=3)).tolist()),
+    "its speed is": measurement(speed=lambda mps: 3.6 * mps),
+    "not in the ego frame": measurement(route=lambda r: (np.array(r) + (215, -290)).tolist()),
+    "not of shape": measurement(plan_path_m=lambda path: path[:-1]),
+    "lidar is from simulator frame": measurement(sensor_frames=lambda f: f | {"lidar": 1}),
+    "speed: Field required": edit("measurements/0009.json.gz", lambda r: r.pop("speed")),
+    "rgb is blank": picture(np.full((128, 256, 3), 9)),
+    "rgb is not of the rig's size": picture(np.indices((64, 64, 3)).sum(axis=0)),
+    "a picture repeats": lambda f: shutil.copy(f / "rgb_left/0008.jpg", f / "rgb_left/0009.jpg"),
+    "boxes/0009.json.gz is missing": lambda f: (f / "boxes/0009.json.gz").unlink(),
+    "rgb/Thumbs.db does not belong": lambda f: (f / "rgb/Thumbs.db").touch(),
+    "rgb is cut short": truncate("rgb/0009.jpg"),
+    "frame 9 cannot be read": truncate("lidar/0009.laz"),
+    "depth is not a whole PNG": truncate("depth/0009.png"),
+    "Compressed file ended": truncate("ego_motion.jsonl.gz"),
+    "results.json.gz": lambda f: (f / "results.json.gz").unlink(),
+}
+
+
+@pytest.mark.parametrize("message", FAULTS)
+def test_a_planted_fault_is_found(copy, message):
+    (route,) = copy.all_routes()
+    FAULTS[message](route.path)
+    assert message in first_fault_in(copy, route)
+
+
+def counts(done):
+    rows = (line.rsplit(maxsplit=1) for line in done.stdout.splitlines() if line.strip())
+    return {name.strip(): int(count) for name, count in rows if count.isdecimal()}
+
+
+def test_shards_merge_by_links_twice_over_and_the_counts_reconcile(shards, tmp_path):
+    for added in (2, 0):
+        done = carla_pilot("merge", *(shard.root for shard in shards), "--out", tmp_path / "all")
+        assert f"Added {added} routes" in done.stdout
+    routes = Dataset.open(tmp_path / "all").usable_routes()
+    assert sorted(route.route_name[-1] for route in routes) == ["0", "1"]
+    assert (routes[0].path / "rgb/0000.jpg").stat().st_nlink == 2
+    done = carla_pilot("check", tmp_path / "all")
+    found = counts(done)
+    assert (done.returncode, found["Routes collected"], found["usable"]) == (0, 2, 2)
+    assert found["Frames collected"] == len(list(tmp_path.glob("all/data/**/lidar/*")))
+
+
+def test_merge_copies_across_file_systems_and_refuses_what_does_not_fit(
+    copy, shards, tmp_path, monkeypatch
+):
+    def refuse(source, target):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    monkeypatch.setattr(os, "link", refuse)
+    assert merge([shards[0]], tmp_path / "far") == (1, 0)
+    far = Dataset.open(tmp_path / "far")
+    assert first_fault_in(far, far.all_routes()[0]) is None
+    edit("results.json.gz", lambda r: r.update(status="Failed"))(copy.all_routes()[0].path)
+    with pytest.raises(InputError, match="have one name, but differ"):
+        merge([shards[1], copy], far.root)
+    with pytest.raises(InputError, match="another rig or other labels"):
+        merge([Dataset(copy.root, copy.manifest.model_copy(update={"labels": ()}))], far.root)
+    assert len(far.all_routes()) == 1
+
+
+def test_no_usable_sample_is_an_error_that_says_why(copy):
+    edit("results.json.gz", lambda r: r["infractions"]["red_light"].append("ran"))(
+        copy.all_routes()[0].path
+    )
+    done = carla_pilot("check", copy.root)
+    assert (done.returncode, counts(done)["the expert's fault: red_light"]) == (1, 1)
+    assert (
+        "no usable sample: every route is rejected (the expert's fault: red_light)" in done.stderr
+    )
+    assert copy.usable_routes() == []
+
+
+def test_a_route_is_drawn_as_a_video_and_as_a_rerun_recording(shards, tmp_path):
+    for name in ("drive.mp4", "drive.rrd"):
+        done = carla_pilot("view", shards[0].root, "--out", tmp_path / name)
+        assert done.returncode == 0, done.stderr
+    (route,) = shards[0].all_routes()
+    with av.open(tmp_path / "drive.mp4") as video:
+        assert len(list(video.decode())) == route.frame_count()
+    assert (tmp_path / "drive.rrd").stat().st_size > sum(
+        map(len, route.jpegs(0))
+    ) * route.frame_count()
+
+
+def file_bytes(route):
+    """All that does not depend on when the server happened to be reached."""
+    return [
+        path.read_bytes()
+        for name in ("rgb", "lidar", "boxes")
+        for path in sorted(route.path.glob(f"{name}/*"))
+    ]
+
+
+def test_a_killed_collection_redoes_only_the_unfinished_route_and_gets_the_same_bytes(
+    routes, tmp_path
+):
+    options = ("collect", "--routes", routes, "--disturb", "--out")
+    command = psutil.Popen(
+        module_command("carla_pilot", *options, tmp_path / "killed"), env=environment()
+    )
+    try:
+        wait_for((tmp_path / "killed/routes/0001/recording/rgb/0002.jpg").exists)
+    finally:
+        command.kill()
+        command.wait()
+    (first,) = Dataset.open(tmp_path / "killed").all_routes()
+    written_ns = (first.path / "results.json.gz").stat().st_mtime_ns
+    assert "1 drives to collect" in carla_pilot(*options, tmp_path / "killed").stdout
+    assert carla_pilot(*options, tmp_path / "whole", "--workers=2").returncode == 0
+    assert (first.path / "results.json.gz").stat().st_mtime_ns == written_ns
+    killed, whole = (
+        Dataset.open(tmp_path / name).routes("disturbed") for name in ("killed", "whole")
+    )
+    assert len(killed) == 2
+    assert list(map(file_bytes, killed)) == list(map(file_bytes, whole))
+
+
+def test_a_route_that_could_not_be_written_is_not_kept_and_is_redone(routes, tmp_path):
+    options = ("collect", "--routes", routes, "--routes-subset=0", "--out", tmp_path)
+    limited = ["prlimit", "--fsize=30000", *module_command("carla_pilot", *options)]
+    done = subprocess.run(limited, capture_output=True, text=True, timeout=300, env=environment())
+    assert (done.returncode, list(tmp_path.glob("data/**/rgb"))) == (1, [])
+    assert carla_pilot(*options).returncode == 0
+    assert len(Dataset.open(tmp_path).usable_routes()) == 1
+
+
+def test_the_simlingo_rig_has_a_shifted_camera_and_simlingo_reads_it(short_route, tmp_path):
+    drive("collect", tmp_path, "--routes", short_route, "--rig=simlingo")
+    dataset = Dataset.open(tmp_path)
+    (route,) = dataset.usable_routes()
+    assert first_fault_in(dataset, route) is None
+    assert len(set(route.all_jpegs(0))) == 2
+    assert 0 < abs(route.measurement(0).augmentation_rotation) < 20
+    reader, checkout = SHARED / "tools/simlingo_read_check.py", os.environ.get("SIMLINGO_ROOT")
+    if not (checkout and reader.exists()):
+        pytest.skip("the rest needs SIMLINGO_ROOT, and the script that reads through its loader")
+    subprocess.run([sys.executable, reader, checkout, tmp_path], check=True, timeout=300)
