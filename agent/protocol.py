@@ -14,3 +14,7 @@ except ImportError:
     class AutonomousAgent:  # type: ignore[no-redef]
         def __init__(self, carla_host: str, carla_port: int, debug: bool = False) -> None:
             self.track = Track.SENSORS
+
+        @staticmethod
+        def get_ros_version() -> int:
+            return -1

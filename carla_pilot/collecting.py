@@ -3,22 +3,22 @@
 import hashlib
 import json
 import shutil
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from carla_pilot.driving import NOT_DRIVEN, drive, save_agent_settings, sha256
+from carla_pilot.driving import Driver, drive, save_agent_settings, sha256
+from carla_pilot.request import Request
 from data_collection.dataset.records import FRAME_STEP_S, Manifest
 from data_collection.dataset.route_folder import RouteFolder
-from data_collection.dataset.store import Dataset, Driver
+from data_collection.dataset.store import Dataset, DriverKind
 from data_collection.expert_agent import ExpertSettings
 from data_collection.recorder import Recording
 from evaluation.attempt import Outcome
 from evaluation.job import Job, Run
-from evaluation.results import has_failure
+from evaluation.results import NOT_DRIVEN, has_failure
 from planner.errors import InputError
 from planner.frames import arc_lengths_m
 
@@ -36,14 +36,14 @@ class Collection:
     disturb: bool
     driver_weights: Path | None
 
-    def collect(self, workers: int) -> None:
+    def collect(self, request: Request) -> None:
         waiting = [job for job in self.run.jobs() if not job.outcome_file.exists()]
         print(
             f"{len(waiting)} drives to collect, in about {self._bytes_for(waiting) / 1e9:.2f} GB. "
             f"The disk has {self._free_bytes() / 1e9:.2f} GB free.",
             flush=True,
         )
-        drive(self.run, workers, self._description, self._agent_config, self._keep)
+        drive(self.run, request, Driver(self._description, self._agent_config, self._keep))
 
     @cached_property
     def _description(self) -> dict[str, object]:
@@ -73,7 +73,7 @@ class Collection:
         ).free
 
     def _agent_config(self, job: Job) -> str:
-        seed = zlib.crc32(f"{job.seed} {job.route.id}".encode())
+        seed = job.own_seed
         recording = Recording(
             folder=job.folder / "recording",
             manifest=self.manifest,
@@ -100,10 +100,10 @@ class Collection:
             return False
         # Shards of one run never share a name, and unlike runs that are merged do not either.
         run = self.run
-        origin = (sha256(run.routes_file), job.route.id, job.seed, run.evaluator, run.server)
+        origin = (sha256(run.routes_file), job.route.id, job.seed, run.evaluator, str(run.server))
         tag = hashlib.sha256(json.dumps([origin, self._description]).encode()).hexdigest()[:8]
         name = f"{tag}_route{job.route.id}_rep{job.repetition}"
-        driver: Driver = (
+        driver: DriverKind = (
             "learned" if self.driver_weights else "disturbed" if self.disturb else "expert"
         )
         Dataset.create(run.out, self.manifest).adopt(

@@ -1,76 +1,43 @@
 """What `eval` and `collect` share: describe a run, drive it, show its progress and its scores."""
 
 import hashlib
-import json
-import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 import typer
 
-from carla_pilot.display import RunProgress, console, print_scores
-from carla_pilot.options import Evaluator, map_folders
-from carla_pilot.preflight import check_run, parse_server
-from evaluation import results
+from carla_pilot.display import RunProgress, print_routes
+from carla_pilot.request import Request
+from carla_pilot.score_display import console, print_totals
+from evaluation import official, results
 from evaluation.attempt import Outcome
 from evaluation.job import Job, Run
 from evaluation.processes import module_command
-from evaluation.supervisor import Hooks, claim_folder, supervise
-from planner.errors import InputError
-from planner.route_files import Route, read_routes
+from evaluation.run_folder import claim_folder
+from evaluation.scoring.files import RESULTS_FILE, read_results
+from evaluation.scoring.joining import join
+from evaluation.scoring.totals import total
+from evaluation.supervisor import Hooks, Ledger, supervise
 from planner.settings import Settings
 from simulator.towns import find_towns
 
-NOT_DRIVEN = (
-    results.SIMULATION_CRASHED,
-    results.AGENT_CRASHED,
-    results.AGENT_NOT_SET_UP,
-    results.SENSORS_INVALID,
-)
+
+@dataclass(frozen=True)
+class Driver:
+    description: Mapping[str, object]
+    agent_config: Callable[[Job], str]
+    on_driven: Callable[[Job, Outcome], bool] = lambda job, outcome: True
 
 
-def checked_run(
-    *,
-    routes: Path,
-    subset: str,
-    shard: str,
-    repetitions: int,
-    agent_file: Path,
-    evaluator: Evaluator,
-    server: str,
-    maps: list[Path] | None,
-    seed: int,
-    out: Path,
-    workers: int,
-) -> Run:
-    run = Run(
-        routes_file=routes.resolve(),
-        routes=shard_of(read_routes(routes, subset), shard),
-        repetitions=repetitions,
-        agent_file=agent_file.resolve(),
-        evaluator=evaluator.value,
-        server=parse_server(server),
-        maps=map_folders(maps),
-        seed=seed,
-        out=out.resolve(),
-    )
-    check_run(run, workers)
-    return run
-
-
-def shard_of(routes: list[Route], shard: str) -> list[Route]:
-    """Every Nth route in the file's order, so any scheduler's tasks agree on who drives what."""
-    index, _, count = shard.partition("/")
-    if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
-        raise InputError(f"--shard must be I/N, with I from 0 to N - 1, not {shard!r}.")
-    if int(index) >= len(routes):
-        raise InputError(f"Shard {shard} is empty: there are only {len(routes)} routes.")
-    return routes[int(index) :: int(count)]
-
-
-def sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def sha256(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            while chunk := file.read(2**20):
+                digest.update(chunk)
+    return digest.hexdigest()
 
 
 def save_agent_settings(job: Job, settings: Settings) -> str:
@@ -80,61 +47,74 @@ def save_agent_settings(job: Job, settings: Settings) -> str:
     return str(path)
 
 
-def drive(
-    run: Run,
-    workers: int,
-    agent: Mapping[str, object],
-    agent_config: Callable[[Job], str],
-    on_driven: Callable[[Job, Outcome], bool] = lambda job, outcome: True,
-) -> None:
-    """`agent` describes who drives. Exits with 1 if a route ended in a crash, not a result."""
-    server = "embedded" if run.server is None else "{}:{}".format(*run.server)
-    towns = {} if run.server else find_towns(run.maps)
+def drive(run: Run, request: Request, driver: Driver) -> None:
+    """Exits with 1 if a route ended in a crash, not a result."""
+    description, jobs = {**_describe(run), **driver.description}, run.jobs()
+    if not all(route.xml for route in run.routes):
+        console.print("These routes are in the 1.0 format, which holds no scenarios.")
+    parts = [job.index for job in jobs]
+    with claim_folder(run.out, description, parts) as claim:
+        ledger = Ledger(run, description, claim)
+        ledger.publish()
+        progress = RunProgress(jobs, {j.index: ledger.outcomes[j.index] for j in jobs if ledger.is_done(j)})
+        if not request.slurm:
+            watchers = progress.update, progress.retry, progress.finish
+            hooks = Hooks(_embedded_command, driver.agent_config, driver.on_driven, *watchers)
+            with progress:
+                supervise(run, ledger, hooks)
+    if request.slurm:
+        from carla_pilot.slurm import drive_on_slurm
+
+        with claim_folder(run.out, description, ()) as claim:
+            drive_on_slurm(run, request, Ledger(run, description, claim), progress)
+    _conclude(run, progress.outcomes, f"{description['agent']} agent, {run.evaluator} evaluator")
+
+
+def _describe(run: Run) -> dict[str, object]:
+    towns = find_towns(run.maps) if run.server == "embedded" else {}
     used = sorted({route.town for route in run.routes})
-    description = {
+    return {
         "carla_pilot": version("carla-pilot"),
         "carla_client": version("carla"),
-        "server": server,
+        "server": str(run.server),
         "evaluator": run.evaluator,
+        "evaluator_sha256": official.fingerprint() if run.evaluator == "leaderboard" else None,
+        "benchmark": run.benchmark,
+        "rules": run.rules.value,
         "routes_sha256": sha256(run.routes_file),
         "route_ids": [route.id for route in run.routes],
         "towns_sha256": {name: sha256(towns[name]) for name in used if name in towns},
         "repetitions": run.repetitions,
         "seed": run.seed,
-        **agent,
     }
+
+
+def _conclude(run: Run, outcomes: dict[int, Outcome], title: str) -> None:
     jobs = run.jobs()
-    with (
-        claim_folder(run.out, json.loads(json.dumps(description))),
-        RunProgress(len(jobs)) as progress,
-    ):
-        hooks = Hooks(_server_command, agent_config, on_driven, progress.update, progress.finish)
-        outcomes = supervise(run, workers, hooks)
-    print_scores(
-        jobs, outcomes, f"{agent['agent']} agent, {run.evaluator} evaluator, {server} server"
-    )
-    if run.server is None:
-        console.print("Scores on the embedded server are not CARLA scores.")
-    console.print(f"Results: {run.out / 'results.json'}", soft_wrap=True)
-    broken = [
-        job
+    print_routes([(job, outcomes[job.index]) for job in jobs if job.index in outcomes], title)
+    if run.shard[1] == 1:
+        files, metric_files = read_results([run.out / RESULTS_FILE])
+        print_totals(total(join(files), metric_files))
+    else:
+        console.print(f"That is one shard, on the {run.server} server. `score` joins the shards.")
+    console.print(f"Results: {run.out / RESULTS_FILE}")
+    if run.video:
+        console.print(f"Videos: {run.out / 'routes'}/*/video.mp4")
+    failures = {
+        job.index: outcomes[job.index].record["status"] if job.index in outcomes else "no result"
         for job in jobs
-        if results.has_failure(outcomes[job.index].record, *NOT_DRIVEN)
-        or not job.outcome_file.exists()
-    ]
-    for job in broken:
-        status = outcomes[job.index].record["status"]
-        console.print(
-            f"Route {job.route.id} is not done: {status}. Its logs are in {job.folder}",
-            soft_wrap=True,
-        )
-    if broken:
+        if not job.outcome_file.exists()
+        or results.has_failure(outcomes[job.index].record, *results.NOT_DRIVEN)
+    }
+    for job in jobs:
+        if status := failures.get(job.index):
+            console.print(f"Route {job.route.id} is not done: {status}. Its logs are in {job.folder}")
+    if failures:
         raise typer.Exit(1)
 
 
-def _server_command(run: Run, job: Job) -> list[str]:
+def _embedded_command(run: Run, job: Job) -> list[str]:
     maps = [f"--maps={folder}" for folder in run.maps]
     # Each drive gets a look of its own, so that a dataset has as many as it has routes.
-    look = zlib.crc32(f"{job.seed} {job.route.id}".encode())
-    options = ("--port=0", f"--town={job.route.town}", f"--seed={look}")
+    options = ("--port=0", f"--town={job.route.town}", f"--seed={job.own_seed}")
     return module_command("carla_pilot", "sim", *options, *maps)

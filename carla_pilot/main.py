@@ -10,17 +10,19 @@ from carla_pilot.commands import (
     bench,
     check,
     collect,
+    doctor,
     evaluate,
     leaderboard,
     merge,
+    report,
     routes,
+    score,
     sim,
     towns,
     train,
     view,
 )
-from evaluation.job import REFUSED_EXIT_CODE
-from planner.errors import InputError
+from planner.errors import REFUSED_EXIT_CODE, InputError
 from simulator.errors import SimulatorError
 
 app = typer.Typer(
@@ -32,6 +34,9 @@ app = typer.Typer(
 )
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
 app.command("eval")(evaluate.evaluate)
+app.command()(score.score)
+app.command()(report.report)
+app.command()(doctor.doctor)
 app.command()(collect.collect)
 app.command()(check.check)
 app.command()(merge.merge)

@@ -11,6 +11,7 @@ from leaderboard_configs import PRESETS, RIGS
 from planner.errors import InputError
 
 if TYPE_CHECKING:
+    from planner.route_files import Route
     from policy.rig import Rig
     from training.config import Preset
 
@@ -20,19 +21,51 @@ class Evaluator(str, Enum):
     leaderboard = "leaderboard"
 
 
-Routes = Annotated[Path, Option(help="A leaderboard 2.x routes file.", show_default="smoke routes")]
-Subset = Annotated[str, Option(metavar="IDS", help="Route ids and ranges, such as 0-4,7.")]
-Repetitions = Annotated[int, Option(min=1, help="Drives of each route, each with the next seed.")]
-Weights = Annotated[
-    Path | None, Option(help="For --agent learned.", show_default="shipped weights")
+class Benchmark(str, Enum):
+    smoke = "smoke"
+    longest6 = "longest6"
+    bench2drive = "bench2drive"
+
+
+TIMEOUT_S, SLURM_TASKS = 600.0, 8
+BenchmarkChoice = Annotated[Benchmark | None, Option(help="Selects rules, evaluator and routes.")]
+Routes = Annotated[
+    Path | None, Option(help="A leaderboard routes file.", show_default="the benchmark's, or smoke")
 ]
-EvaluatorChoice = Annotated[Evaluator, Option(help="leaderboard runs the one in LEADERBOARD_ROOT.")]
-Server = Annotated[str, Option(help="embedded, or the HOST:PORT of a running server.")]
+ScoredRoutes = Annotated[Path | None, Option(help="The set of routes to score over.")]
+ScoredMaps = Annotated[
+    list[Path] | None, Option(metavar="DIR", help="OpenDRIVE towns, for the traffic_signs ability.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+Subset = Annotated[str, Option(metavar="IDS", help="Route ids and ranges, such as 0-4,7.")]
+Repetitions = Annotated[int, Option(min=1, max=10_000, help="Drives of each route, each with the next seed.")]
+Weights = Annotated[
+    Path | None, Option(help="For a learned agent.", show_default="shipped weights")
+]
+EvaluatorChoice = Annotated[
+    Evaluator | None,
+    Option(help="leaderboard runs the one in LEADERBOARD_ROOT.", show_default="builtin"),
+]
+Server = Annotated[
+    str, Option(help="embedded; carla, to launch the one in CARLA_ROOT; or a running HOST:PORT.")
+]
+Gpus = Annotated[
+    list[int] | None, Option(min=0, help="For --server carla. Repeat it.", show_default="all")
+]
+Timeout = Annotated[
+    float, Option(min=1, metavar="SECONDS", help="With no tick for this long, a route has hung.")
+]
+Video = Annotated[bool, Option("--video", help="Write an MP4 of each drive.")]
+Slurm = Annotated[bool, Option(help="Drive the routes as an array of Slurm tasks.")]
+SlurmTasks = Annotated[int, Option(min=1, help="The size of that array.")]
+SlurmOptions = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="For sbatch, such as partition=gpu.")
+]
 Maps = Annotated[list[Path] | None, Option(metavar="DIR", help="More OpenDRIVE towns.")]
 Seed = Annotated[int, Option(min=0, max=2**30, help="The seed of everything random.")]
 Workers = Annotated[int, Option(min=1, help="Routes to drive at once.")]
 Shard = Annotated[str, Option(metavar="I/N", help="Every Nth route, from route I; 0 is the first.")]
-PresetName = Annotated[str, Option(help="small, or a YAML file laid out like it.")]
+PresetName = Annotated[str, Option(help="small, full, blind, or a YAML file like theirs.")]
 
 
 def map_folders(given: list[Path] | None) -> list[Path]:
@@ -41,6 +74,14 @@ def map_folders(given: list[Path] | None) -> list[Path]:
     if root := os.environ.get("CARLA_ROOT"):
         folders += Path(root).resolve().glob("CarlaUE4/Content/Carla/Maps")
     return folders
+
+
+def scored_routes(path: Path | None, subset: str) -> "list[Route] | None":
+    from planner.route_files import read_routes
+
+    if subset and not path:
+        raise InputError("--routes-subset picks from --routes, which is missing.")
+    return read_routes(path, subset) if path else None
 
 
 def read_preset(name: str) -> "Preset":

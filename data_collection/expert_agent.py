@@ -1,75 +1,88 @@
 """The expert as a leaderboard agent, which can record what it sees and plans."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import PositiveFloat
 
-from agent.base import RouteAgent, config_path
+from agent.base import RouteAgent
 from agent.sensor_path import SensorData, SensorPath
 from data_collection.disturbance import Disturbance
 from data_collection.expert.planning import TOP_SPEED_MPS, Expert
 from data_collection.expert.world_reader import WorldReader
 from data_collection.recorder import Recorder, Recording
+from planner.bev import BevExtent
 from planner.control import Control, Controller
 from planner.settings import Settings, read_settings
-from policy.rig import MOTION_SENSORS, SensorSpec
+from policy.overhead import BODY, CHOSEN, Overhead
+from policy.rig import MOTION_SENSORS, Rig, SensorSpec
 
 if TYPE_CHECKING:
     from agent.learned_driver import LearnedDriver
+
+DRAWN_EXTENT = BevExtent(behind_m=40, ahead_m=72, side_m=16)
 
 
 class ExpertSettings(Settings):
     recording: Recording | None = None
     disturbance_seed: int | None = None
     top_speed_mps: PositiveFloat = TOP_SPEED_MPS
+    filming_rig: Rig | None = None  # its cameras are mounted, for a video
 
 
 class ExpertAgent(RouteAgent):
-    def __init__(self, carla_host: str, carla_port: int, debug: bool = False) -> None:
-        super().__init__(carla_host, carla_port, debug)
-        self._address = (carla_host, carla_port)
-        self._recording: tuple[SensorPath, Recorder] | None = None
-        self._learner: LearnedDriver | None = None
-
-    def setup(self, config: str) -> None:
-        """`config` is empty, or a YAML file of `ExpertSettings`."""
-        path = config_path(config)
-        settings = read_settings(path, ExpertSettings) if path else ExpertSettings()
-        self._reader = WorldReader(*self._address, self.route)
-        self._expert = Expert(self._reader.line, settings.top_speed_mps)
-        self._controller = Controller()
-        seed = settings.disturbance_seed
+    def configure(self, config: Path | None) -> list[SensorSpec]:
+        """`config` is a YAML file of `ExpertSettings`."""
+        self._settings = settings = (
+            read_settings(config, ExpertSettings) if config else ExpertSettings()
+        )
+        self._reader: WorldReader | None = None
+        self._controller, seed = Controller(), settings.disturbance_seed
         self._disturbance = None if seed is None else Disturbance(seed)
-        self._specs = MOTION_SENSORS
-        if recording := settings.recording:
-            recorder = Recorder(recording, self._reader)
-            self._specs = recorder.specs()
-            self._recording = (SensorPath(recording.manifest.rig, self.route), recorder)
-            if recording.driver_weights:
-                from agent.learned_driver import LearnedDriver  # the expert alone needs no torch
+        self._recorder = Recorder(settings.recording) if settings.recording else None
+        self._learner: LearnedDriver | None = None
+        if settings.recording and (weights := settings.recording.driver_weights):
+            from agent import learned_driver  # the expert alone needs no torch
 
-                self._learner = LearnedDriver(recording.driver_weights, None)
-
-    def sensors(self) -> list[SensorSpec]:
-        return self._specs
+            self._learner = learned_driver.LearnedDriver(weights)
+        if self._recorder:
+            return self._recorder.specs()
+        rig = settings.filming_rig
+        return [*(map(rig.camera_spec, rig.cameras) if rig else ()), *MOTION_SENSORS]
 
     def drive(self, data: SensorData, time_s: float) -> Control:
         frame = data["imu"][0]
-        world = self._reader.snapshot(frame)
-        decision, ego = self._expert.decide(world), world.ego
-        self._controller.follow(decision.plan, ego.pose, time_s)
+        self._world = world = (self._reader or self._start()).snapshot(frame)
+        self._decision, ego = self._expert.decide(world), world.ego
+        self._controller.follow(self._decision.plan, ego.pose, time_s)
         control = self._controller.step(ego.pose, ego.speed_mps, time_s)
-        if self._recording:
-            sensors, _ = self._recording
-            sensors.update(data, time_s)
-            control = self._learner.step(sensors, time_s) if self._learner else control
+        if self._recorder:
+            self._sensors.update(data, time_s)
+            control = self._learner.step(self._sensors, time_s) if self._learner else control
         if self._disturbance:
             control = self._disturbance.apply(control, ego.speed_mps, time_s)
-        if self._recording:
-            sensors, recorder = self._recording
-            recorder.add_tick(frame, time_s, sensors, world, decision, control)
+        if self._recorder:
+            self._recorder.add_tick(frame, time_s, self._sensors, world, self._decision, control)
         return control
 
-    def destroy(self) -> None:
-        if self._recording:
-            self._recording[1].close()
+    def draw_decision(self) -> np.ndarray:
+        if self._learner:
+            return self._learner.draw_decision()
+        picture, ego = Overhead(DRAWN_EXTENT), self._world.ego
+        for body in self._world.others:
+            picture.box(body.pose.seen_from(ego.pose), *body.half_size_m[:2], BODY)
+        picture.plan(self._decision.plan, CHOSEN)
+        return picture.with_ego()
+
+    def close(self) -> None:
+        if self._recorder:
+            self._recorder.close()
+
+    def _start(self) -> WorldReader:
+        self._reader = WorldReader(self.address, self.route)
+        self._expert = Expert(self._reader.line, self._settings.top_speed_mps)
+        if self._recorder and self._settings.recording:
+            self._sensors = SensorPath(self._settings.recording.manifest.rig, self.route)
+            self._recorder.start(self._reader)
+        return self._reader

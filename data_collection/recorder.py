@@ -4,7 +4,6 @@ import math
 import random
 from pathlib import Path
 
-import carla
 import numpy as np
 
 from agent.base import pose_of
@@ -24,13 +23,13 @@ from data_collection.expert.snapshot import Body, Snapshot
 from data_collection.expert.steering import offsets_along
 from data_collection.expert.world_reader import WorldReader
 from data_collection.label_cameras import LabelCameras
+from data_collection.lane_survey import lane_pieces
 from planner.control import Control
 from planner.frames import Pose
 from planner.settings import Settings
 from policy.rig import SHIFTED_CAMERA, SensorSpec
 
 SIMLINGO_ROUTE_M = 2.5 + np.arange(40)
-LANE_STEP_M = 2.0
 BOXES_WITHIN_M = 60.0
 SHIFT_M, SHIFT_DEG = 1.5, 20.0
 TICKS_PER_WRITE = 200
@@ -45,12 +44,10 @@ class Recording(Settings):
 
 
 class Recorder:
-    def __init__(self, recording: Recording, reader: WorldReader) -> None:
-        self._manifest, self._reader = recording.manifest, reader
+    def __init__(self, recording: Recording) -> None:
+        self._manifest, self._with_lanes = recording.manifest, recording.with_lanes
         self._folder = RouteFolder(recording.folder, self._manifest.rig)
         self._folder.create(self._manifest.labels)
-        if recording.with_lanes:
-            np.save(recording.folder / LANES_FILE, lane_quads_m(reader.map))
         rng, is_shifted = random.Random(recording.seed), self._manifest.rig.records_shifted_camera
         self._shift_m, self._shift_deg = (
             rng.uniform(-most, most) if is_shifted else 0.0 for most in (SHIFT_M, SHIFT_DEG)
@@ -65,6 +62,11 @@ class Recorder:
         place = {"y_m": first.y_m + self._shift_m, "yaw_deg": first.yaw_deg + self._shift_deg}
         shifted = first.model_copy(update={"id": SHIFTED_CAMERA, **place})
         return rig.specs() + [rig.camera_spec(shifted)] * rig.records_shifted_camera
+
+    def start(self, reader: WorldReader) -> None:
+        self._reader = reader
+        if self._with_lanes:
+            np.save(self._folder.path / LANES_FILE, lane_pieces(reader.map))
 
     def add_tick(
         self,
@@ -141,20 +143,6 @@ class Recorder:
         labels = self._label_cameras.read(tick.frame) if self._label_cameras else {}
         for (kind, camera), values in labels.items():
             self._folder.write_label(index, kind, camera, values)
-
-
-def lane_quads_m(town: carla.Map) -> np.ndarray:
-    def edge(waypoint: carla.Waypoint) -> np.ndarray:
-        half_m = waypoint.lane_width / 2
-        return pose_of(waypoint.transform).to_parent([(0.0, -half_m), (0.0, half_m)])
-
-    # Both ways from each sample, since a lane's samples need not reach either of its ends.
-    quads = [
-        np.vstack([edge(waypoint), edge(neighbour)[::-1]])
-        for waypoint in town.generate_waypoints(LANE_STEP_M)
-        for neighbour in (*waypoint.next(0.7 * LANE_STEP_M), *waypoint.previous(0.7 * LANE_STEP_M))
-    ]
-    return np.array(quads, np.float32)
 
 
 def _stop_line(decision: Decision, ego: Pose, floor_m: float) -> StopLineLabel | None:

@@ -1,44 +1,26 @@
 """What a run is, and the part of it that one process drives."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from evaluation.scoring.rules import Rules
 from planner.route_files import Route
 from planner.settings import Settings
 
-REFUSED_EXIT_CODE = 2  # the runner will not drive this route, and its last line says why
 
+class Address(NamedTuple):
+    host: str
+    port: int
 
-@dataclass(frozen=True)
-class Run:
-    routes_file: Path
-    routes: list[Route]
-    repetitions: int
-    agent_file: Path
-    evaluator: Literal["builtin", "leaderboard"]
-    server: tuple[str, int] | None  # None starts an embedded server for each route
-    maps: list[Path]
-    seed: int
-    out: Path
-
-    def jobs(self) -> list["Job"]:
-        pairs = [(route, n) for route in self.routes for n in range(self.repetitions)]
-        return [
-            Job(
-                index,
-                route,
-                repetition,
-                self.seed + repetition,
-                self.out / "routes" / f"{index:04}",
-            )
-            for index, (route, repetition) in enumerate(pairs)
-        ]
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
 
 
 @dataclass(frozen=True)
 class Job:
-    index: int
+    index: int  # among all of the run's, whichever shard drives it
     route: Route
     repetition: int
     seed: int
@@ -49,9 +31,46 @@ class Job:
         return f"RouteScenario_{self.route.id}_rep{self.repetition}"
 
     @property
+    def own_seed(self) -> int:
+        """Unlike `seed`, it differs from route to route."""
+        return zlib.crc32(f"{self.seed} {self.route.id}".encode())
+
+    @property
     def outcome_file(self) -> Path:
         """Exists once the route is done, and is written last."""
         return self.folder / "outcome.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    routes_file: Path
+    routes: list[Route]
+    repetitions: int
+    shard: tuple[int, int]  # its number, and how many there are
+    agent_file: Path
+    evaluator: Literal["builtin", "leaderboard"]
+    benchmark: str | None
+    rules: Rules
+    server: Literal["embedded", "carla"] | Address
+    maps: list[Path]
+    gpus: list[int]
+    workers: int
+    timeout_s: float  # an evaluator that shows no sign of life for this long has hung
+    video: bool
+    seed: int
+    out: Path
+
+    def all_jobs(self) -> list[Job]:
+        pairs = [(route, n) for route in self.routes for n in range(self.repetitions)]
+        return [
+            Job(index, route, n, self.seed + n, self.out / "routes" / f"{index:04}")
+            for index, (route, n) in enumerate(pairs)
+        ]
+
+    def jobs(self) -> list[Job]:
+        """This shard's: every Nth route, so that any scheduler's tasks agree on who drives what."""
+        number, count = self.shard
+        return [job for job in self.all_jobs() if job.index // self.repetitions % count == number]
 
 
 class Assignment(Settings):
@@ -64,5 +83,5 @@ class Assignment(Settings):
     seed: int
     agent_file: Path
     agent_config: str
-    results_file: Path
-    progress_file: Path
+    folder: Path
+    video: bool

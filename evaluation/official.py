@@ -1,12 +1,16 @@
-"""Finds the user's checkout of the official evaluator, and builds the command that runs it."""
+"""The user's checkout of an official evaluator, and the command that runs it."""
 
+import hashlib
+import json
 import os
-from importlib.util import find_spec
+import re
+from functools import cache
 from pathlib import Path
 
+from evaluation import bench2drive
 from evaluation.guard import guarded_environment, prepend
 from evaluation.processes import module_command
-from planner.errors import InputError
+from evaluation.scoring.rules import Rules
 
 EVALUATOR = "leaderboard/leaderboard_evaluator.py"
 # For each variable: the folder under it that Python must search, a file there, and what it is.
@@ -16,9 +20,16 @@ ROOTS = {
     "CARLA_ROOT": (
         "PythonAPI/carla",
         "agents/navigation",
-        "CARLA's folder or a clone of its source",
+        "CARLA's folder or a clone of its source, for the `agents` package",
     ),
 }
+
+
+def prefer_bench2drive() -> None:
+    """BENCH2DRIVE_ROOT, where it is set, stands for the two roots inside that clone."""
+    if root := os.environ.get("BENCH2DRIVE_ROOT"):
+        os.environ["LEADERBOARD_ROOT"] = str(Path(root, "leaderboard"))
+        os.environ["SCENARIO_RUNNER_ROOT"] = str(Path(root, "scenario_runner"))
 
 
 def client_environment() -> dict[str, str]:
@@ -30,27 +41,42 @@ def client_environment() -> dict[str, str]:
     return environment
 
 
-def check_installation() -> None:
-    for variable, (folder, landmark, meaning) in ROOTS.items():
-        root = os.environ.get(variable)
-        if not root:
-            raise InputError(f"{variable} is not set. Point it at {meaning}.")
-        if not Path(root, folder, landmark).exists():
-            raise InputError(
-                f"{variable} should be {meaning}, but {root} has no {Path(folder, landmark)}."
-            )
-    if not (find_spec("py_trees") and find_spec("pkg_resources")):
-        raise InputError(
-            "The official evaluator's packages are missing. Install carla-pilot with its "
-            "`leaderboard` extra, as in: pip install '.[leaderboard]'"
-        )
+def leaderboard_file(relative: str) -> Path:
+    return Path(os.environ["LEADERBOARD_ROOT"], relative).resolve()
 
 
-def evaluator_script() -> Path:
-    return Path(os.environ["LEADERBOARD_ROOT"], EVALUATOR).resolve()
+def source_has(path: Path, pattern: str) -> bool:
+    return path.is_file() and bool(re.search(pattern.encode(), path.read_bytes(), re.M))
 
 
-def evaluator_command(*arguments: object, server_is_running: bool = True) -> list[str]:
+def rules() -> Rules:
+    """Whose rules the checkout applies. None of them states its version."""
+    if bench2drive.is_evaluator(leaderboard_file(EVALUATOR)):
+        return Rules.BENCH2DRIVE
+    if source_has(leaderboard_file(EVALUATOR), "--trafficManagerPort"):
+        return Rules.V1
+    statistics = leaderboard_file("leaderboard/utils/statistics_manager.py")
+    return Rules.V2_0 if source_has(statistics, "PENALTY_PERC_DICT") else Rules.V2_1
+
+
+@cache
+def fingerprint() -> str:
+    """Of both checkouts' code, so that an altered copy is never taken for the same evaluator."""
+    digest = hashlib.sha256()
+    for variable, package in (("LEADERBOARD_ROOT", "leaderboard"), ("SCENARIO_RUNNER_ROOT", "srunner")):
+        for path in sorted(Path(os.environ[variable], package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def evaluator_command(
+    arguments: list[str],
+    server_is_running: bool = True,
+    witness_folder: Path | None = None,
+    video: bool = False,
+) -> list[str]:
     """Only Bench2Drive's evaluator can start a server that is not running."""
-    server = "running" if server_is_running else "absent"
-    return module_command("evaluation.launcher", server, evaluator_script(), *arguments)
+    folder = str(witness_folder) if witness_folder else None
+    options = {"server_is_running": server_is_running, "witness_folder": folder, "video": video}
+    script = leaderboard_file(EVALUATOR)
+    return module_command("evaluation.launcher", json.dumps(options), script, *arguments)

@@ -1,8 +1,8 @@
-"""Child processes that cannot outlive their parent."""
+"""Child processes that cannot outlive their parent, and ports for them."""
 
 import contextlib
-import ctypes
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -11,12 +11,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
-PR_SET_PDEATHSIG = 1
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+UNCLAIMED_PORTS = range(10_000, 32_000, 4)  # below those that Linux gives to outgoing connections
 # Like `python -m`, but a folder such as ./agent in the user's directory cannot shadow ours.
 _RUN_MODULE = (
     "import runpy, sys; sys.path[:] = filter(None, sys.path); "
     "runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
 )
+# Leaves a watcher in the command's group. Its input ends when we do, even by SIGKILL, and it then
+# ends the group, including what a script such as CarlaUE4.sh has started.
+_WATCHED = 'exec 3<&0 </dev/null; ( (read -r _ <&3; kill -KILL 0) & ); exec "$@" 3<&-'
 
 
 def module_command(module: str, *arguments: object) -> list[str]:
@@ -28,25 +32,37 @@ def child(
     command: list[str], log: Path, environment: Mapping[str, str]
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Run a command in a process group of its own, and end the whole group on leaving."""
-    prctl = ctypes.CDLL(None).prctl
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command,
+            ["/bin/sh", "-c", _WATCHED, "sh", *command],
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),  # if we are killed outright
         )
+    with process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def is_free(port: int) -> bool:
     try:
-        yield process
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError:
+        return False
+    return True
 
 
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
+def free_port(in_a_row: int = 1) -> int:
+    while True:
+        first = random.SystemRandom().choice(UNCLAIMED_PORTS)
+        if all(map(is_free, range(first, first + in_a_row))):
+            return first
+
+
+def read_log(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""

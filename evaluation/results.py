@@ -1,20 +1,14 @@
-"""Route records and the results file, in the leaderboard's layout and by its 2.1 rules."""
+"""Route records and the results file, in the leaderboard's layout."""
 
 import json
+import os
 import statistics
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evaluation.scoring.rules import Rules, penalty
+
 Record = dict[str, Any]
-WEIGHTS = {
-    "collisions_pedestrian": 1.0,
-    "collisions_vehicle": 0.7,
-    "collisions_layout": 0.6,
-    "red_light": 0.4,
-    "stop_infraction": 0.25,
-    "scenario_timeouts": 0.4,
-    "min_speed_infractions": 0.4,
-}
 SCORE_LABELS = {
     "score_composed": "Avg. driving score",
     "score_route": "Avg. route completion",
@@ -43,12 +37,12 @@ SIMULATION_CRASHED = "Simulation crashed"
 AGENT_CRASHED = "Agent crashed"
 AGENT_NOT_SET_UP = "Agent couldn't be set up"
 SENSORS_INVALID = "Agent's sensors were invalid"
+NOT_DRIVEN = (SIMULATION_CRASHED, AGENT_CRASHED, AGENT_NOT_SET_UP, SENSORS_INVALID)
 
 
 class Infraction(NamedTuple):
     key: str
     message: str
-    severity: float = 1.0  # the speed shortfall, or the share of the route outside its lanes
 
 
 def route_record(
@@ -60,14 +54,12 @@ def route_record(
     game_s: float = 0.0,
     system_s: float = 0.0,
 ) -> Record:
-    off_lanes = sum(i.severity for i in infractions if i.key == "outside_route_lanes")
-    penalty = (1 - off_lanes) / (1 + sum(WEIGHTS.get(i.key, 0.0) * i.severity for i in infractions))
     if completion_percent >= 100:
         status = "Completed" if infractions else "Perfect"
     else:
         reason = next((ENDINGS[i.key] for i in infractions if i.key in ENDINGS), failure)
         status = f"Failed - {reason}" if reason else "Failed"
-    return {
+    record = {
         "index": 0,
         "route_id": route_id,
         "status": status,
@@ -75,17 +67,22 @@ def route_record(
         "infractions": {
             k: [i.message for i in infractions if i.key == k] for k in INFRACTION_LABELS
         },
-        "scores": {
-            "score_route": round(completion_percent, 6),
-            "score_penalty": round(penalty, 6),
-            "score_composed": round(completion_percent * penalty, 6),
-        },
+        "scores": {"score_route": round(completion_percent, 6)},
         "meta": {
             "route_length": round(length_m, 3),
             "duration_game": round(game_s, 3),
             "duration_system": round(system_s, 3),
         },
     }
+
+
+    return scored(record, Rules.V2_1)
+
+
+def scored(record: Record, rules: Rules) -> Record:
+    completion_percent, factor = record["scores"]["score_route"], penalty(record["infractions"], rules)
+    scores = {"score_penalty": factor, "score_composed": completion_percent * factor}
+    return record | {"scores": record["scores"] | {k: round(v, 6) for k, v in scores.items()}}
 
 
 def has_failure(record: Record, *reasons: str) -> bool:
@@ -147,6 +144,9 @@ def _global_record(records: list[Record]) -> dict[str, Any]:
 
 def write_json(path: Path, value: object) -> None:
     """Replace a file in one step, so that a reader never finds half of it."""
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_text(json.dumps(value, indent=2), encoding="utf-8")
-    partial.replace(path)
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_text(json.dumps(value, indent=2), encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

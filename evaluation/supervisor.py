@@ -1,102 +1,115 @@
-"""Drives all of a run's routes, several at a time, and keeps its results file current."""
+"""Drives a shard's routes, several at a time, and keeps the run's results file current."""
 
-import fcntl
-import json
+import os
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import datetime
 
-from evaluation.attempt import Outcome, ServerCommand, attempt
+from evaluation.attempt import Outcome, attempt
 from evaluation.job import Job, Run
+from evaluation.processes import read_log
 from evaluation.results import results_file, write_json
-from planner.errors import InputError
+from evaluation.run_folder import Claim
+from evaluation.scoring.files import RESULTS_FILE
+from evaluation.servers import EmbeddedCommand, Server, ServerStartError, server_for
 
-ATTEMPTS = 3  # for a crashed server or evaluator; a bad drive is never repeated
+ATTEMPTS = 3  # for a crashed or hung server or evaluator; a bad drive is never repeated
 POLL_S = 0.05
+CRASH_LOG, KEPT_LINES = "crashes.log", 60
 
 
 @dataclass(frozen=True)
 class Hooks:
-    server_command: ServerCommand
+    embedded_command: EmbeddedCommand
     agent_config: Callable[[Job], str]
     on_driven: Callable[[Job, Outcome], bool]  # does the route count as done?
     on_progress: Callable[[Job, float | None], None]
+    on_retry: Callable[[Job], None]
     on_done: Callable[[Job, Outcome], None]
 
 
-@contextmanager
-def claim_folder(out: Path, description: dict[str, object]) -> Iterator[None]:
-    """Lock `out`, which must be empty or hold an earlier start of the very same run."""
-    run_file = out / "run.json"
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        if not run_file.exists():
-            if any(path.suffix != ".partial" for path in out.iterdir()):
-                raise InputError(f"{out} is not empty and holds no run. Choose another --out.")
-            write_json(run_file, description)
-        earlier = json.loads(run_file.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot use {out} for the results: {error}") from error
-    if changed := [key for key, value in description.items() if earlier.get(key) != value]:
-        raise InputError(
-            f"{out} holds a run with different {', '.join(changed)}. Choose another --out."
-        )
-    with run_file.open("r+b") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"Another command is already running in {out}.") from None
-        yield
+class Ledger:
+    """The outcomes in a run's folder, whichever shard they are from."""
 
+    def __init__(self, run: Run, description: Mapping[str, object], claim: Claim) -> None:
+        self._run, self._description, self._claim = run, description, claim
+        self._jobs = run.all_jobs()
+        self.outcomes: dict[int, Outcome] = {}
 
-def supervise(run: Run, workers: int, hooks: Hooks) -> list[Outcome]:
-    """Keeps the routes that an earlier start drove to a result, good or bad."""
-    jobs, outcomes = run.jobs(), dict[int, Outcome]()
-    for job in jobs:
-        if job.outcome_file.exists():
-            outcome = Outcome.model_validate_json(job.outcome_file.read_bytes())
-            if not (outcome.crashed or outcome.never_started):
-                outcomes[job.index] = outcome
-                hooks.on_done(job, outcome)
-
-    def publish() -> list[Outcome]:
-        done = [outcomes[index] for index in sorted(outcomes)]
-        sensors = next((list(outcome.sensors) for outcome in done if outcome.sensors), [])
-        records = [outcome.record for outcome in done]
-        write_json(run.out / "results.json", results_file(records, len(jobs), sensors))
-        return done
-
-    waiting = deque(job for job in jobs if job.index not in outcomes)
-    running: dict[int, Generator[float | None, None, Outcome]] = {}
-    try:
-        while waiting or running:
-            while waiting and len(running) < workers:
-                job = waiting.popleft()
-                running[job.index] = _drive(run, job, hooks)
-            for index, steps in list(running.items()):
+    def refresh(self) -> None:
+        folder = self._run.out / "routes"
+        started = set(os.listdir(folder)) if folder.exists() else set()  # noqa: PTH208
+        for job in self._jobs:
+            known = self.outcomes.get(job.index)
+            if job.folder.name in started and not (known and known.is_final):
                 try:
-                    hooks.on_progress(jobs[index], next(steps))
-                except StopIteration as finished:
-                    del running[index]
-                    outcomes[index] = finished.value
-                    publish()
-                    hooks.on_done(jobs[index], finished.value)
+                    written = job.outcome_file.read_bytes()
+                    self.outcomes[job.index] = Outcome.model_validate_json(written)
+                except (FileNotFoundError, ValueError):  # a power cut can leave it empty
+                    continue
+
+    def is_done(self, job: Job) -> bool:
+        return job.index in self.outcomes and self.outcomes[job.index].is_final
+
+    def publish(self) -> None:
+        with self._claim.turn():
+            self.refresh()
+            done = [self.outcomes[index] for index in sorted(self.outcomes)]
+            sensors = next((list(outcome.sensors) for outcome in done if outcome.sensors), [])
+            results = results_file([outcome.record for outcome in done], len(self._jobs), sensors)
+            write_json(self._run.out / RESULTS_FILE, results | {"run": self._description})
+
+
+def supervise(run: Run, ledger: Ledger, hooks: Hooks) -> None:
+    """What an earlier start drove to a result is kept."""
+    waiting = deque(job for job in run.jobs() if not ledger.is_done(job))
+
+    def work(server: Server) -> Generator[None, None, None]:
+        try:
+            while waiting:
+                job = waiting.popleft()
+                outcome = yield from _drive(run, job, server, hooks)
+                ledger.publish()
+                hooks.on_done(job, outcome)
+        finally:
+            server.stop()
+
+    with ExitStack() as stack:
+        workers: list[Iterator[None]] = [
+            stack.enter_context(closing(work(server_for(run, number, hooks.embedded_command))))
+            for number in range(min(run.workers, len(waiting)))
+        ]
+        while workers := [worker for worker in workers if next(worker, "ended") is None]:
             time.sleep(POLL_S)
-    finally:
-        for steps in running.values():
-            steps.close()
-    return publish()
 
 
-def _drive(run: Run, job: Job, hooks: Hooks) -> Generator[float | None, None, Outcome]:
-    for _ in range(ATTEMPTS):
-        outcome = yield from attempt(run, job, hooks.agent_config, hooks.server_command)
-        is_done = hooks.on_driven(job, outcome)
-        if not outcome.crashed:
-            break
+def _drive(run: Run, job: Job, server: Server, hooks: Hooks) -> Generator[None, None, Outcome]:
+    for number in range(1, ATTEMPTS + 1):
+        try:
+            with closing(attempt(run, job, server, hooks.agent_config)) as steps:
+                while True:
+                    hooks.on_progress(job, next(steps))
+                    yield
+        except ServerStartError:
+            if number == ATTEMPTS:
+                raise
+        except StopIteration as finished:
+            outcome: Outcome = finished.value
+            is_done = hooks.on_driven(job, outcome)
+            if not outcome.crashed or number == ATTEMPTS:
+                break
+        _keep_logs(run, job, server, number)
+        hooks.on_retry(job)
     if is_done:
         write_json(job.outcome_file, outcome.model_dump())
     return outcome
+
+
+def _keep_logs(run: Run, job: Job, server: Server, number: int) -> None:
+    with (run.out / CRASH_LOG).open("a", encoding="utf-8") as kept:
+        for log in filter(None, (server.log, job.folder / "evaluator.log")):
+            title = f"==== {datetime.now():%F %T}, {job.name}, attempt {number}, {log.name}"
+            print(title, *read_log(log).splitlines()[-KEPT_LINES:], sep="\n", file=kept)

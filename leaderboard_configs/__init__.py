@@ -10,3 +10,4 @@ RIGS = _HERE / "rigs"
 SCENARIO_ROUTES = _HERE / "routes" / "scenarios.xml"
 SMOKE_ROUTES = _HERE / "routes" / "smoke.xml"
 SHIPPED_WEIGHTS = _HERE / "weights" / "small.safetensors"
+WEIGHTS = {"learned": SHIPPED_WEIGHTS, "blind": _HERE / "weights" / "blind.safetensors"}

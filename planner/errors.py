@@ -1,6 +1,6 @@
 """How bad input is reported."""
 
-from pydantic import ValidationError
+REFUSED_EXIT_CODE = 2  # the last line then says why
 
 
 class InputError(Exception):
@@ -9,6 +9,8 @@ class InputError(Exception):
 
 def first_fault(error: Exception) -> str:
     """One line for any error, including pydantic's reports of many."""
+    from pydantic import ValidationError  # too slow to import for `--help`
+
     if isinstance(error, ValidationError):
         fault = error.errors()[0]
         return ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"])))

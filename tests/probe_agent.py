@@ -47,10 +47,10 @@ def kind_of(actor):
 
 
 class Probe(ExpertAgent):
-    def setup(self, config):
-        super().setup("")
+    def configure(self, config):
         self._probes, self._readings = [], []
         self._seen, self._triggered = defaultdict(set), False
+        return super().configure(None)
 
     def drive(self, data, time_s):
         control = super().drive(data, time_s)
@@ -64,7 +64,7 @@ class Probe(ExpertAgent):
         self._triggered |= bool(py_trees.blackboard.Blackboard().get("ScenarioRouteNumber0"))
         return control
 
-    def destroy(self):
+    def close(self):
         for sensor in self._probes:
             sensor.stop()
         seen = sorted((self._seen["camera"] & self._seen["lidar"]) | self._seen["doors"])

@@ -7,16 +7,17 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from evaluation.attempt import LISTENING
+from evaluation.servers import LISTENING
 from evaluation.processes import child, module_command
 
 SHARED = Path(__file__).parents[2] / "shared"
 OFFICIAL_ROOTS = ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT", "CARLA_ROOT")
+UNSET = (*OFFICIAL_ROOTS, "BENCH2DRIVE_ROOT")
 
 
 def environment(official=False):
     """By default, that of a user who has no official checkouts."""
-    return {k: v for k, v in os.environ.items() if official or k not in OFFICIAL_ROOTS}
+    return {k: v for k, v in os.environ.items() if official or k not in UNSET}
 
 
 def carla_pilot(*arguments, official=False, cwd=None, timeout_s=400):

@@ -87,7 +87,7 @@ def valid_calls(sim):
         "apply_batch": [[spawning, [[6, [walker, PLACE]]], [[18, [vehicle, 8]]]], True],
         "apply_control_to_vehicle": [vehicle, control],
         "apply_control_to_walker": [walker, [triple, 1.0, False]],
-        "enable_actor_constant_velocity": [vehicle, triple],
+        "enable_actor_constant_velocity": [vehicle, [1.0, 0.0, 0.0]],
         "set_actor_transform": [vehicle, PLACE],
         "set_actor_target_velocity": [vehicle, triple],
         "set_actor_target_angular_velocity": [walker, triple],

@@ -57,7 +57,7 @@ def test_it_is_triggered_and_its_actors_are_seen(folders, kind):
     outcome, report = (
         json.loads((folders[kind] / f"{n}.json").read_text()) for n in ("outcome", "probe")
     )
-    assert outcome["skipped_scenarios"] == 0
+    assert outcome["record"]["skipped_scenarios"] == 0
     assert "does not have" not in (folders[kind] / "server.log").read_text()
     assert report["triggered"]
     assert set(report["seen"]) >= next(v for k, v in ACTORS.items() if re.search(k, kind))

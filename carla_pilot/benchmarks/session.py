@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 import carla
 
 from carla_pilot.benchmarks.rigs import Mount
-from evaluation.attempt import LISTENING, ONE_THREAD, SERVER_START_S
 from evaluation.guard import require_guard
-from evaluation.processes import LOOPBACK, child, free_port, module_command
+from evaluation.processes import LOOPBACK, ONE_THREAD, child, free_port, module_command
+from evaluation.servers import LISTENING
 
 CARS, TICK_S, TIMEOUT_S = 20, 0.05, 120.0
 CORES = sorted(os.sched_getaffinity(0))  # the last is the server's, and the rest the client's
@@ -90,7 +90,7 @@ def session(town: Path) -> Iterator[Session]:
     os.sched_setaffinity(0, CORES[:-1] or CORES)
     arguments = ("sim", "--port=0", f"--town={town.stem}", f"--maps={town.parent}")
     with TemporaryDirectory() as folder:
-        log, deadline_s = Path(folder, "server.log"), time.monotonic() + SERVER_START_S
+        log, deadline_s = Path(folder, "server.log"), time.monotonic() + TIMEOUT_S
         with child(
             module_command("carla_pilot", *arguments), log, os.environ | ONE_THREAD
         ) as server:

@@ -37,9 +37,8 @@ def sim(
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Time the embedded server on one core, with 20 cars, through the official client."""
-    from evaluation.attempt import ONE_THREAD
     from evaluation.guard import guarded_environment
-    from evaluation.processes import child, module_command
+    from evaluation.processes import ONE_THREAD, child, module_command
     from simulator.world.town import Town
 
     if not find_spec("embreex"):

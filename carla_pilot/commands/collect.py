@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from carla_pilot import options
-from leaderboard_configs import EXPERT_ENTRY, SHIPPED_WEIGHTS, SMOKE_ROUTES
+from leaderboard_configs import EXPERT_ENTRY, SHIPPED_WEIGHTS
 from planner.errors import InputError
 
 
@@ -17,7 +17,8 @@ class Label(str, Enum):
 
 def collect(
     out: Annotated[Path, Option(help="The dataset's folder. Use it again to resume.")],
-    routes: options.Routes = SMOKE_ROUTES,
+    benchmark: options.BenchmarkChoice = None,
+    routes: options.Routes = None,
     routes_subset: options.Subset = "",
     repetitions: options.Repetitions = 1,
     agent: Annotated[
@@ -32,19 +33,28 @@ def collect(
     label: Annotated[
         list[Label] | None, Option(help="More to store. Repeat it for several.")
     ] = None,
-    evaluator: options.EvaluatorChoice = options.Evaluator.builtin,
+    evaluator: options.EvaluatorChoice = None,
     server: options.Server = "embedded",
     maps: options.Maps = None,
+    gpu: options.Gpus = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
     shard: options.Shard = "0/1",
+    timeout: options.Timeout = options.TIMEOUT_S,
+    video: options.Video = False,
+    slurm: options.Slurm = False,
+    slurm_tasks: options.SlurmTasks = options.SLURM_TASKS,
+    slurm_option: options.SlurmOptions = None,
 ) -> None:
     """Drive routes and record a dataset, labelled by the expert."""
     from carla_pilot.collecting import Collection
-    from carla_pilot.driving import checked_run
+    from carla_pilot.request import Request
     from data_collection.dataset.records import Manifest
     from data_collection.expert.planning import TOP_SPEED_MPS
 
+    request = Request.model_validate(locals())
+    if benchmark not in (None, options.Benchmark.smoke) and not routes:
+        raise InputError("Give --routes. A benchmark's own routes are not for training on.")
     if agent not in ("expert", "learned"):
         raise InputError(f"collect's --agent must be expert or learned, not {agent!r}.")
     if weights and agent != "learned":
@@ -55,19 +65,7 @@ def collect(
         # The expert cruises no faster than the policy that learns from it can.
         policy = options.read_preset(preset).policy
         sensors, top_speed_mps = policy.rig, max(policy.mode_speeds_mps)
-    run = checked_run(
-        routes=routes,
-        subset=routes_subset,
-        shard=shard,
-        repetitions=repetitions,
-        agent_file=EXPERT_ENTRY,
-        evaluator=evaluator,
-        server=server,
-        maps=maps,
-        seed=seed,
-        out=out,
-        workers=workers,
-    )
+    run = request.checked_run(EXPERT_ENTRY)
     weights_file = (weights or SHIPPED_WEIGHTS).resolve() if agent == "learned" else None
     if weights_file:
         from policy.weights import load_network
@@ -75,4 +73,4 @@ def collect(
         if load_network(weights_file).config.rig != sensors:
             raise InputError(f"{weights_file} has another rig than {rig or preset}.")
     manifest = Manifest(rig=sensors, labels=tuple(k.value for k in Label if k in (label or ())))
-    Collection(run, manifest, top_speed_mps, disturb, weights_file).collect(workers)
+    Collection(run, manifest, top_speed_mps, disturb, weights_file).collect(request)

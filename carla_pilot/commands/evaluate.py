@@ -1,72 +1,106 @@
-from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from carla_pilot import options
-from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY, SHIPPED_WEIGHTS, SMOKE_ROUTES
+from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY, WEIGHTS
 from planner.errors import InputError
+
+if TYPE_CHECKING:
+    from carla_pilot.driving import Driver
+
+WEIGHTS_SUFFIXES = (".bin", ".ckpt", ".pt", ".pth", ".safetensors")
 
 
 def evaluate(
-    routes: options.Routes = SMOKE_ROUTES,
+    benchmark: options.BenchmarkChoice = None,
+    routes: options.Routes = None,
     routes_subset: options.Subset = "",
     repetitions: options.Repetitions = 1,
     agent: Annotated[
-        str, Option(help="learned, expert, or a leaderboard agent's file.")
+        str, Option(help="learned, blind, expert, or a leaderboard agent's file.")
     ] = "learned",
     agent_config: Annotated[str, Option(help="Given to an agent file's setup().")] = "",
     weights: options.Weights = None,
-    evaluator: options.EvaluatorChoice = options.Evaluator.builtin,
+    evaluator: options.EvaluatorChoice = None,
     server: options.Server = "embedded",
     maps: options.Maps = None,
+    gpu: options.Gpus = None,
     out: Annotated[
         Path | None, Option(help="Use it again to resume.", show_default="runs/DATE-TIME")
     ] = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
     shard: options.Shard = "0/1",
+    timeout: options.Timeout = options.TIMEOUT_S,
+    video: options.Video = False,
+    slurm: options.Slurm = False,
+    slurm_tasks: options.SlurmTasks = options.SLURM_TASKS,
+    slurm_option: options.SlurmOptions = None,
 ) -> None:
     """Drive routes and score them."""
-    from carla_pilot.driving import checked_run, drive, save_agent_settings, sha256
+    from carla_pilot.driving import drive
+    from carla_pilot.request import Request
 
-    if weights and agent != "learned":
-        raise InputError("--weights is only for --agent learned.")
-    if agent_config and agent == "learned":
-        raise InputError("--agent learned takes --weights, not --agent-config.")
-    run = checked_run(
-        routes=routes,
-        subset=routes_subset,
-        shard=shard,
-        repetitions=repetitions,
-        agent_file={"learned": PILOT_ENTRY, "expert": EXPERT_ENTRY}.get(agent, Path(agent)),
-        evaluator=evaluator,
-        server=server,
-        maps=maps,
-        seed=seed,
-        out=out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}"),
-        workers=workers,
-    )
-    if agent != "learned":
-        identity = {
-            "agent": agent,
-            "agent_sha256": sha256(run.agent_file),
-            "agent_config": agent_config,
-        }
-        drive(run, workers, identity, lambda _: agent_config)
-        return
+    request = Request.model_validate(locals())
+    if weights and agent not in WEIGHTS:
+        raise InputError("--weights is only for --agent learned or blind.")
+    if agent_config and agent in WEIGHTS:
+        raise InputError(f"--agent {agent} takes --weights, not --agent-config.")
+    entry = PILOT_ENTRY if agent in WEIGHTS else EXPERT_ENTRY if agent == "expert" else Path(agent)
+    run = request.checked_run(entry)
+    if agent in WEIGHTS:
+        drive(run, request, _policy(agent, (weights or WEIGHTS[agent]).resolve(), video))
+    elif agent == "expert":
+        drive(run, request, _expert(agent_config, video))
+    else:
+        drive(run, request, _agent_file(run.agent_file, agent_config))
 
+
+def _policy(agent: str, weights: Path, video: bool) -> "Driver":
     from agent.pilot import PilotSettings
+    from carla_pilot.driving import Driver, save_agent_settings, sha256
     from policy.weights import load_network
 
-    weights_file = (weights or SHIPPED_WEIGHTS).resolve()
-    load_network(weights_file)
-    drive(
-        run,
-        workers,
-        {"agent": agent, "weights_sha256": sha256(weights_file)},
+    if load_network(weights).config.scene and agent == "blind":
+        raise InputError(f"{weights} is not blind: it reads sensors. Use --agent learned.")
+    return Driver(
+        {"agent": agent, "weights_sha256": sha256(weights)},
         lambda job: save_agent_settings(
-            job, PilotSettings(weights=weights_file, drive_log=job.folder / "drive.jsonl")
+            job,
+            PilotSettings(weights=weights, drive_log=job.folder / "drive.jsonl", logs_fields=video),
         ),
     )
+
+
+def _expert(config: str, video: bool) -> "Driver":
+    from carla_pilot.driving import Driver, save_agent_settings
+    from data_collection.expert_agent import ExpertSettings
+    from planner.settings import read_settings
+
+    given = read_settings(Path(config), ExpertSettings) if config else ExpertSettings()
+    rig = options.read_preset("small").policy.rig if video else None
+    settings = given.model_copy(update={"filming_rig": rig})
+    return Driver(
+        {"agent": "expert", "top_speed_mps": given.top_speed_mps},
+        lambda job: save_agent_settings(job, settings),
+    )
+
+
+def _agent_file(path: Path, config: str) -> "Driver":
+    import os
+
+    from carla_pilot.driving import Driver, sha256
+
+    # Agents name their weights here: as a file, a folder, or several joined by `+`.
+    named = [Path(part) for part in {config, *config.split("+")} if os.path.exists(part)]  # noqa: PTH110
+    files = [part for part in named if part.is_file()]
+    files += [f for part in named for f in part.glob("*") if f.suffix in WEIGHTS_SUFFIXES]
+    description = {
+        "agent": path.name,
+        "agent_sha256": sha256(path),
+        "agent_config": config,
+        "agent_config_sha256": sha256(*sorted(files)) if files else None,
+    }
+    return Driver(description, lambda _: config)

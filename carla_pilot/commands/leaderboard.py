@@ -6,9 +6,9 @@ import typer
 
 def leaderboard(context: typer.Context) -> None:
     """Run the official evaluator in LEADERBOARD_ROOT, with its own flags."""
-    from evaluation import bench2drive, official
+    from evaluation import bench2drive, diagnosis, official
 
-    official.check_installation()
+    diagnosis.check_evaluator()
     has_carla = Path(os.environ["CARLA_ROOT"], bench2drive.SERVER_SCRIPT).exists()
-    command = official.evaluator_command(*context.args, server_is_running=not has_carla)
+    command = official.evaluator_command(context.args, server_is_running=not has_carla)
     os.execve(command[0], command, official.client_environment())

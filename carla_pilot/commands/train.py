@@ -24,7 +24,7 @@ def train(
     import torch
 
     from carla_pilot.driving import sha256
-    from evaluation.supervisor import claim_folder
+    from evaluation.run_folder import claim_folder
     from policy.network.model import DrivingNetwork
     from policy.weights import load_network
     from training.loop import WEIGHTS_FILE, fit

@@ -48,7 +48,7 @@ def view(
         raise InputError(f"{folder.path.name} has {count} frames, so no frame {frame}.")
     frames, lanes_m = (
         range(count) if suffix == ".mp4" else range(frame, frame + 1),
-        store.lanes_m(folder),
+        store.lanes(folder)["corners_m"],
     )
     plans = _plans(weights, folder, frames) if weights else (None for _ in frames)
     pictures = (
@@ -60,7 +60,7 @@ def view(
 
         write_recording(folder, out)
     elif suffix == ".mp4":
-        from carla_pilot.video import write_video
+        from evaluation.video import VideoWriter
 
         write_video(out, pictures, round(1 / FRAME_STEP_S))
     elif not cv2.imwrite(str(out), next(pictures)):

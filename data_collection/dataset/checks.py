@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from data_collection.dataset.records import FRAME_STEP_S, TICKS_PER_FRAME, Measurement
+from data_collection.dataset.records import FRAME_STEP_S, LANE_PIECE, TICKS_PER_FRAME, Measurement
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import Dataset, fault_in
 from planner.errors import first_fault
@@ -49,8 +49,8 @@ def first_fault_in(dataset: Dataset, route: RouteFolder) -> str | None:
 
 def _structure_faults(dataset: Dataset, route: RouteFolder) -> Iterator[str]:
     fault_in(route.result())
-    if dataset.lanes_m(route).shape[1:] != (4, 2):
-        yield "its town's lanes are not quadrilaterals"
+    if dataset.lanes(route).dtype != LANE_PIECE:
+        yield "its town's lanes are not pieces with corners and sides"
     suffixes = route.suffixes(dataset.manifest.labels)
     found = {name: {path.name for path in (route.path / name).iterdir()} for name in suffixes}
     count = max(sum(n.endswith(suffixes[name]) for n in names) for name, names in found.items())

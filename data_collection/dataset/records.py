@@ -1,6 +1,7 @@
 """The JSON records of a dataset. docs/dataset.md gives every key's frame and unit."""
 
 import math
+from enum import IntEnum
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,18 @@ TICKS_PER_FRAME = round(FRAME_STEP_S / TICK_S)
 LabelKind = Literal["depth", "semantics", "flow"]
 Xy = tuple[float, float]
 Xyz = tuple[float, float, float]
+
+
+class LaneLine(IntEnum):
+    NONE = 0
+    CENTRE = 1
+    SEPARATOR = 2  # between two driving lanes, and may be crossed
+    BOUNDARY = 3  # of the driving lanes
+    SOLID = 4  # between two driving lanes, and may not
+
+
+# A short stretch of a driving lane. Its corners are rear left, rear right, front right, front left.
+LANE_PIECE = np.dtype([("corners_m", np.float32, (4, 2)), ("sides", np.uint8, 2)])
 
 
 class Manifest(Settings):

@@ -1,5 +1,6 @@
 """A dataset's folders: where routes and towns go, and which routes are fit to train on."""
 
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -14,9 +15,9 @@ from planner.errors import InputError
 from planner.settings import read_settings
 from policy.rig import Rig
 
-Driver = Literal["expert", "disturbed", "learned"]
+DriverKind = Literal["expert", "disturbed", "learned"]
 # SimLingo labels from the poses driven, so only the expert's own drives lie where it looks.
-FOLDERS: dict[Driver, str] = {
+FOLDERS: dict[DriverKind, str] = {
     "expert": "data/simlingo/carla_pilot/routes_training",
     "disturbed": "data/disturbed",
     "learned": "data/learned",
@@ -48,7 +49,7 @@ class Dataset:
     @classmethod
     def create(cls, root: Path, manifest: Manifest) -> "Dataset":
         root.mkdir(parents=True, exist_ok=True)
-        partial = root / f"{MANIFEST_FILE}.partial"
+        partial = root / f"{MANIFEST_FILE}.{os.getpid()}.partial"
         partial.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
         partial.replace(root / MANIFEST_FILE)
         (root / "towns").mkdir(exist_ok=True)
@@ -64,7 +65,7 @@ class Dataset:
         return self.root / "towns" / f"{safe_name(town)}.npy"
 
     def adopt(
-        self, recording: RouteFolder, driver: Driver, town: str, name: str, record: dict[str, Any]
+        self, recording: RouteFolder, driver: DriverKind, town: str, name: str, record: dict[str, Any]
     ) -> None:
         """Give a finished recording its result, and move it in with one rename."""
         town = safe_name(town)
@@ -79,7 +80,7 @@ class Dataset:
         recording.path.rename(target)
         shutil.rmtree(recording.path.with_name("replaced"), ignore_errors=True)
 
-    def routes(self, driver: Driver) -> list[RouteFolder]:
+    def routes(self, driver: DriverKind) -> list[RouteFolder]:
         paths = sorted((self.root / FOLDERS[driver]).glob("*/Town*/"))
         return [RouteFolder(path, self.rig) for path in paths]
 
@@ -91,6 +92,6 @@ class Dataset:
         clean = [route for route in self.routes("expert") if not fault_in(route.result())]
         return clean + self.routes("disturbed") + self.routes("learned")
 
-    def lanes_m(self, route: RouteFolder) -> np.ndarray:
-        """(N, 4, 2) world quadrilaterals that cover the driving lanes of a route's town."""
+    def lanes(self, route: RouteFolder) -> np.ndarray:
+        """A `LANE_PIECE` for each stretch of the driving lanes of a route's town."""
         return np.asarray(np.load(self.lanes_file(route.path.parent.name)))

@@ -3,6 +3,7 @@
 import math
 import time
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 import carla
@@ -50,9 +51,13 @@ def _is_near(actor: carla.ActorSnapshot, here: carla.Location) -> bool:
 
 
 class WorldReader:
-    def __init__(self, host: str, port: int, route: DenseRoute) -> None:
-        self._client = carla.Client(host, port, 1)
-        self._client.set_timeout(TIMEOUT_S)
+    def __init__(self, address: tuple[str, int] | None, route: DenseRoute) -> None:
+        if address:
+            self._client = carla.Client(*address, 1)
+            self._client.set_timeout(TIMEOUT_S)
+        else:  # leaderboard 1.0 and the autopilot forks do not say where their server is
+            provider = import_module("srunner.scenariomanager.carla_data_provider")
+            self._client = provider.CarlaDataProvider.get_client()
         self._world = self._client.get_world()
         self.map = self._world.get_map()
         beyond_m = self._past_goal(route.points_m[-1])

@@ -6,16 +6,16 @@ import traceback
 from pathlib import Path
 
 from evaluation.builtin.runner import RouteRunner
-from evaluation.job import REFUSED_EXIT_CODE, Assignment
+from evaluation.job import Assignment
 from evaluation.results import write_json
-from planner.errors import InputError
+from planner.errors import REFUSED_EXIT_CODE, InputError
 
 if __name__ == "__main__":
     task = Assignment.model_validate_json(Path(sys.argv[1]).read_bytes())
     exit_code = 0
     try:
         runner = RouteRunner(task)
-        write_json(task.results_file, runner.run())
+        write_json(task.folder / "results.json", runner.run())
         runner.release_server()
     except InputError as error:
         print(f"Error: {error}", flush=True)

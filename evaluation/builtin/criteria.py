@@ -116,7 +116,7 @@ class OutsideLanes(Criterion):
             f"{round(self._outside_m, 3)} meters ({round(100 * share, 2)}% of the completed route)"
         )
         message = f"Agent went outside its route lanes for about {amount}"
-        return [Infraction("outside_route_lanes", message, share)]
+        return [Infraction("outside_route_lanes", message)]
 
 
 class Deviation(Criterion):
@@ -196,7 +196,7 @@ class MinimumSpeed(Criterion):
         percent = round(100 * self._ego_sum / self._traffic_sum, 2) if self._traffic_sum else 100.0
         message = f"Average speed is {percent}% of the surrounding traffic's one"
         return (
-            [Infraction("min_speed_infractions", message, 1 - percent / 100)]
+            [Infraction("min_speed_infractions", message)]
             if percent < 100
             else []
         )

@@ -10,22 +10,22 @@ from typing import Any
 import carla
 
 from evaluation import results
-from evaluation.builtin import criteria, scenarios, sensors
+from evaluation.builtin import scenarios, sensors
 from evaluation.builtin.agent_host import SharedState, give_plan, load_agent_class
-from evaluation.builtin.ego import EgoState, Progress, ground_speed_mps
-from evaluation.builtin.signal_criteria import RedLights, StopSigns
+from evaluation.builtin.referee import Referee
 from evaluation.builtin.stage import Stage
 from evaluation.builtin.tracing import trace
 from evaluation.builtin.traffic import Traffic
 from evaluation.builtin.weather import weather_at
 from evaluation.guard import require_guard
 from evaluation.job import Assignment
+from evaluation.witness import Witness
 from planner.errors import InputError
 
 TICK_S = 0.05
 CLIENT_TIMEOUT_S = 300.0
 EGO_BLUEPRINT, EGO_DROP_M = "vehicle.lincoln.mkz_2020", 0.5
-WARM_UP_TICKS, TICKS_PER_REPORT = 10, 20
+WARM_UP_TICKS, TICKS_PER_WEATHER = 10, 20
 
 
 class _AgentError(Exception):
@@ -60,13 +60,19 @@ class RouteRunner:
         self._manager.set_random_device_seed(task.seed)
         self._manager.global_percentage_speed_difference(0.0)
         self._ego = self._spawn_ego()
-        self._progress = Progress(self._route)
         rng = random.Random(f"{task.seed} {task.route.town} {task.route.id}")
         self._noise_seed = rng.randrange(2**31)
         traffic = Traffic(self._world, self._manager, self._route, self._town, rng)
-        control = carla.VehicleControl()
-        self._stage = Stage(self._world, self._route, traffic, rng, self._state(0.0), control)
-        self._criteria = self._make_criteria(traffic)
+        self._referee = Referee(
+            self._ego,
+            self._town,
+            self._route,
+            traffic.speeds_mps,
+            lambda: self._stage.may_use_oncoming_lane,
+            lambda: self._stage.excused_at_s,
+        )
+        at_start, control = self._referee.look(0.0), carla.VehicleControl()
+        self._stage: Stage = Stage(self._world, self._route, traffic, rng, at_start, control)
         self._infractions: list[results.Infraction] = self._stage.infractions
         self._agent: Any = None
         self._sensor_names: list[str] = []
@@ -84,7 +90,7 @@ class RouteRunner:
             except Exception:  # as in the leaderboard, the drive still counts
                 traceback.print_exc()
         ego = self._stage.ego
-        self._infractions += [i for criterion in self._criteria for i in criterion.finish(ego)]
+        self._infractions += self._referee.finish(ego)
         record = results.route_record(
             f"RouteScenario_{self._task.route.id}_rep0",
             ego.completion_percent,
@@ -111,6 +117,8 @@ class RouteRunner:
         ]
         playing: list[Iterator[None]] = []
         shared, mounted = self._set_up_agent()
+        line = (waypoint.transform for waypoint in self._route.waypoints)
+        Witness(task.folder, self._ego, line, task.video).watch(self._agent)
         for _ in range(WARM_UP_TICKS):
             self._world.tick()
         tick = 0
@@ -118,13 +126,13 @@ class RouteRunner:
             tick += 1
             frame = self._world.tick()
             shared.on_tick(self._world.get_snapshot().timestamp)
-            stage.ego = ego = self._state(tick * TICK_S)
+            stage.ego = ego = self._referee.look(tick * TICK_S)
             data = mounted.read(frame)
             stage.traffic.update(ego)
             with _blame_agent(results.AGENT_CRASHED):
                 stage.control = self._agent.run_step(data, ego.time_s)
                 stage.control.manual_gear_shift = False
-            found = [i for criterion in self._criteria for i in criterion.update(ego)]
+            found = self._referee.judge(ego)
             self._infractions += found
             if any(infraction.key in results.ENDINGS for infraction in found):
                 break
@@ -134,9 +142,8 @@ class RouteRunner:
             waiting = [(at, scenario) for at, scenario in waiting if at > ego.index]
             playing = [script for script in playing if next(script, "ended") is None]
             self._ego.apply_control(stage.control)
-            if tick % TICKS_PER_REPORT == 0:
+            if tick % TICKS_PER_WEATHER == 0:
                 self._world.set_weather(weather_at(task.route, ego.completion_percent))
-                results.write_json(task.progress_file, ego.completion_percent)
 
     def _set_up_agent(self) -> tuple[SharedState, sensors.MountedSensors]:
         task = self._task
@@ -161,28 +168,3 @@ class RouteRunner:
             )
         self._world.tick()
         return ego
-
-    def _make_criteria(self, traffic: Traffic) -> list[criteria.Criterion]:
-        actors, collisions = self._world.get_actors(), criteria.Collisions()
-        blueprint = self._world.get_blueprint_library().find("sensor.other.collision")
-        self._bumper = self._world.spawn_actor(blueprint, carla.Transform(), attach_to=self._ego)
-        self._bumper.listen(collisions.events.put)
-        lights, signs = (
-            list(actors.filter(f"traffic.{kind}")) for kind in ("traffic_light", "stop")
-        )
-        return [
-            collisions,
-            RedLights(self._town, lights, self._ego.bounding_box.extent.x),
-            StopSigns(self._town, signs),
-            criteria.OutsideLanes(self._town, lambda: self._stage.may_use_oncoming_lane),
-            criteria.MinimumSpeed(float(self._route.along_m[-1]), traffic.speeds_mps),
-            criteria.Deviation(self._route),
-            criteria.Blocked(lambda: self._stage.excused_at_s),
-            criteria.Timeout(),
-        ]
-
-    def _state(self, time_s: float) -> EgoState:
-        ego = self._ego
-        return self._progress.update(
-            time_s, ego.get_transform(), ground_speed_mps(ego), ego.get_speed_limit() / 3.6
-        )

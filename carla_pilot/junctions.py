@@ -1,0 +1,33 @@
+"""Where a route is past its first junction, for Bench2Drive's `traffic_signs` ability."""
+
+from functools import cache
+from pathlib import Path
+
+from evaluation.scoring.abilities import JunctionPercent
+from planner.route_files import Route
+from simulator.towns import find_towns
+
+PAST_JUNCTION_POINTS = 8
+
+
+def junction_percents(routes: list[Route], maps: list[Path]) -> JunctionPercent:
+    by_id, towns = {route.id: route for route in routes}, find_towns(maps)
+
+    @cache
+    def percent(route_id: str) -> float | None:
+        if not (route := by_id.get(route_id)) or route.town not in towns:
+            return None
+        from evaluation.builtin.tracing import trace
+
+        waypoints = trace(_town(towns[route.town]), route).waypoints
+        inside = (n for n, waypoint in enumerate(waypoints, start=1) if waypoint.is_junction)
+        return 100 * (next(inside, len(waypoints)) + PAST_JUNCTION_POINTS) / len(waypoints)
+
+    return percent
+
+
+@cache
+def _town(path: Path) -> object:
+    from simulator.world.town import Town
+
+    return Town(path).map

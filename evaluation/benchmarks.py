@@ -1,0 +1,48 @@
+"""The evaluator and the routes that each public benchmark needs."""
+
+from pathlib import Path
+
+from evaluation import official
+from evaluation.scoring.rules import Rules
+from planner.errors import InputError
+from planner.route_files import Route
+
+ROUTES_FILES = {"longest6": "data/longest6.xml", "bench2drive": "data/bench2drive220.xml"}
+TICK_LIMIT = r"^\s*if self\.tick_count > 4000:\s*\n\s*raise TickRuntimeError"
+
+
+def rules_of(benchmark: str) -> Rules:
+    """Refuses an evaluator that would give a score which is not that benchmark's."""
+    has_bench2drive = official.rules() == Rules.BENCH2DRIVE
+    if benchmark == "longest6":
+        if has_bench2drive:
+            raise InputError(
+                "Longest6 needs the stock leaderboard, but LEADERBOARD_ROOT is Bench2Drive's, "
+                "which ends a route after 200 s. Point it at carla-simulator/leaderboard."
+            )
+        return Rules.V2_0  # 2.1 drives alike, and differs only in the penalty
+    if not has_bench2drive:
+        raise InputError(
+            "Bench2Drive needs its own evaluator, but LEADERBOARD_ROOT is the stock one. Point "
+            "BENCH2DRIVE_ROOT at a clone of Thinklab-SJTU/Bench2Drive."
+        )
+    manager = official.leaderboard_file("leaderboard/scenarios/scenario_manager.py")
+    if not official.source_has(manager, TICK_LIMIT):
+        raise InputError(
+            f"{manager} has lost Bench2Drive's limit of 4000 ticks, which raises scores. Use an "
+            "unmodified clone, or --evaluator leaderboard in place of --benchmark."
+        )
+    return Rules.BENCH2DRIVE
+
+
+def routes_file(benchmark: str) -> Path:
+    if not (path := official.leaderboard_file(ROUTES_FILES[benchmark])).is_file():
+        raise InputError(f"The routes of {benchmark} are not at {path}. Give them with --routes.")
+    return path
+
+
+def check_routes(benchmark: str, path: Path, routes: list[Route]) -> None:
+    if not all(route.xml for route in routes):
+        raise InputError(
+            f"{path} is in the 1.0 format, which holds no scenarios. {benchmark} needs a 2.x file."
+        )

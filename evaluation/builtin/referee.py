@@ -1,0 +1,50 @@
+"""All of the route criteria, watching one car."""
+
+from collections.abc import Callable
+
+import carla
+
+from evaluation.builtin import criteria
+from evaluation.builtin.ego import EgoState, Progress, ground_speed_mps
+from evaluation.builtin.signal_criteria import RedLights, StopSigns
+from evaluation.builtin.tracing import TracedRoute
+from evaluation.results import Infraction
+
+
+class Referee:
+    def __init__(
+        self,
+        ego: carla.Vehicle,
+        town: carla.Map,
+        route: TracedRoute,
+        traffic_speeds_mps: Callable[[], list[float]],
+        allows_oncoming: Callable[[], bool] = lambda: False,
+        excused_at_s: Callable[[], float] = lambda: 0.0,
+    ) -> None:
+        self._ego, self._progress, world = ego, Progress(route), ego.get_world()
+        actors, collisions = world.get_actors(), criteria.Collisions()
+        blueprint = world.get_blueprint_library().find("sensor.other.collision")
+        self._bumper = world.spawn_actor(blueprint, carla.Transform(), attach_to=ego)
+        self._bumper.listen(collisions.events.put)
+        self._criteria = [
+            collisions,
+            RedLights(town, list(actors.filter("traffic.traffic_light")), ego.bounding_box.extent.x),
+            StopSigns(town, list(actors.filter("traffic.stop"))),
+            criteria.OutsideLanes(town, allows_oncoming),
+            criteria.MinimumSpeed(float(route.along_m[-1]), traffic_speeds_mps),
+            criteria.Deviation(route),
+            criteria.Blocked(excused_at_s),
+            criteria.Timeout(),
+        ]
+
+    def look(self, time_s: float) -> EgoState:
+        ego = self._ego
+        return self._progress.update(
+            time_s, ego.get_transform(), ground_speed_mps(ego), ego.get_speed_limit() / 3.6
+        )
+
+    def judge(self, ego: EgoState) -> list[Infraction]:
+        return [found for criterion in self._criteria for found in criterion.update(ego)]
+
+    def finish(self, ego: EgoState) -> list[Infraction]:
+        return [found for criterion in self._criteria for found in criterion.finish(ego)]

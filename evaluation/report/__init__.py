@@ -1,0 +1,1 @@
+"""A static page about one or more runs."""

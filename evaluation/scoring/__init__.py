@@ -1,0 +1,1 @@
+"""Reads anyone's results files, and works out their totals."""

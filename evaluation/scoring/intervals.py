@@ -1,0 +1,73 @@
+"""How sure a mean over routes is, and how two runs differ route by route."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from evaluation.scoring.joining import JoinedRun
+from planner.errors import InputError
+
+RESAMPLES, PERCENTILES = 2000, (2.5, 97.5)
+Interval = tuple[float, float]
+
+
+def bootstrap(values: np.ndarray) -> Interval:
+    """A 95% interval of the mean. The same values give the same one, in any order."""
+    rng, ordered = np.random.default_rng(0), np.sort(values)
+    means = [ordered[rng.integers(len(values), size=len(values))].mean() for _ in range(RESAMPLES)]
+    low, high = np.percentile(means, PERCENTILES).tolist()
+    return low, high
+
+
+def by_route(run: JoinedRun) -> dict[str, np.ndarray]:
+    """Driving score and success, as means over a route's repetitions, which are not independent."""
+    means = defaultdict[str, np.ndarray](lambda: np.zeros(2))
+    for (name, _), drive in run.drives.items():
+        means[name] += np.divide((drive.scores.score_composed, drive.is_success), run.repetitions)
+    return dict(means)
+
+
+def intervals(run: JoinedRun) -> tuple[Interval, Interval]:
+    """Of the driving score, and of the success rate. Missing routes are zeros."""
+    present = list(by_route(run).values())
+    absent = max(run.planned // run.repetitions - len(present), 0)
+    scores, successes = np.array(present + [np.zeros(2)] * absent).T
+    return bootstrap(scores), bootstrap(successes)
+
+
+class Pair(NamedTuple):
+    route_id: str
+    driving_score: float
+    against: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: list[Pair]  # the greatest loss first
+    difference: float
+    interval: Interval
+
+
+def compare(run: JoinedRun, other: JoinedRun) -> Comparison:
+    """Over the routes that both were to drive. One that only the other recorded scores zero."""
+    if not set(run.rules) & set(other.rules):
+        names = " and ".join(side.rules[0].value for side in (run, other))
+        raise InputError(f"The two runs follow different rules, {names}, so they do not compare.")
+    ours, theirs = by_route(run), by_route(other)
+    names = ours.keys() | theirs.keys() | {*(run.route_ids or []), *(other.route_ids or [])}
+    for side in (run, other):
+        names &= set(side.route_ids or names)
+    if not names & ours.keys() & theirs.keys():
+        raise InputError("The two runs have no route in common.")
+    for key in run.drives.keys() & other.drives.keys():
+        if len({side.drives[key].town_name for side in (run, other)} - {""}) > 1:
+            raise InputError(f"Route {key[0]!r} is in a different town in each of the two runs.")
+    pairs = [
+        Pair(name, *(float(side[name][0]) if name in side else 0.0 for side in (ours, theirs)))
+        for name in sorted(names)
+    ]
+    pairs.sort(key=lambda pair: pair.driving_score - pair.against)
+    gains = np.array([pair.driving_score - pair.against for pair in pairs])
+    return Comparison(pairs, float(gains.mean()), bootstrap(gains))
