@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from agent.base import RouteAgent, config_path
+import numpy as np
+
+from agent.base import RouteAgent
 from agent.learned_driver import LearnedDriver
 from agent.sensor_path import SensorData, SensorPath
 from planner.control import Control
@@ -13,30 +15,28 @@ from policy.rig import SensorSpec
 class PilotSettings(Settings):
     weights: Path
     drive_log: Path | None = None
+    logs_fields: bool = False
 
 
 class PilotAgent(RouteAgent):
     default_weights: Path  # set by the entry file
-    _driver: LearnedDriver | None = None
 
-    def setup(self, config: str) -> None:
-        """`config` is empty, a weights file, or a YAML file of `PilotSettings`."""
-        path = config_path(config) or self.default_weights
+    def configure(self, config: Path | None) -> list[SensorSpec]:
+        """`config` is a weights file, or a YAML file of `PilotSettings`."""
+        path = config or self.default_weights
         is_weights = path.suffix == ".safetensors"
         settings = PilotSettings(weights=path) if is_weights else read_settings(path, PilotSettings)
-        self._driver = LearnedDriver(settings.weights, settings.drive_log)
-        self._rig = self._driver.rig
+        self._driver = LearnedDriver(settings.weights, settings.drive_log, settings.logs_fields)
         self._sensor_path: SensorPath | None = None
-
-    def sensors(self) -> list[SensorSpec]:
-        return self._rig.specs()
+        return self._driver.rig.specs()
 
     def drive(self, data: SensorData, time_s: float) -> Control:
-        assert self._driver, "setup() comes first"
-        self._sensor_path = self._sensor_path or SensorPath(self._rig, self.route)
+        self._sensor_path = self._sensor_path or SensorPath(self._driver.rig, self.route)
         self._sensor_path.update(data, time_s)
         return self._driver.step(self._sensor_path, time_s)
 
-    def destroy(self) -> None:
-        if self._driver:
-            self._driver.close()
+    def draw_decision(self) -> np.ndarray:
+        return self._driver.draw_decision()
+
+    def close(self) -> None:
+        self._driver.close()

@@ -56,7 +56,9 @@ def drive(run: Run, request: Request, driver: Driver) -> None:
     with claim_folder(run.out, description, parts) as claim:
         ledger = Ledger(run, description, claim)
         ledger.publish()
-        progress = RunProgress(jobs, {j.index: ledger.outcomes[j.index] for j in jobs if ledger.is_done(j)})
+        progress = RunProgress(
+            jobs, {j.index: ledger.outcomes[j.index] for j in jobs if ledger.is_done(j)}
+        )
         if not request.slurm:
             watchers = progress.update, progress.retry, progress.finish
             hooks = Hooks(_embedded_command, driver.agent_config, driver.on_driven, *watchers)
@@ -108,7 +110,9 @@ def _conclude(run: Run, outcomes: dict[int, Outcome], title: str) -> None:
     }
     for job in jobs:
         if status := failures.get(job.index):
-            console.print(f"Route {job.route.id} is not done: {status}. Its logs are in {job.folder}")
+            console.print(
+                f"Route {job.route.id} is not done: {status}. Its logs are in {job.folder}"
+            )
     if failures:
         raise typer.Exit(1)
 

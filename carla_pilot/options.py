@@ -38,7 +38,9 @@ ScoredMaps = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 Subset = Annotated[str, Option(metavar="IDS", help="Route ids and ranges, such as 0-4,7.")]
-Repetitions = Annotated[int, Option(min=1, max=10_000, help="Drives of each route, each with the next seed.")]
+Repetitions = Annotated[
+    int, Option(min=1, max=10_000, help="Drives of each route, each with the next seed.")
+]
 Weights = Annotated[
     Path | None, Option(help="For a learned agent.", show_default="shipped weights")
 ]
@@ -65,6 +67,12 @@ Maps = Annotated[list[Path] | None, Option(metavar="DIR", help="More OpenDRIVE t
 Seed = Annotated[int, Option(min=0, max=2**30, help="The seed of everything random.")]
 Workers = Annotated[int, Option(min=1, help="Routes to drive at once.")]
 Shard = Annotated[str, Option(metavar="I/N", help="Every Nth route, from route I; 0 is the first.")]
+Backbone = Annotated[
+    str | None,
+    Option(
+        help="A hub id or a folder, such as facebook/dinov2-small.", show_default="the preset's"
+    ),
+]
 PresetName = Annotated[str, Option(help="small, full, blind, or a YAML file like theirs.")]
 
 
@@ -84,11 +92,19 @@ def scored_routes(path: Path | None, subset: str) -> "list[Route] | None":
     return read_routes(path, subset) if path else None
 
 
-def read_preset(name: str) -> "Preset":
+def read_preset(name: str, backbone: str | None = None) -> "Preset":
     from planner.settings import read_settings
     from training.config import Preset
 
-    return read_settings(_shipped_or_file("preset", name, PRESETS), Preset)
+    preset = read_settings(_shipped_or_file("preset", name, PRESETS), Preset)
+    if not backbone:
+        return preset
+    if not (preset.policy.scene and preset.policy.scene.image.frozen_backbone):
+        raise InputError(f"--backbone replaces a frozen one, and the preset {name} has none.")
+    changed = preset.model_dump()
+    source = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
+    changed["policy"]["scene"]["image"]["frozen_backbone"] = source
+    return Preset.model_validate(changed)
 
 
 def read_rig(name: str) -> "Rig":

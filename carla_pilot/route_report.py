@@ -1,15 +1,46 @@
-"""What `routes --check` prints."""
+"""Gathers other people's routes, and reports which of them are sound."""
 
+import random
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from data_collection.routes.scenario_routes import FINDERS
 from evaluation.builtin.tracing import trace
 from evaluation.route_checks import checked_trace, overlaps
 from planner.errors import InputError
-from planner.route_files import Route
+from planner.route_files import Route, read_routes
 from simulator.errors import SimulatorError
 from simulator.towns import town_file
 from simulator.world.town import Town
+
+
+def gathered(
+    paths: list[Path],
+    towns: list[str] | None,
+    kinds: list[str] | None,
+    most_of_a_kind: int | None,
+    rng: random.Random,
+) -> list[Route]:
+    """In a seeded order, and numbered afresh, since files repeat each other's ids."""
+    found = []
+    for path in paths:
+        for file in sorted(path.rglob("*.xml")) if path.is_dir() else [path]:
+            try:
+                found += read_routes(file)
+            except InputError as error:
+                if not path.is_dir():
+                    raise
+                print(error)
+    rng.shuffle(found)
+    kept, counts = list[Route](), Counter[str]()
+    for route in found:
+        kind = route.scenarios[0].kind if route.scenarios else ""
+        is_wanted = not kinds or kind in kinds or ("all" in kinds and kind in FINDERS)
+        if is_wanted and route.town in (towns or [route.town]) and counts[kind] != most_of_a_kind:
+            counts[kind] += 1
+            kept.append(replace(route, id=str(len(kept))))
+    return kept
 
 
 def report_on(routes: list[Route], benchmark: list[Route], towns: dict[str, Path]) -> list[Route]:

@@ -13,8 +13,9 @@ SAME_WITHIN = 0.05
 def print_totals(totals: Totals) -> None:
     (low, high), (fewest, most) = totals.driving_score_interval, totals.success_rate_interval
     skipped = f"; {totals.skipped_scenarios} scenarios skipped" if totals.skipped_scenarios else ""
+    interval = f"95% interval {low:.1f} to {high:.1f}"
     rows = {
-        "Driving score": f"{totals.driving_score:7.2f}   95% interval {low:.1f} to {high:.1f}{skipped}",
+        "Driving score": f"{totals.driving_score:7.2f}   {interval}{skipped}",
         "Route completion": f"{totals.route_completion:7.2f}",
         "Infraction penalty": f"{totals.infraction_penalty:8.3f}",
         "Success rate": f"{totals.success_rate:8.2%}  {totals.successes} of {totals.routes}; "
@@ -28,7 +29,9 @@ def print_totals(totals: Totals) -> None:
         rows["Comfort"] = f"{totals.comfort:8.2%}"
     for name, tally in totals.abilities.items():
         if tally["routes"]:
-            rows[f"Ability: {name}"] = f"{tally['rate']:8.2%}  {tally['successes']} of {tally['routes']}"
+            rows[f"Ability: {name}"] = (
+                f"{tally['rate']:8.2%}  {tally['successes']} of {tally['routes']}"
+            )
     if totals.ability_mean is not None:
         rows["Ability: mean"] = f"{totals.ability_mean:8.2%}"
     for kind, count in totals.infractions.items():

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from carla_pilot.display import RunProgress
-from carla_pilot.score_display import console
 from carla_pilot.request import Request
+from carla_pilot.score_display import console
 from evaluation.job import Run
 from evaluation.processes import module_command
 from evaluation.supervisor import Ledger

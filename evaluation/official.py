@@ -63,7 +63,10 @@ def rules() -> Rules:
 def fingerprint() -> str:
     """Of both checkouts' code, so that an altered copy is never taken for the same evaluator."""
     digest = hashlib.sha256()
-    for variable, package in (("LEADERBOARD_ROOT", "leaderboard"), ("SCENARIO_RUNNER_ROOT", "srunner")):
+    for variable, package in (
+        ("LEADERBOARD_ROOT", "leaderboard"),
+        ("SCENARIO_RUNNER_ROOT", "srunner"),
+    ):
         for path in sorted(Path(os.environ[variable], package).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()

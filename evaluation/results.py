@@ -75,12 +75,14 @@ def route_record(
         },
     }
 
-
     return scored(record, Rules.V2_1)
 
 
 def scored(record: Record, rules: Rules) -> Record:
-    completion_percent, factor = record["scores"]["score_route"], penalty(record["infractions"], rules)
+    completion_percent, factor = (
+        record["scores"]["score_route"],
+        penalty(record["infractions"], rules),
+    )
     scores = {"score_penalty": factor, "score_composed": completion_percent * factor}
     return record | {"scores": record["scores"] | {k: round(v, 6) for k, v in scores.items()}}
 

@@ -99,7 +99,9 @@ class _OwnServer(Server):
         self, command: list[str], environment: dict[str, str], is_ready: Callable[[], bool]
     ) -> Generator[None, None, None]:
         self._children, deadline_s = ExitStack(), time.monotonic() + max(self._run.timeout_s, 120)
-        self._process = process = self._children.enter_context(child(command, self.log, environment))
+        self._process = process = self._children.enter_context(
+            child(command, self.log, environment)
+        )
         while not is_ready():
             if self.has_ended or time.monotonic() > deadline_s:
                 what = f"ended with status {process.returncode}" if self.has_ended else "is silent"
@@ -135,7 +137,9 @@ class EmbeddedServer(_OwnServer):
             return bool(ready)
 
         self.log = job.folder / "server.log"
-        yield from self._launch(self._command(self._run, job), ONE_THREAD | os.environ, is_listening)
+        yield from self._launch(
+            self._command(self._run, job), ONE_THREAD | os.environ, is_listening
+        )
 
     def after_route(self, went_well: bool) -> None:
         self.stop()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,20 +30,50 @@ COMMITTED_WITHIN_M = EGO_HALF_LENGTH_M + 0.3  # of a stop line: too late to stay
 STOP_COUNTS_WITHIN_M = 6.7
 GENTLE_BRAKING_MPS2, HARD_BRAKING_MPS2 = 2.5, 7.0
 BRAKING_CONFIDENCE, STOP_LINE_CONFIDENCE = 1e-4, 0.2
-WEIGHTS = {"confidence": 1.0, "risk": -2.0, "off_road": -2.0, "misalignment": -0.5}
+WEIGHTS = {
+    "confidence": 1.0,
+    "risk": -2.0,
+    "collision": -4.0,
+    "off_road": -2.0,
+    "progress": 0.5,
+    "comfort": 0.1,
+    "misalignment": -0.5,
+}
+
+
+class Verdict(NamedTuple):
+    """What the scorer expects of a plan's next 3 s, each from 0 to 1. These are a brake's."""
+
+    collision: float = 0.0
+    on_road: float = 1.0
+    progress: float = 0.0  # as a share of the expert's
+    comfort: float = 0.0
 
 
 @dataclass(frozen=True)
-class Prediction:
-    """The network's output for one observation. All fields hold probabilities."""
+class Scene:
+    """What the network makes of its sensors. Fields hold probabilities."""
 
-    plans: list[Plan]
-    confidences: np.ndarray
     extent: BevExtent
     drivable: np.ndarray  # (rows, columns)
     occupancy: np.ndarray  # one such field for each of OCCUPANCY_TIMES_S
     signal: np.ndarray  # indexed by Signal
     stop_line_m: float  # along the route, from the ego's centre
+    verdicts: list[Verdict]  # one for each plan
+
+
+@dataclass(frozen=True)
+class Prediction:
+    plans: list[Plan]
+    confidences: np.ndarray
+    scene: Scene | None = None  # a blind policy has none
+
+
+class _Proposal(NamedTuple):
+    name: str
+    plan: Plan
+    confidence: float
+    verdict: Verdict = Verdict()
 
 
 @dataclass(frozen=True)
@@ -59,18 +90,23 @@ class Candidate:
 
 def rerank(prediction: Prediction, motion: Motion, target_m: np.ndarray) -> list[Candidate]:
     """Every candidate, with the one to follow first. If all fail a gate, that is the brake."""
-    confidences = np.nan_to_num(prediction.confidences)
-    modes = zip(prediction.plans, confidences, strict=True)
-    proposals = [(f"mode {n}", plan, float(p)) for n, (plan, p) in enumerate(modes)]
-    usable = [proposal for proposal in proposals if proposal[1].is_finite]
-    favourite = max(usable, key=lambda proposal: proposal[2])[1] if usable else _standing_plan()
-    line = _line_to_respect(prediction, motion)
+    scene, confidences = prediction.scene, np.nan_to_num(prediction.confidences).tolist()
+    verdicts = scene.verdicts if scene else [Verdict()] * len(confidences)
+    modes = zip(prediction.plans, confidences, verdicts, strict=True)
+    proposals = [_Proposal(f"mode {number}", *mode) for number, mode in enumerate(modes)]
+    usable = [proposal for proposal in proposals if proposal.plan.is_finite]
+    favourite = max(usable, key=lambda p: p.confidence).plan if usable else _standing_plan()
+    line = _line_to_respect(scene, motion) if scene else None
     if line:
-        proposals.append(("stop at line", _stop_at(favourite, *line), STOP_LINE_CONFIDENCE))
-    speeds_mps = np.maximum(motion.speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_TIMES_S[1:], 0.0)
-    proposals.append(("brake", Plan.along(favourite.path_m, speeds_mps), BRAKING_CONFIDENCE))
+        proposals.append(
+            _Proposal("stop at line", _stop_at(favourite, *line), STOP_LINE_CONFIDENCE)
+        )
+    speeds_mps = np.fmax(motion.speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_TIMES_S[1:], 0.0)
+    proposals.append(
+        _Proposal("brake", Plan.along(favourite.path_m, speeds_mps), BRAKING_CONFIDENCE)
+    )
     line_m = line[0] if line else math.inf
-    candidates = [_judge(*proposal, prediction, line_m, target_m) for proposal in proposals]
+    candidates = [_judge(proposal, scene, line_m, target_m) for proposal in proposals]
 
     def rank(candidate: Candidate) -> tuple[bool, bool, float]:
         failed = bool(candidate.failed_gates)
@@ -84,14 +120,14 @@ def _standing_plan() -> Plan:
     return Plan.along(path_m, np.zeros_like(WAYPOINT_TIMES_S[1:]))
 
 
-def _line_to_respect(prediction: Prediction, motion: Motion) -> tuple[float, Signal] | None:
-    line_m = prediction.stop_line_m
+def _line_to_respect(scene: Scene, motion: Motion) -> tuple[float, Signal] | None:
+    line_m = scene.stop_line_m
     if not line_m > COMMITTED_WITHIN_M:
         return None
-    if prediction.signal[Signal.RED] > SIGNAL_ABOVE:
+    if scene.signal[Signal.RED] > SIGNAL_ABOVE:
         return line_m, Signal.RED
     has_stopped = motion.since_standstill_m + line_m < STOP_COUNTS_WITHIN_M
-    if prediction.signal[Signal.STOP_SIGN] > SIGNAL_ABOVE and not has_stopped:
+    if scene.signal[Signal.STOP_SIGN] > SIGNAL_ABOVE and not has_stopped:
         return line_m, Signal.STOP_SIGN
     return None
 
@@ -107,39 +143,41 @@ def _stop_at(plan: Plan, line_m: float, signal: Signal) -> Plan:
 
 
 def _judge(
-    name: str,
-    plan: Plan,
-    confidence: float,
-    prediction: Prediction,
-    line_m: float,
-    target_m: np.ndarray,
+    proposal: _Proposal, scene: Scene | None, line_m: float, target_m: np.ndarray
 ) -> Candidate:
-    if not plan.is_finite:
+    name, plan, confidence, verdict = proposal
+    if not (plan.is_finite and math.isfinite(sum(verdict))):
         return Candidate(name, plan, ["not finite"], {})
-    extent, near_m = prediction.extent, plan.waypoints_m[WAYPOINT_TIMES_S[1:] <= DRIVABLE_HORIZON_S]
-    drivable = np.nan_to_num(extent.sample(prediction.drivable, near_m, outside=1.0))
-    risk = _risk(plan, prediction)
-    gates = {
-        # A car that is already off the road must be allowed to drive back onto it.
-        "leaves the road": drivable[0] > 0.5 and drivable.min() < OFF_ROAD_BELOW,
-        "collides": risk > HIT_ABOVE,
-        "crosses the stop line": plan.travelled_m[-1] + EGO_HALF_LENGTH_M > line_m,
-    }
     (end_x, end_y), (target_x, target_y) = plan.path_m[-1], target_m
     terms = {
         "confidence": math.log(max(confidence, 1e-9)),
-        "risk": risk,
-        "off_road": 1 - float(drivable.mean()),
         "misalignment": 1 - math.cos(math.atan2(end_y, end_x) - math.atan2(target_y, target_x)),
+    }
+    if scene is None:
+        return Candidate(name, plan, [], terms)
+    near_m = plan.waypoints_m[WAYPOINT_TIMES_S[1:] <= DRIVABLE_HORIZON_S]
+    drivable = np.nan_to_num(scene.extent.sample(scene.drivable, near_m, outside=1.0))
+    terms |= {
+        "risk": _risk(plan, scene),
+        "collision": verdict.collision,
+        "off_road": 1 - min(float(drivable.mean()), verdict.on_road),
+        "progress": verdict.progress,
+        "comfort": verdict.comfort,
+    }
+    gates = {
+        # A car that is already off the road must be allowed to drive back onto it.
+        "leaves the road": drivable[0] > 0.5 and drivable.min() < OFF_ROAD_BELOW,
+        "collides": terms["risk"] > HIT_ABOVE,
+        "crosses the stop line": plan.travelled_m[-1] + EGO_HALF_LENGTH_M > line_m,
     }
     return Candidate(name, plan, [gate for gate, failed in gates.items() if failed], terms)
 
 
-def _risk(plan: Plan, prediction: Prediction) -> float:
+def _risk(plan: Plan, scene: Scene) -> float:
     """The highest occupancy in the ground that the car's front sweeps, around each field's time."""
     line_m = from_origin(plan.path_m)
     along_m, travelled_m, risk = arc_lengths_m(line_m), plan.travelled_m, 0.0
-    for time_s, field in zip(OCCUPANCY_TIMES_S, prediction.occupancy, strict=True):
+    for time_s, field in zip(OCCUPANCY_TIMES_S, scene.occupancy, strict=True):
         start_m, end_m = np.interp(time_s + SWEEP_WINDOW_S, WAYPOINT_TIMES_S, travelled_m)
         if end_m - start_m < SWEEP_STEP_M / 10:
             continue
@@ -147,6 +185,6 @@ def _risk(plan: Plan, prediction: Prediction) -> float:
         centres_m = interpolate(swept_m, along_m, line_m)
         rightward = (centres_m - interpolate(swept_m - 1.0, along_m, line_m))[:, ::-1] * (-1, 1)
         points_m = centres_m + BUMPER_OFFSETS_M[:, None, None] * rightward
-        values = prediction.extent.sample(field, points_m.reshape(-1, 2), outside=0.0)
+        values = scene.extent.sample(field, points_m.reshape(-1, 2), outside=0.0)
         risk = max(risk, float(np.nan_to_num(values, nan=1.0).max()))
     return risk

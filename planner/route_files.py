@@ -66,9 +66,8 @@ def write_routes(path: Path, routes: Iterable[Route]) -> None:
 
 def write_for_evaluator(path: Path, route: Route, number: int) -> None:
     """One route, without what the official evaluators stumble on: they read ids as numbers."""
-    element = etree.fromstring(route.xml) if route.xml else _element(route)
+    element = _element(route)
     element.set("id", route.id if re.fullmatch("[0-9]+", route.id) else str(number))
-    element.set("town", route.town)
     if not route.weathers:
         etree.strip_elements(element, "weathers")
     if element.find("scenarios") is None:
@@ -84,11 +83,15 @@ def _parse(path: Path) -> Element:
         with path.open("rb") as file:
             data = file.read(LARGEST_BYTES + 1)
         if len(data) > LARGEST_BYTES:
-            raise InputError(f"{path} is over the {LARGEST_BYTES >> 20} MiB limit for routes files.")
+            raise InputError(
+                f"{path} is over the {LARGEST_BYTES >> 20} MiB limit for routes files."
+            )
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         tree = etree.parse(io.BytesIO(data.lstrip()), parser)
     except OSError as error:
-        raise InputError(f"Cannot read the routes file {path}: {error.strerror or error}.") from error
+        raise InputError(
+            f"Cannot read the routes file {path}: {error.strerror or error}."
+        ) from error
     except etree.XMLSyntaxError as error:
         raise InputError(f"The routes file {path} is not valid XML: {error.msg}.") from error
     if (declarations := tree.docinfo.internalDTD) is not None and declarations.entities():
@@ -107,6 +110,11 @@ def _element(route: Route) -> Element:
     def xyz(point: Point) -> dict[str, str]:
         return {axis: f"{value:.2f}" for axis, value in zip("xyz", point, strict=True)}
 
+    if route.xml:
+        element = etree.fromstring(route.xml)
+        element.set("id", route.id)
+        element.set("town", route.town)
+        return element
     element = etree.Element("route", id=route.id, town=route.town)
     if route.weathers:  # the official evaluator crashes on an empty list
         weathers = SubElement(element, "weathers")
@@ -128,7 +136,9 @@ def _element(route: Route) -> Element:
 def _route(element: Element) -> Route:
     name, town = _text(element, "id"), _text(element, "town")
     is_old = element.find("waypoint") is not None
-    keypoints_m = list(map(_point, element.iterfind("waypoint" if is_old else "waypoints/position")))
+    keypoints_m = list(
+        map(_point, element.iterfind("waypoint" if is_old else "waypoints/position"))
+    )
     if len(keypoints_m) < 2:
         raise ValueError("it needs at least two <position> in <waypoints>, or two <waypoint>")
     if is_old:

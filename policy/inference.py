@@ -1,62 +1,126 @@
 """Runs a trained network on live observations, encoding each frame once."""
 
 from collections import deque
-from pathlib import Path
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from planner.frames import Pose
 from planner.plan import Plan
-from planner.rerank import Prediction
+from planner.rerank import Prediction, Scene, Verdict
 from policy import inputs
-from policy.network.decoder import DRIVABLE, OCCUPANCY
+from policy.hardware import best_device, has_bfloat16
+from policy.network.frame import EncodedFrame
+from policy.network.model import DrivingNetwork, Frames, Outputs
 from policy.observation import Observation
-from policy.weights import load_network
+
+
+class Inputs(NamedTuple):
+    """Without a batch axis. A blind policy has no pictures or voxels."""
+
+    pictures: np.ndarray
+    voxels: np.ndarray
+    history: np.ndarray
+    motion: np.ndarray
+    targets_m: np.ndarray
 
 
 class Policy:
     """Call `predict` every `config.replan_s` of one drive."""
 
-    def __init__(self, weights: Path) -> None:
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._network = load_network(weights).to(self._device).eval()
-        self.config = config = self._network.config
-        self._past: deque[tuple[torch.Tensor, Pose]] = deque(
-            maxlen=round(config.history_s / config.replan_s)
-        )
+    def __init__(self, network: DrivingNetwork, device: torch.device | None = None) -> None:
+        self.device, self.config = device or best_device(), network.config
+        self.network = network.to(self.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+        # On a CPU, a single small frame is faster in FP32.
+        self._uses_bfloat16 = self.device.type == "cuda" and has_bfloat16(self.device)
+        scene = self.config.scene
+        steps = round(scene.history_s / self.config.replan_s) if scene else 1
+        self._past: deque[tuple[EncodedFrame, Pose]] = deque(maxlen=steps)
+        self._step: Callable[..., tuple[EncodedFrame, Outputs]] = self._encode_and_plan
+        if scene:
+            with torch.no_grad(), self.precision():
+                self._geometry = network.encoder.geometry()
+            if self.device.type == "cuda" and self.config.compile_on_gpu:
+                self._step = torch.compile(self._step, mode="reduce-overhead")
 
-    @torch.inference_mode()
+    def precision(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._uses_bfloat16)
+
     def predict(self, observation: Observation) -> Prediction:
-        lidar = inputs.lidar_grid(observation.lidar_m, self.config.extent)
-        frame = self._network.encoder(
-            self._batch(inputs.pictures(observation.jpegs)), self._batch(lidar)
-        )
-        has_history = len(self._past) == self._past.maxlen
-        previous_bev, previous_pose = self._past[0] if has_history else (frame.bev, None)
-        self._past.append((frame.bev, observation.pose))
-        proposals, field_logits = self._network(
-            frame,
-            previous_bev,
-            self._batch(inputs.history_features(previous_pose, observation.pose)),
-            self._batch(inputs.motion_features(observation.motion)),
-            self._batch(observation.target_points_m.astype(np.float32)),
-        )
-        fields = _first(field_logits.sigmoid())
-        modes = zip(_first(proposals.paths_m), _first(proposals.speeds_mps.relu()), strict=True)
-        return Prediction(
-            plans=[Plan.along(path_m, speeds_mps) for path_m, speeds_mps in modes],
-            confidences=_first(proposals.confidence_logits.softmax(1)),
-            extent=self.config.extent,
-            drivable=fields[DRIVABLE],
-            occupancy=fields[OCCUPANCY],
-            signal=_first(proposals.signal_logits.softmax(1)),
-            stop_line_m=float(proposals.stop_line_m),
+        return prediction_of(self.network, self.run(self.inputs(observation), observation.pose))
+
+    def inputs(self, observation: Observation) -> Inputs:
+        config, pictures, voxels = self.config, np.zeros(0, np.uint8), np.zeros(0, np.int8)
+        if config.scene:
+            pictures = inputs.pictures(observation.jpegs, config)
+        if config.scene and config.rig.lidar:
+            occupied = inputs.occupied_voxels(observation.lidar_m, config.scene)
+            voxels = inputs.voxel_grid(*occupied, config.scene)
+        then = self._past[0][1] if len(self._past) == self._past.maxlen else None
+        history = inputs.history_features(then, observation.pose)
+        motion = inputs.motion_features(observation.motion)
+        return Inputs(
+            pictures, voxels, history, motion, observation.target_points_m.astype(np.float32)
         )
 
-    def _batch(self, array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(array)[None].to(self._device)
+    @torch.no_grad()
+    def run(self, given: Inputs, pose: Pose) -> Outputs:
+        pictures, voxels, *state = map(self.batch, given)
+        with self.precision():
+            if not self.config.scene:
+                return Outputs(*self.network(None, *state[1:]))
+            # Any frame will do as a first previous one, since `history` says that there is none.
+            previous = (
+                self._past[0][0]
+                if self._past
+                else self.network.encoder(pictures, voxels, self._geometry)
+            )
+            frame, outputs = self._step(pictures, voxels, previous, *state)
+        # A compiled step writes over its outputs, and a frame that is not finite must not linger.
+        self._past.append((EncodedFrame(*(part.nan_to_num(0.0, 0.0, 0.0) for part in frame)), pose))
+        return outputs
+
+    def batch(self, array: np.ndarray) -> Tensor:
+        tensor = torch.from_numpy(array)[None]
+        is_large = self.device.type == "cuda" and array.nbytes > 2**16
+        return (tensor.pin_memory() if is_large else tensor).to(self.device, non_blocking=is_large)
+
+    def _encode_and_plan(
+        self,
+        pictures: Tensor,
+        voxels: Tensor,
+        previous: EncodedFrame,
+        history: Tensor,
+        *state: Tensor,
+    ) -> tuple[EncodedFrame, Outputs]:
+        frame = self.network.encoder(pictures, voxels, self._geometry)
+        return frame, self.network(Frames(frame, previous, history), *state)
 
 
-def _first(batch: torch.Tensor) -> np.ndarray:
+def prediction_of(network: DrivingNetwork, outputs: Outputs) -> Prediction:
+    proposals, sight = outputs
+    modes = zip(_first(proposals.waypoints_m), _first(proposals.paths_m), strict=True)
+    plans, confidences = (
+        [Plan(*mode) for mode in modes],
+        _first(proposals.confidence_logits.softmax(1)),
+    )
+    if not (sight and network.config.scene):
+        return Prediction(plans, confidences)
+    knows = network.knows
+    drivable, occupancy = (field[0].sigmoid().cpu().numpy() for field in sight.fields)
+    verdicts = [Verdict(*row) for row in _first(sight.verdict_logits.sigmoid()).tolist()]
+    if "lanes" not in knows:
+        drivable, verdicts = np.ones_like(drivable), [v._replace(on_road=1.0) for v in verdicts]
+    if "boxes" not in knows:
+        occupancy, verdicts = 0 * occupancy, [v._replace(collision=0.0) for v in verdicts]
+    signal = _first(sight.stop_line.signal_logits.softmax(1)) * ("signals" in knows)
+    line_m = float(sight.stop_line.distance_m)
+    scene = Scene(network.config.scene.extent, drivable[0], occupancy, signal, line_m, verdicts)
+    return Prediction(plans, confidences, scene)
+
+
+def _first(batch: Tensor) -> np.ndarray:
     return batch[0].cpu().double().numpy()

@@ -32,7 +32,9 @@ class Overhead:
         """Lay on a (rows, columns) field of values from 0 to 1."""
         values = np.ascontiguousarray(np.nan_to_num(strength).T, np.float32)
         cover = cv2.resize(values, self.image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-        paint = cv2.rectangle(np.empty_like(self.image), (0, 0), self.image.shape[1::-1], colour, -1)
+        paint = cv2.rectangle(
+            np.empty_like(self.image), (0, 0), self.image.shape[1::-1], colour, -1
+        )
         self.image[:] = cv2.blendLinear(paint, self.image, cover, 1 - cover)
 
     def road_and_bodies(self, drivable: np.ndarray, occupancy: np.ndarray) -> None:

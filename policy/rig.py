@@ -43,7 +43,7 @@ class Camera(Mount):
 
 
 class Rig(Settings):
-    cameras: tuple[Camera, ...] = Field(min_length=1)
+    cameras: tuple[Camera, ...]
     image_width_px: PositiveInt
     image_height_px: PositiveInt
     jpeg_quality: int = Field(ge=1, le=100)
@@ -67,11 +67,13 @@ class Rig(Settings):
         size = {"width": self.image_width_px, "height": self.image_height_px}
         return {**camera.spec("sensor.camera.rgb", camera.id), **size, "fov": camera.fov_deg}
 
+    def focal_px(self, camera: Camera) -> float:
+        return self.image_width_px / 2 / math.tan(math.radians(camera.fov_deg) / 2)
+
     def project(self, camera: Camera, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixels (u, v) of (N, 3) ego points, and which of them are in the picture."""
         size_px = np.array([self.image_width_px, self.image_height_px])
-        focal_px = self.image_width_px / 2 / math.tan(math.radians(camera.fov_deg) / 2)
         depth_m, right_m = camera.pose.to_local(points_m[:, :2]).T
         plane = np.stack([right_m, camera.z_m - points_m[:, 2]], axis=1)
-        pixels = size_px / 2 + focal_px * plane / np.maximum(depth_m, 1e-3)[:, None]
+        pixels = size_px / 2 + self.focal_px(camera) * plane / np.maximum(depth_m, 1e-3)[:, None]
         return pixels, (depth_m > 0.1) & ((pixels >= 0) & (pixels < size_px)).all(axis=1)

@@ -2,39 +2,59 @@
 
 import hashlib
 from pathlib import Path
+from typing import Literal
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from planner.errors import InputError, first_fault
-from policy.config import PolicyConfig
+from planner.settings import Settings
+from policy.config import Knowledge, PolicyConfig
+from policy.network.image import PerceptionNetwork
 from policy.network.model import DrivingNetwork
 
 FORMAT_VERSION = "1"
+Network = DrivingNetwork | PerceptionNetwork
 
 
-def _checksum(config_json: str, tensors: dict[str, torch.Tensor]) -> str:
-    digest = hashlib.sha256(config_json.encode())
+class Header(Settings):
+    stage: Literal["perception", "driving"]
+    policy: PolicyConfig
+    knows: tuple[Knowledge, ...]
+    backbone_sha256: str  # of a frozen one, which the file names and does not hold
+
+
+def _checksum(header_json: str, tensors: dict[str, torch.Tensor]) -> str:
+    digest = hashlib.sha256(header_json.encode())
     for name in sorted(tensors):
         digest.update(tensors[name].numpy().tobytes())
     return digest.hexdigest()
 
 
-def save_network(network: DrivingNetwork, path: Path) -> None:
+def _backbone_sha256(network: Network) -> str:
+    return network.image.backbone.checksum if network.config.scene else ""
+
+
+def save_network(network: Network, path: Path) -> None:
     tensors = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
-    config = network.config.model_dump_json()
+    header = Header(
+        stage="driving" if isinstance(network, DrivingNetwork) else "perception",
+        policy=network.config,
+        knows=tuple(sorted(network.knows)) if isinstance(network, DrivingNetwork) else (),
+        backbone_sha256=_backbone_sha256(network),
+    ).model_dump_json()
     metadata = {
         "carla_pilot_format": FORMAT_VERSION,
-        "config": config,
-        "sha256": _checksum(config, tensors),
+        "header": header,
+        "sha256": _checksum(header, tensors),
     }
     partial = path.with_name(f"{path.name}.partial")
     partial.write_bytes(save(tensors, metadata))
     partial.replace(path)
 
 
-def load_network(path: Path) -> DrivingNetwork:
+def load_any_stage(path: Path) -> Network:
     if not path.is_file():
         raise InputError(f"The weights file {path} does not exist.")
     try:
@@ -48,12 +68,25 @@ def load_network(path: Path) -> DrivingNetwork:
             raise InputError(
                 f"{path} has weights format {version}; this release reads {FORMAT_VERSION}."
             )
-        if _checksum(metadata["config"], tensors) != metadata["sha256"]:
+        if _checksum(metadata["header"], tensors) != metadata["sha256"]:
             raise ValueError("its contents do not match its checksum")
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("it holds values that are not finite")
-        network = DrivingNetwork(PolicyConfig.model_validate_json(metadata["config"]))
+        header = Header.model_validate_json(metadata["header"])
+        network: Network = (DrivingNetwork if header.stage == "driving" else PerceptionNetwork)(
+            header.policy
+        )
+        if _backbone_sha256(network) != header.backbone_sha256:
+            raise InputError(f"{path} was trained on other backbone weights than those now loaded.")
         network.load_state_dict(tensors, strict=True)
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"The weights file {path} is damaged: {first_fault(error)}.") from error
+    if isinstance(network, DrivingNetwork):
+        network.knows = frozenset(header.knows)
+    return network
+
+
+def load_network(path: Path) -> DrivingNetwork:
+    if not isinstance(network := load_any_stage(path), DrivingNetwork):
+        raise InputError(f"{path} is from the perception stage. Give it to `train --init` first.")
     return network

@@ -7,8 +7,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from evaluation.servers import LISTENING
 from evaluation.processes import child, module_command
+from evaluation.servers import LISTENING
 
 SHARED = Path(__file__).parents[2] / "shared"
 OFFICIAL_ROOTS = ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT", "CARLA_ROOT")

@@ -186,8 +186,7 @@ def test_after_a_long_wait_it_edges_out_ahead_of_a_slow_car_but_not_of_a_steady_
 
     def reach_after_m(ticks, speed_mps):
         cars = [
-            body("vehicle", 9, y_m, (0, speed_mps), paths=(lane,))
-            for y_m in (-12, -20, -28, -36)
+            body("vehicle", 9, y_m, (0, speed_mps), paths=(lane,)) for y_m in (-12, -20, -28, -36)
         ]
         return plan_for(expert(junction_m=(3, 18)), cars, 0.0, ticks=ticks).travelled_m[-1]
 

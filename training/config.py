@@ -1,4 +1,4 @@
-"""A preset: a policy, and how to train it."""
+"""A preset: a policy, and how to train each of its stages."""
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -8,12 +8,16 @@ from policy.config import PolicyConfig
 
 class TrainingConfig(Settings):
     epochs: PositiveInt
-    batch_size: PositiveInt
+    batch_size: PositiveInt  # on each device
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
-    validation_share: float = Field(ge=0, lt=1)
+    pretrained_rate_share: PositiveFloat = 0.1  # for what starts from the perception stage
+    average_decay: float = Field(0.998, ge=0, lt=1)
+    augment: bool = True
+    validation_share: float = Field(0.04, ge=0, lt=1)
 
 
 class Preset(Settings):
     policy: PolicyConfig
-    training: TrainingConfig
+    perception: TrainingConfig | None = None
+    driving: TrainingConfig

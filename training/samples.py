@@ -1,138 +1,145 @@
-"""Training samples: a frame, the frame before it, and its labels."""
+"""Training samples. A key is a sample's index and the seed of its augmentation, if it has any."""
 
-import math
-import zlib
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from data_collection.dataset.records import FRAME_STEP_S
 from data_collection.dataset.route_folder import RouteFolder
-from data_collection.dataset.store import Dataset
-from planner.errors import InputError
+from planner.errors import InputError, first_fault
 from planner.frames import Pose
-from planner.plan import Signal
 from policy import inputs
-from policy.config import FIELD_CELL_M, LIDAR_CELL_M, PolicyConfig, is_multiple
-from policy.network.decoder import FIELDS
-from training.cache import cached_routes
+from policy.config import Knowledge, PolicyConfig
+from training import augmentation
+from training.cache import CachedRoute
+from training.labels.rasters import PLANES
 
-LOCALISATION_NOISE_M = 0.3
-HISTORY_DROPOUT = 0.05
-# Shown its own acceleration, a policy learns to keep doing whatever it was doing.
-DERIVATIVE_DROPOUT = 0.5
+Key = tuple[int, int | None]
+KNOWLEDGE: tuple[Knowledge, ...] = get_args(Knowledge)
 
 
-class Sample(NamedTuple):
-    pictures: Tensor
-    lidar: Tensor
-    previous_pictures: Tensor
-    previous_lidar: Tensor
+class DrivingSample(NamedTuple):
+    pictures: Tensor  # the current frame's, then the previous one's
+    voxels: Tensor  # likewise
     history: Tensor
     motion: Tensor
     targets_m: Tensor
     # Labels.
+    known: Tensor  # by KNOWLEDGE: does this sample's dataset have such labels?
     path_m: Tensor
     speeds_mps: Tensor
-    fields: Tensor
+    behaviours: Tensor
     signal: Tensor
     stop_line_m: Tensor
-    lamp_cells: Tensor
+    centreline_m: Tensor
+    on_centreline: Tensor
+    lamp_tokens: Tensor
+    futures: Tensor
+    planes: Tensor
+
+    def knows(self, kind: Knowledge) -> Tensor:
+        return self.known[:, KNOWLEDGE.index(kind)]
 
 
-class Samples(torch.utils.data.Dataset[Sample]):
-    def __init__(
-        self, routes: list[tuple[RouteFolder, Path]], config: PolicyConfig, augment: bool
-    ) -> None:
-        self._routes, self._config, self._augment = routes, config, augment
-        self._history_frames = round(config.history_s / FRAME_STEP_S)
-        per_route = [sampling_weights(np.load(cache, mmap_mode="r")) for _, cache in routes]
-        self.weights = np.concatenate([np.zeros(0), *per_route])
-        self._starts = np.cumsum([0, *map(len, per_route)])
-
-    def __len__(self) -> int:
-        return len(self.weights)
-
-    def __getitem__(self, index: int) -> Sample:
-        number = int(np.searchsorted(self._starts, index, side="right")) - 1
-        (route, cache), now = self._routes[number], index - int(self._starts[number])
-        before = max(now - self._history_frames, 0)
-        current, previous = np.load(cache, mmap_mode="r")[[now, before]]
-        has_history = now >= self._history_frames
-        motion, targets_m = current["motion"].copy(), current["targets_m"].copy()
-        if self._augment:
-            has_history &= float(torch.rand(())) > HISTORY_DROPOUT
-            motion[inputs.MOTION_DERIVATIVES] *= float(torch.rand(())) > DERIVATIVE_DROPOUT
-            targets_m += LOCALISATION_NOISE_M * torch.randn(2).numpy()
-        extent = self._config.extent
-        lidar_shape = (*extent.shape(LIDAR_CELL_M), inputs.LIDAR_BANDS)
-        then = Pose(*previous["pose"]) if has_history else None
-        arrays = {
-            "pictures": _pictures(route, now),
-            "lidar": _unpack(current["lidar_bits"], lidar_shape),
-            "previous_pictures": _pictures(route, before),
-            "previous_lidar": _unpack(previous["lidar_bits"], lidar_shape),
-            "history": inputs.history_features(then, Pose(*current["pose"])),
-            "motion": motion,
-            "targets_m": targets_m,
-            "fields": _unpack(current["field_bits"], (FIELDS, *extent.shape(FIELD_CELL_M))),
-        }
-        arrays |= {name: np.array(current[name]) for name in Sample._fields if name not in arrays}
-        return Sample(**{name: torch.from_numpy(array) for name, array in arrays.items()})
+class PerceptionSample(NamedTuple):
+    picture: Tensor
+    semantics: Tensor
+    depth_m: Tensor
 
 
-def _pictures(route: RouteFolder, index: int) -> np.ndarray:
+def _locate(starts: np.ndarray, index: int) -> tuple[int, int]:
+    number = int(np.searchsorted(starts, index, side="right")) - 1
+    return number, index - int(starts[number])
+
+
+def _pictures(
+    route: RouteFolder, index: int, config: PolicyConfig, camera: slice = slice(None)
+) -> np.ndarray:
     try:
-        return inputs.pictures(route.jpegs(index))
+        pictures = inputs.pictures(route.jpegs(index)[camera], config)
+        if pictures.shape[1:3] != config.picture_px:
+            raise ValueError("they are not of the rig's size")
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot read the pictures of frame {index} in {route.path}: {error}"
         ) from error
+    return pictures
 
 
-def _unpack(bits: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return np.unpackbits(bits, count=math.prod(shape)).reshape(shape)
+class DrivingSamples(torch.utils.data.Dataset[DrivingSample]):
+    """A frame, the frame before it, and its labels."""
+
+    def __init__(self, routes: list[CachedRoute], config: PolicyConfig) -> None:
+        self.routes, self._config = routes, config
+        self._starts = np.cumsum([0, *(route.frames for route in routes)])
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def situations(self) -> np.ndarray:
+        return np.concatenate([route.situations() for route in self.routes])
+
+    def __getitem__(self, key: Key) -> DrivingSample:
+        (number, now), config, scene = (
+            _locate(self._starts, key[0]),
+            self._config,
+            self._config.scene,
+        )
+        cached, back = self.routes[number], round(scene.history_s / FRAME_STEP_S) if scene else 1
+        record, pair = cached.record(now), (now, max(now - back, 0))
+        then = Pose(*cached.record(pair[1])["pose"]) if now >= back else None
+        arrays = {name: np.array(record[name]) for name in record.dtype.names or ()}
+        arrays |= {name: np.zeros((2, 0), np.int8) for name in ("pictures", "voxels", "planes")}
+        arrays["history"] = inputs.history_features(then, Pose(*record["pose"]))
+        arrays["known"] = np.array([kind in cached.knows for kind in KNOWLEDGE])
+        if scene:
+            arrays["pictures"] = np.stack([_pictures(cached.route, n, config) for n in pair])
+            shape = (PLANES, *scene.extent.shape(scene.bev.field_cell_m))
+            arrays["planes"] = cached.planes(now).reshape(shape).copy()
+        if scene and config.rig.lidar:
+            arrays["voxels"] = np.stack([inputs.voxel_grid(*cached.voxels(n), scene) for n in pair])
+        if key[1] is not None:
+            rng = np.random.default_rng(key[1])
+            augmentation.disturb_state(arrays, rng)
+            if scene:
+                augmentation.disturb_sensors(arrays, rng)
+        return DrivingSample(*(torch.from_numpy(arrays[name]) for name in DrivingSample._fields))
 
 
-def sampling_weights(frames: np.ndarray) -> np.ndarray:
-    """Most of a drive is waiting or cruising. Favour the moments when something is decided."""
-    speed_mps = frames["motion"][:, 0] * inputs.MOTION_SCALES[0]
-    soon_mps = frames["speeds_mps"][:, 7]
-    standing, will_stand = speed_mps < 0.1, soon_mps < 0.1
-    weights = np.ones(len(frames))
-    weights += 1.5 * (standing & ~will_stand)
-    weights += 1.0 * (soon_mps < speed_mps - 1.0)
-    weights += 2.0 * (frames["walker_ahead"] & ~standing)
-    weights += 1.0 * (frames["signal"] == Signal.YELLOW)
-    weights += 0.7 * (np.abs(frames["path_m"][:, 7, 1]) > 0.7)
-    return np.where(standing & will_stand, 0.3 + frames["walker_ahead"], weights)
+class PerceptionSamples(torch.utils.data.Dataset[PerceptionSample]):
+    """One camera's picture, with its depth and semantics."""
 
+    def __init__(self, routes: list[RouteFolder], config: PolicyConfig) -> None:
+        self._routes, self._config = routes, config
+        self._starts = np.cumsum([0, *(r.frame_count() * len(config.rig.cameras) for r in routes)])
 
-def load_samples(
-    folders: list[Path], config: PolicyConfig, validation_share: float
-) -> tuple[Samples, Samples]:
-    """Training and validation samples. Whole routes are held out, chosen by their names."""
-    if not is_multiple(config.history_s, FRAME_STEP_S):
-        raise InputError(f"history_s must be a multiple of a dataset's {FRAME_STEP_S} s.")
-    routes = []
-    for dataset in map(Dataset.open, dict.fromkeys(folder.resolve() for folder in folders)):
-        if dataset.rig != config.rig:
-            raise InputError(f"{dataset.root} was collected with another rig than this preset's.")
-        usable = [(dataset, route) for route in dataset.usable_routes() if route.frame_count()]
-        if not usable:
-            raise InputError(
-                f"{dataset.root} has no usable route: the expert drove none without a fault."
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def situations(self) -> np.ndarray:
+        return np.zeros(len(self), np.uint8)
+
+    def __getitem__(self, key: Key) -> PerceptionSample:
+        (number, place), config = _locate(self._starts, key[0]), self._config
+        route, (index, camera) = self._routes[number], divmod(place, len(config.rig.cameras))
+        picture = _pictures(route, index, config, slice(camera, camera + 1))
+        if key[1] is not None:
+            picture = augmentation.recoloured(picture, np.random.default_rng(key[1]))
+        try:
+            semantics, depth_cm = (
+                cv2.resize(
+                    route.label(index, kind, config.rig.cameras[camera]),
+                    config.picture_px[::-1],
+                    interpolation=cv2.INTER_NEAREST_EXACT,
+                )
+                for kind in ("semantics", "depth")
             )
-        routes += usable
-    names = sorted({route.route_name for _, route in routes}, key=lambda n: zlib.crc32(n.encode()))
-    held_out = set(names[: int(validation_share * len(names))])
-    pairs = list(
-        zip((route for _, route in routes), cached_routes(routes, config.extent), strict=True)
-    )
-    return (
-        Samples([p for p in pairs if p[0].route_name not in held_out], config, augment=True),
-        Samples([p for p in pairs if p[0].route_name in held_out], config, augment=False),
-    )
+        except (OSError, ValueError) as error:
+            where = f"frame {index} in {route.path}"
+            raise InputError(f"Cannot read the labels of {where}: {first_fault(error)}") from error
+        return PerceptionSample(
+            *map(torch.from_numpy, (picture[0], semantics, depth_cm / np.float32(100)))
+        )

@@ -64,13 +64,16 @@ def collect(
     else:
         # The expert cruises no faster than the policy that learns from it can.
         policy = options.read_preset(preset).policy
-        sensors, top_speed_mps = policy.rig, max(policy.mode_speeds_mps)
+        sensors, top_speed_mps = policy.rig, max(policy.planner.mode_speeds_mps)
+    if not sensors.cameras:
+        raise InputError(f"{rig or preset} has no camera, so there is nothing to record.")
     run = request.checked_run(EXPERT_ENTRY)
     weights_file = (weights or SHIPPED_WEIGHTS).resolve() if agent == "learned" else None
     if weights_file:
         from policy.weights import load_network
 
-        if load_network(weights_file).config.rig != sensors:
+        driver_rig = load_network(weights_file).config.rig
+        if driver_rig != sensors.model_copy(update={"records_shifted_camera": False}):
             raise InputError(f"{weights_file} has another rig than {rig or preset}.")
     manifest = Manifest(rig=sensors, labels=tuple(k.value for k in Label if k in (label or ())))
     Collection(run, manifest, top_speed_mps, disturb, weights_file).collect(request)

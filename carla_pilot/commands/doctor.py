@@ -49,7 +49,13 @@ def doctor(
         print()
         show({"server": lambda: diagnosis.running_server(address, [])})
     else:
-        print("\nUnreal CARLA" + ("" if address == "carla" else ", which the embedded server spares"))
-        unreal = {"CARLA": diagnosis.carla_script, "Vulkan": diagnosis.vulkan, "user": diagnosis.user}
+        print(
+            "\nUnreal CARLA" + ("" if address == "carla" else ", which the embedded server spares")
+        )
+        unreal = {
+            "CARLA": diagnosis.carla_script,
+            "Vulkan": diagnosis.vulkan,
+            "user": diagnosis.user,
+        }
         show(unreal, address == "carla")
     raise typer.Exit(int(not all(verdicts)))

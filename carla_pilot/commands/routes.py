@@ -8,10 +8,18 @@ from carla_pilot import options
 from planner.errors import InputError
 from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, find_towns, town_file
 
+USUAL_COUNT = 10
+
 
 def routes(
     out: Annotated[Path | None, Option(help="The routes file to write.")] = None,
     check: Annotated[Path | None, Option(help="A routes file to check against its maps.")] = None,
+    gather: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH", help="Write the sound routes of these files or folders as one file."
+        ),
+    ] = None,
     benchmark_routes: Annotated[
         list[Path] | None,
         Option(
@@ -22,7 +30,9 @@ def routes(
         list[str] | None, Option(help="Repeat it to take turns.", show_default="all in --maps")
     ] = None,
     maps: options.Maps = None,
-    count: Annotated[int, Option(min=1)] = 10,
+    count: Annotated[
+        int | None, Option(min=1, show_default=f"{USUAL_COUNT}, or all that --gather finds")
+    ] = None,
     length: Annotated[int, Option(min=30, max=10_000, help="Of each route, in metres.")] = 400,
     scenario: Annotated[
         list[str] | None,
@@ -30,8 +40,8 @@ def routes(
     ] = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Generate routes with weather and scenarios, or check a file of them."""
-    from carla_pilot.route_report import report_on
+    """Generate routes with weather and scenarios, gather them, or check a file of them."""
+    from carla_pilot.route_report import gathered, report_on
     from data_collection.routes.scenario_routes import scenario_routes
     from data_collection.routes.wandering import generate_route
     from planner.route_files import read_routes, write_routes
@@ -46,16 +56,22 @@ def routes(
         raise InputError("Give either --out, to generate routes, or --check.")
     if out.exists():
         raise InputError(f"{out} already exists. Remove it, or choose another --out.")
-    given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("*.xodr"))]
-    names = town or ([*given, COUNTY_TOWN] if scenario else given or [DEFAULT_TOWN])
-    towns = [Town(town_file(known, name)).map for name in dict.fromkeys(names)]
     rng = random.Random(seed)
-    if scenario:
-        made = scenario_routes(towns, scenario, count, rng)
+    if gather:
+        made = gathered(gather, town, scenario, count, rng)
     else:
-        made = [generate_route(towns[n % len(towns)], str(n), length, rng) for n in range(count)]
-    if benchmark and not (made := report_on(made, benchmark, known)):
-        raise InputError("No generated route is left. Try another --seed or --town.")
+        given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("*.xodr"))]
+        names = town or ([*given, COUNTY_TOWN] if scenario else given or [DEFAULT_TOWN])
+        towns = [Town(town_file(known, name)).map for name in dict.fromkeys(names)]
+        count = count or USUAL_COUNT
+        if scenario:
+            made = scenario_routes(towns, scenario, count, rng)
+        else:
+            made = [
+                generate_route(towns[n % len(towns)], str(n), length, rng) for n in range(count)
+            ]
+    if (benchmark or gather) and not (made := report_on(made, benchmark, known)):
+        raise InputError("No route is left. Try another --seed or --town.")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         write_routes(out, made)

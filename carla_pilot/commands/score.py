@@ -36,7 +36,10 @@ def score(
         figures = asdict(ours)
         if comparison:
             pairs = [pair._asdict() for pair in comparison.pairs]
-            figures |= {"against": asdict(theirs[0]), "comparison": asdict(comparison) | {"pairs": pairs}}
+            figures |= {
+                "against": asdict(theirs[0]),
+                "comparison": asdict(comparison) | {"pairs": pairs},
+            }
         print(json.dumps(figures, indent=2))
         return
     print_totals(ours)

@@ -52,7 +52,7 @@ def draw_frame(
     rows = [[_camera_view(rig, *view, scale, stored, boxes, plans) for view in views]]
     size_px = rows[0][0].shape[1::-1]
     for kind in labels:
-        pictures = (_coloured(kind, route.label(index, kind, camera)) for camera, _ in views)
+        pictures = (coloured(kind, route.label(index, kind, camera)) for camera, _ in views)
         rows.append([cv2.resize(p, size_px, interpolation=cv2.INTER_NEAREST) for p in pictures])
     top = np.vstack([np.hstack(row) for row in rows])
     overhead = np.full((round(2 * SIDE_M * PIXELS_PER_M), top.shape[1], 3), BACKGROUND, np.uint8)
@@ -139,7 +139,7 @@ def _camera_view(
     return picture
 
 
-def _coloured(kind: LabelKind, values: np.ndarray) -> np.ndarray:
+def coloured(kind: LabelKind, values: np.ndarray) -> np.ndarray:
     if kind == "semantics":
         return np.asarray(TAG_COLOURS[values])
     if kind == "depth":

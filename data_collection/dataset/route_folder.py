@@ -29,7 +29,7 @@ def _write_json(path: Path, value: object) -> None:
     path.write_bytes(gzip.compress(json.dumps(value).encode(), compresslevel=3, mtime=0))
 
 
-def _read_json(path: Path) -> Any:
+def read_json(path: Path) -> Any:
     return json.loads(gzip.decompress(path.read_bytes()))
 
 
@@ -98,7 +98,7 @@ class RouteFolder:
         _write_json(self.path / RESULT_FILE, record)
 
     def result(self) -> dict[str, Any]:
-        return dict(_read_json(self.path / RESULT_FILE))
+        return dict(read_json(self.path / RESULT_FILE))
 
     def ego_motion(self) -> list[EgoTick]:
         lines = gzip.decompress((self.path / EGO_MOTION_FILE).read_bytes()).splitlines()
@@ -113,10 +113,10 @@ class RouteFolder:
         return len(list((self.path / "measurements").glob("[0-9]*.json.gz")))
 
     def measurement(self, index: int) -> Measurement:
-        return Measurement.model_validate(_read_json(self._file("measurements", index)))
+        return Measurement.model_validate(read_json(self._file("measurements", index)))
 
     def boxes(self, index: int) -> list[Box]:
-        return [Box.model_validate(box) for box in _read_json(self._file("boxes", index))]
+        return [Box.model_validate(box) for box in read_json(self._file("boxes", index))]
 
     def jpegs(self, index: int) -> tuple[bytes, ...]:
         return tuple(self._file(c.id, index, "jpg").read_bytes() for c in self.rig.cameras)

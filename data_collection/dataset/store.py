@@ -13,6 +13,7 @@ from data_collection.dataset.records import Manifest
 from data_collection.dataset.route_folder import RouteFolder
 from planner.errors import InputError
 from planner.settings import read_settings
+from policy.config import Knowledge
 from policy.rig import Rig
 
 DriverKind = Literal["expert", "disturbed", "learned"]
@@ -65,7 +66,12 @@ class Dataset:
         return self.root / "towns" / f"{safe_name(town)}.npy"
 
     def adopt(
-        self, recording: RouteFolder, driver: DriverKind, town: str, name: str, record: dict[str, Any]
+        self,
+        recording: RouteFolder,
+        driver: DriverKind,
+        town: str,
+        name: str,
+        record: dict[str, Any],
     ) -> None:
         """Give a finished recording its result, and move it in with one rename."""
         town = safe_name(town)
@@ -91,6 +97,11 @@ class Dataset:
         """A fault casts doubt on the labels only if the expert was driving undisturbed."""
         clean = [route for route in self.routes("expert") if not fault_in(route.result())]
         return clean + self.routes("disturbed") + self.routes("learned")
+
+    def knows(self, route: RouteFolder) -> frozenset[Knowledge]:
+        """The kinds of label that a route has, beside its plan."""
+        seen: list[Knowledge] = ["visibility"] if self.rig.lidar else []
+        return frozenset(["lanes", "boxes", "signals", *seen])
 
     def lanes(self, route: RouteFolder) -> np.ndarray:
         """A `LANE_PIECE` for each stretch of the driving lanes of a route's town."""

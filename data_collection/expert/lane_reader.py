@@ -12,6 +12,7 @@ from data_collection.routes.network import bearing, neighbours
 from planner.frames import arc_lengths_m, interpolate
 
 BEYOND_LANE_M, MOST_LANES = 140.0, 12
+BESIDE_SIDEWALK_M = 11.0  # between their centres
 NEAR_LANE_M = 2.5
 BESIDE = {"same way": Beside.SAME_WAY, "oncoming": Beside.ONCOMING}
 RIDDEN = carla.LaneType.Driving | carla.LaneType.Biking
@@ -33,7 +34,11 @@ class _Way(NamedTuple):
 def lane_at(town: carla.Map, point_m: np.ndarray) -> Lane:
     waypoint = town.get_waypoint(carla.Location(*point_m))
     left, right = (BESIDE.get(kind, Beside.NOTHING) for kind in neighbours(waypoint))
-    return Lane(waypoint.lane_width, left, right, waypoint.is_junction)
+    sidewalk = town.get_waypoint(waypoint.transform.location, True, carla.LaneType.Sidewalk)
+    apart_m = (
+        sidewalk.transform.location.distance(waypoint.transform.location) if sidewalk else math.inf
+    )
+    return Lane(waypoint.lane_width, left, right, waypoint.is_junction, apart_m < BESIDE_SIDEWALK_M)
 
 
 def _key(waypoint: carla.Waypoint) -> Key:

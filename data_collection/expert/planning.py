@@ -8,11 +8,12 @@ import numpy as np
 from data_collection.expert import right_of_way
 from data_collection.expert.conflicts import Blocks, Course, blocks_on
 from data_collection.expert.detours import Detour, Placed, place
+from data_collection.expert.habits import Habits
 from data_collection.expert.right_of_way import Choice
 from data_collection.expert.route import Beside, RouteLine
 from data_collection.expert.signals import SignalKeeper, next_line
 from data_collection.expert.snapshot import Body, Snapshot, StopLine
-from data_collection.expert.speed import BRISK, Drive, Manner, roll_out, speed_caps_mps
+from data_collection.expert.speed import CALM, Drive, Manner, roll_out, speed_caps_mps
 from data_collection.expert.steering import Steering, course_along, gates_along
 from planner.frames import arc_lengths_m, interpolate
 from planner.localisation import STANDSTILL_MPS
@@ -20,9 +21,10 @@ from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINTS, Plan
 from policy.rig import TICK_S
 
 TOP_SPEED_MPS, SIGNAL_SPEED_MPS = 22.0, 14.0
+BESIDE_SIDEWALK_MPS = 13.0  # from which it can stop for a walker who steps out 15 m ahead
 BRISK_OVER_CRUISE_MPS, FASTEST_MERGE_MPS = 3.0, 25.0
 DRIVEN_OVER_HALF_HEIGHT_M, OTHER_LEVEL_M = 0.12, 3.5
-SEEKING_A_GAP_SHARE = 0.5
+SEEKING_A_GAP_SHARE, HELD_BY_SIGNAL_WITHIN_M = 0.5, 8.0
 ASSERTS_AFTER_S, ASSERTS_FOR_M, UNDER_WAY_MPS = 6.0, 15.0, 3.0
 
 
@@ -36,7 +38,7 @@ class Decision(NamedTuple):
 class Expert:
     def __init__(self, line: RouteLine, top_speed_mps: float = TOP_SPEED_MPS) -> None:
         self.line, self._top_speed_mps = line, top_speed_mps
-        self._steering, self._signals = Steering(line), SignalKeeper()
+        self._steering, self._signals, self._habits = Steering(line), SignalKeeper(), Habits()
         self._progress_m = self._stood_s = self._waited_s = 0.0
         self._assertive_until_m = -math.inf
         self._last: Choice | None = None
@@ -49,13 +51,16 @@ class Expert:
         if self._last is None:
             steering.start(ego)
         placed = [p for p in place(world.others, line, ego.along_m) if self._matters(p)]
-        others = [other.body for other in placed]
+        self._habits.watch(car, [other.body for other in placed], self._waited_s > 0)
+        others = [self._habits.expected(other.body) for other in placed]
         stop_m = self._signals.stop_m(world.stop_lines, car, ego.along_m)
         is_held_up = car.speed_mps < STANDSTILL_MPS and math.isinf(stop_m)
         self._stood_s = self._stood_s + TICK_S if is_held_up else 0.0
         steering.give_up_on_blockers(placed, ego, self._stood_s)
         cruise_mps = min(world.speed_limit_mps, self._top_speed_mps)
         planned = steering.detours(placed, ego, cruise_mps)
+        if line.lane_at(ego.along_m + car.speed_mps).beside_sidewalk:
+            cruise_mps = min(cruise_mps, BESIDE_SIDEWALK_MPS)
         stop_m = min(stop_m, steering.look_first_m(planned, ego, TICK_S))
         # Traffic that never leaves a gap lets in a car that edges forward, but not one head-on.
         if self._waited_s > ASSERTS_AFTER_S:
@@ -81,7 +86,8 @@ class Expert:
         else:
             course, choice = attempt(planned, cruise_mps * (SEEKING_A_GAP_SHARE if ways else 1.0))
         self._last = choice
-        self._waited_s += TICK_S * (choice.gives_way and car.speed_mps < 1.0 and math.isinf(stop_m))
+        is_waiting = choice.gives_way and car.speed_mps < 1.0 and stop_m > HELD_BY_SIGNAL_WITHIN_M
+        self._waited_s += TICK_S * is_waiting
         self._waited_s *= car.speed_mps < UNDER_WAY_MPS
         path_m = car.pose.to_local(course.poses[:, :2])
         steps_m = PATH_STEP_M * np.arange(1, PATH_POINTS + 1)
@@ -121,7 +127,7 @@ class Expert:
             curvature = np.fmax(curvature, 0.4 * bending)
 
         def roll(manner: Manner, hold_m: float, blocks: Blocks) -> Drive:
-            top_mps = np.minimum(limits_mps, hurry_mps if manner == BRISK else cruise_mps)
+            top_mps = np.minimum(limits_mps, cruise_mps if manner == CALM else hurry_mps)
             top_mps = np.minimum(top_mps, np.sqrt(manner.cornering_mps2 / (curvature + 1e-6)))
             caps_mps = speed_caps_mps(course.ahead_m, top_mps, manner)
             return roll_out(car.speed_mps, manner, caps_mps, min(stop_m, hold_m), blocks)

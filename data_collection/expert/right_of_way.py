@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from data_collection.expert.conflicts import Blocks
-from data_collection.expert.speed import BRISK, CALM, Drive, Manner, clashes
+from data_collection.expert.speed import BRISK, CALM, DASH, Drive, Manner, clashes
 
 # In time steps and metres. Once under way the ego accepts less, or it would dither.
 WAITING_MARGINS, GOING_MARGINS, NO_MARGINS = (4, 1.4), (1, 0.4), (0, 0.0)
+DASHING_MARGINS = (0, -0.2)  # it eats into the room beside, since a halt half way leaves no run-up
 SLOWER_MPS, CHASE_STEPS, WORTH_HURRYING_M = 2.0, 35, 6.0
 FIRM_BRAKING_MPS2, OVERSHOOT_M = 5.0, 1.0
-PATIENCE_S = 3.0
+PATIENCE_S, DASHES_AFTER_S = 3.0, 6.0
+# The longer that no gap has come, the tighter the one that will do.
+MARGINS_AFTER_S = ((30.0, NO_MARGINS), (11.0, GOING_MARGINS), (DASHES_AFTER_S, (2, 0.7)))
 BEFORE_VULNERABLE_M, BEFORE_VEHICLE_M = 2.5, 1.0
 OPEN_ROAD_STEPS = 45  # away from gates, a later clash is too uncertain to act on
 
@@ -44,6 +47,10 @@ def choose(
     waited_s: float,
 ) -> Choice:
     margins = WAITING_MARGINS if last and last.gives_way else GOING_MARGINS
+    is_dashing = bool(last and last.manner == DASH)
+    hurried = DASH if is_dashing or waited_s > DASHES_AFTER_S else BRISK
+    tightest = next((tight for after_s, tight in MARGINS_AFTER_S if waited_s > after_s), margins)
+    hurried_margins = DASHING_MARGINS if is_dashing else min(margins, tightest)
     followers = blocks.select(blocks.is_follower & blocks.is_steady)
     blocks = blocks.select(~blocks.is_follower)
 
@@ -56,10 +63,10 @@ def choose(
         found[:, OPEN_ROAD_STEPS:] &= gated
         return found
 
-    calm, brisk = roll(CALM, math.inf, blocks), roll(BRISK, math.inf, blocks)
-    clash, brisk_is_clear = trouble(calm), not trouble(brisk).any()
+    calm, brisk = roll(CALM, math.inf, blocks), roll(hurried, math.inf, blocks)
+    clash, brisk_is_clear = trouble(calm), not trouble(brisk, hurried_margins).any()
     if brisk_is_clear and _must_hurry(calm, brisk, followers, gates):
-        return Choice(brisk, BRISK)
+        return Choice(brisk, hurried)
     if not clash.any():
         return Choice(calm)
     step = int(clash.any(axis=0).argmax())
@@ -70,20 +77,20 @@ def choose(
         blocks.along_mps[rows, step] > calm.speeds_mps.max() + 1
     )
     merges = bool(outruns.all()) or any(gate.is_urgent for gate in around)
-    is_hurrying = bool(last and last.manner == BRISK)
+    is_hurrying = bool(last and last.manner != CALM)
     if brisk_is_clear and around and (merges or is_hurrying or waited_s > PATIENCE_S):
-        return Choice(brisk, BRISK)
+        return Choice(brisk, hurried)
     braking_m = speed_mps**2 / (2 * FIRM_BRAKING_MPS2)
     for gate in around:
         if gate.hold_m + OVERSHOOT_M > braking_m:
             return Choice(roll(CALM, gate.hold_m, blocks), gives_way=True)
     vulnerable = bool(blocks.is_vulnerable[clash.any(axis=1)].any())
     if brisk_is_clear and around and not vulnerable:
-        return Choice(brisk, BRISK)
+        return Choice(brisk, hurried)
     entry_m = blocks.near_m[clash.any(axis=1)].min()
     short_m = entry_m - (BEFORE_VULNERABLE_M if vulnerable else BEFORE_VEHICLE_M)
     options = [Choice(roll(CALM, short_m, blocks), gives_way=True), Choice(calm)]
-    options += [Choice(brisk, BRISK)] if around else []
+    options += [Choice(brisk, hurried)] if around else []
     if vulnerable and entry_m > 0:
         return options[0]
     return min(options, key=lambda option: _danger(option.drive, trouble(option.drive, NO_MARGINS)))

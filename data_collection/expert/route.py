@@ -30,6 +30,7 @@ class Lane(NamedTuple):
     left: Beside = Beside.NOTHING
     right: Beside = Beside.NOTHING
     in_junction: bool = False
+    beside_sidewalk: bool = False
 
 
 class RouteLine:

@@ -27,6 +27,9 @@ class Manner(NamedTuple):
 
 CALM = Manner(2.8, 3.0, 3.0, 2.8, 0.7, 0.85)
 BRISK = Manner(5.2, 3.5, 6.0, 2.0, 0.25, 1.0)  # for a gap that the calm manner would miss
+DASH = Manner(
+    6.4, 4.5, 8.4, 1.2, 0.1, 1.0
+)  # near the car's limits, for a stream with no better gap
 
 
 class Drive(NamedTuple):

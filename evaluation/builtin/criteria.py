@@ -195,8 +195,4 @@ class MinimumSpeed(Criterion):
     def _judge_part(self) -> list[Infraction]:
         percent = round(100 * self._ego_sum / self._traffic_sum, 2) if self._traffic_sum else 100.0
         message = f"Average speed is {percent}% of the surrounding traffic's one"
-        return (
-            [Infraction("min_speed_infractions", message)]
-            if percent < 100
-            else []
-        )
+        return [Infraction("min_speed_infractions", message)] if percent < 100 else []

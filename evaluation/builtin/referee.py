@@ -28,7 +28,9 @@ class Referee:
         self._bumper.listen(collisions.events.put)
         self._criteria = [
             collisions,
-            RedLights(town, list(actors.filter("traffic.traffic_light")), ego.bounding_box.extent.x),
+            RedLights(
+                town, list(actors.filter("traffic.traffic_light")), ego.bounding_box.extent.x
+            ),
             StopSigns(town, list(actors.filter("traffic.stop"))),
             criteria.OutsideLanes(town, allows_oncoming),
             criteria.MinimumSpeed(float(route.along_m[-1]), traffic_speeds_mps),

@@ -50,7 +50,9 @@ class Section:
     @cached_property
     def entries(self) -> list[Entry]:
         """The lowest score first."""
-        drives = sorted(self.run.drives.values(), key=lambda d: (d.is_success, d.scores.score_composed))
+        drives = sorted(
+            self.run.drives.values(), key=lambda d: (d.is_success, d.scores.score_composed)
+        )
         return [self._entry(drive) for drive in drives]
 
     @cached_property
@@ -79,7 +81,9 @@ class Section:
             try:
                 line_m, ticks = track.read_line_m(folder), track.read_track(folder)
             except (ValueError, TypeError) as error:
-                raise InputError(f"The track in {folder} is damaged: {first_fault(error)}") from error
+                raise InputError(
+                    f"The track in {folder} is damaged: {first_fault(error)}"
+                ) from error
             video = folder / track.VIDEO_FILE if (folder / track.VIDEO_FILE).exists() else None
         events = events_of(drive, ticks, line_m)
         return Entry(drive, events, route_map(line_m, ticks[:, track.POSITION], events), video)

@@ -23,7 +23,7 @@ PHRASES = {
     "scenario_timeouts": "Did not get through a scenario in time",
 }
 ENDINGS = {
-    results.SIMULATION_CRASHED: "The server or the evaluator crashed, which is no fault of the agent",
+    results.SIMULATION_CRASHED: "The server or the evaluator crashed, not the agent",
     results.AGENT_CRASHED: "The agent raised an error",
     results.AGENT_NOT_SET_UP: "The agent raised an error while it was being set up",
     results.SENSORS_INVALID: "The evaluator refused the agent's sensors",
@@ -56,7 +56,9 @@ def events_of(drive: Drive, ticks: np.ndarray, line_m: np.ndarray) -> list[Event
         events.append(_at(f"Ended with the status: {drive.status}", ticks, len(ticks) - 1))
     slowest = min(percentages(drive.infractions.get(MINIMUM_SPEED, [])), default=100.0)
     if not events and slowest < 100 and drive.scores.score_penalty < 1:
-        events.append(Event(f"Lost points for speed alone: at worst {slowest:.0f}% of the traffic's"))
+        events.append(
+            Event(f"Lost points for speed alone: at worst {slowest:.0f}% of the traffic's")
+        )
     return sorted(events, key=lambda event: np.inf if event.time_s is None else event.time_s)
 
 

@@ -35,7 +35,9 @@ def route_map(line_m: np.ndarray, driven_m: np.ndarray, events: list[Event]) -> 
         return np.asarray(((points_m - centre_m) * px_per_m + SIZE_PX / 2).round(1))
 
     def polyline(points_m: np.ndarray) -> str:
-        corners = LineString(pixels(points_m)).simplify(DETAIL_PX).coords if len(points_m) > 1 else []
+        corners = (
+            LineString(pixels(points_m)).simplify(DETAIL_PX).coords if len(points_m) > 1 else []
+        )
         return " ".join(f"{x:g},{y:g}" for x, y in corners)
 
     scale_m = 10 ** np.floor(np.log10(LONGEST_SCALE_PX / px_per_m))

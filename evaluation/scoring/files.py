@@ -31,7 +31,7 @@ class Declaration(Foreign):
 
 class _Checkpoint(Foreign):
     records: list[Drive]
-    progress: list[NonNegativeInt] = []
+    progress: tuple[NonNegativeInt, ...] = ()
 
 
 class _Layout(Foreign):

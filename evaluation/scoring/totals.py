@@ -66,7 +66,10 @@ def total(
     counts = Counter[str]()
     for drive in drives:
         counts.update({key: len(found) for key, found in drive.infractions.items()})
-    kinds = [*(k for k in INFRACTION_LABELS if k in counts), *sorted(counts.keys() - INFRACTION_LABELS)]
+    kinds = [
+        *(k for k in INFRACTION_LABELS if k in counts),
+        *sorted(counts.keys() - INFRACTION_LABELS),
+    ]
     driven_km = sum(drive.driven_km for drive in drives)
     tallies, undecided = tally_abilities(drives, junction_percent) if is_bench2drive else ({}, 0)
     rates = [tally.rate for tally in tallies.values()]

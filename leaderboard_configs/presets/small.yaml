@@ -10,16 +10,40 @@ policy:
     jpeg_quality: 90
     lidar: {x_m: 0.0, y_m: 0.0, z_m: 2.3, yaw_deg: 0}
     target_spacing_m: 50
-  extent: {behind_m: 8, ahead_m: 40, side_m: 16}
   replan_s: 0.25
-  history_s: 0.5
-  image_channels: 40
-  bev_channels: 32
-  planner_channels: 256
-  mode_speeds_mps: [0.0, 1.0, 2.0, 3.2, 4.5, 5.8, 7.0, 8.3]
-training:
-  epochs: 6
-  batch_size: 32
-  learning_rate: 0.002
-  weight_decay: 0.02
-  validation_share: 0.03
+  scene:
+    extent: {behind_m: 16, ahead_m: 48, side_m: 20}
+    history_s: 0.5
+    image:
+      frozen_backbone: null
+      widest_px: 512
+      channels: 40
+      heads: 2
+      trunk_layers: 0
+      neck_blocks: 0
+      frustum_depths: 4
+      head_channels: 32
+    lidar:
+      voxel_m: 0.5
+      band_edges_m: [-1.5, 0.075, 0.305, 1.205, 3.005]  # road, kerb, low, high
+      voxel_channels: 4
+      column_channels: [16]
+    bev:
+      cell_m: 1.0
+      cell_channels: [32, 48, 64]
+      channels: 64
+      heads: 2
+      query_heights: 2
+      image_layers: 1
+      history_layers: 1
+      layers: 2
+      registers: 4
+      decoder_channels: [48, 24]
+      field_cell_m: 0.5
+  planner:
+    channels: 160
+    heads: 4
+    self_layers: 1
+    mode_speeds_mps: [0.0, 1.2, 2.6, 4.2, 6.2, 8.3, 10.2, 12.0]
+perception: {epochs: 4, batch_size: 32, learning_rate: 0.002, weight_decay: 0.02}
+driving: {epochs: 6, batch_size: 32, learning_rate: 0.0015, weight_decay: 0.02}

@@ -1,1 +1,1 @@
-"""The driving network: a frame encoder, a BEV decoder and a planner."""
+"""One network for every preset: a frame encoder, a BEV encoder, fields, a planner and a scorer."""

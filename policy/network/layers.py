@@ -1,5 +1,6 @@
-"""Small building blocks."""
+"""Small building blocks. Grids are (B, C, rows, columns), and tokens are (B, T, C)."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,13 +18,73 @@ def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, outputs))
 
 
-def doubled(features: Tensor) -> Tensor:
-    return functional.interpolate(features, scale_factor=2.0)
+def head(channels: int, outputs: int, starts_at_zero: bool = False) -> nn.Sequential:
+    layers = nn.Sequential(nn.LayerNorm(channels), perceptron(channels, channels, outputs))
+    for parameter in list(layers.parameters())[-2:] if starts_at_zero else ():
+        nn.init.zeros_(parameter)
+    return layers
+
+
+def add_constants(module: nn.Module, **values: np.ndarray | Tensor) -> None:
+    """They follow the module to its device, and stay out of its weights."""
+    for name, value in values.items():
+        tensor = torch.as_tensor(value)
+        module.register_buffer(
+            name, tensor.float() if tensor.is_floating_point() else tensor, False
+        )
+
+
+def in_full_precision(like: Tensor) -> torch.autocast:
+    """Metres and radians need more precision than BF16 has."""
+    return torch.autocast(like.device.type, enabled=False)
+
+
+def working_dtype(like: Tensor) -> torch.dtype:
+    device = like.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+
+
+def symlog(values: Tensor) -> Tensor:
+    return values.sign() * values.abs().log1p()
+
+
+def tokens_of(grid: Tensor) -> Tensor:
+    return grid.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def grid_of(tokens: Tensor, rows: int) -> Tensor:
+    return tokens.unflatten(1, (rows, -1)).permute(0, 3, 1, 2)
 
 
 def sample_bev(features: Tensor, points_m: Tensor, extent: BevExtent) -> Tensor:
-    """Read (B, C, rows, columns) at (B, H, W, 2) ego points, as (B, C, H, W); zero outside."""
-    corner_m, size_m = (points_m.new_tensor(v) for v in (extent.corner_m, extent.size_m))
-    grid = (2 * (points_m - corner_m) / size_m - 1).flip(-1)
-    with torch.autocast(features.device.type, enabled=False):
-        return functional.grid_sample(features.float(), grid.float(), align_corners=False)
+    """Read a grid at (B, H, W, 2) ego points, as (B, C, H, W); zero outside."""
+    forward = 2 * (points_m[..., 0] + extent.behind_m) / (extent.behind_m + extent.ahead_m) - 1
+    places = torch.stack([points_m[..., 1] / extent.side_m, forward], -1)
+    with in_full_precision(features):
+        return functional.grid_sample(features.float(), places.float(), align_corners=False)
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        half = channels // 2
+        self.layers = nn.Sequential(convolution(channels, half), nn.Conv2d(half, channels, 1))
+
+    def forward(self, grid: Tensor) -> Tensor:
+        changed: Tensor = grid + self.layers(grid)
+        return changed
+
+
+class Doubling(nn.Module):
+    """Twice the rows and columns, by PixelShuffle."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.spread = nn.Conv2d(inputs, 4 * outputs, 3, padding=1)
+        self.mix = nn.Conv2d(outputs, outputs, 1)
+
+    def forward(self, grid: Tensor, skip: Tensor | None = None) -> Tensor:
+        larger = functional.pixel_shuffle(self.spread(grid), 2)
+        larger = larger if skip is None else larger + skip
+        mixed: Tensor = larger + self.mix(functional.silu(larger))
+        return mixed

@@ -1,37 +1,71 @@
 """The whole network."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from torch import Tensor, nn
 
-from policy.config import PolicyConfig
-from policy.network.decoder import BevDecoder
-from policy.network.encoder import EncodedFrame, FrameEncoder
-from policy.network.planner import Planner, Proposals
+from policy.config import Knowledge, PolicyConfig
+from policy.network.backbones import FrozenLoader, load_pretrained
+from policy.network.bev import BevEncoder
+from policy.network.fields import DrivingFields, TeachingFields, driving_head, teaching_head
+from policy.network.frame import EncodedFrame, FrameEncoder
+from policy.network.image import ImageEncoder
+from policy.network.planner import Planner, Proposals, StopLine
+from policy.network.scorer import Scorer
+
+
+class Frames(NamedTuple):
+    current: EncodedFrame
+    previous: EncodedFrame
+    history: Tensor  # (B, 4), from `history_features`
+
+
+class Sight(NamedTuple):
+    """What a network that is not blind adds to its proposals."""
+
+    fields: DrivingFields
+    stop_line: StopLine
+    verdict_logits: Tensor  # (B, modes, Verdict)
+    lamp_logits: Tensor
+    teaching: TeachingFields | None
 
 
 class Outputs(NamedTuple):
     proposals: Proposals
-    field_logits: Tensor
+    sight: Sight | None = None
 
 
 class DrivingNetwork(nn.Module):
     """Call `encoder` once for each frame; the network itself plans from two encoded frames."""
 
-    def __init__(self, config: PolicyConfig) -> None:
+    def __init__(self, config: PolicyConfig, load_frozen: FrozenLoader = load_pretrained) -> None:
         super().__init__()
-        self.config = config
-        self.encoder = FrameEncoder(config)
-        self.decoder = BevDecoder(config)
-        self.planner = Planner(config, self.encoder.summary_channels)
+        self.config, lamp_channels = config, 0
+        self.knows: frozenset[Knowledge] = frozenset(get_args(Knowledge))
+        if scene := config.scene:
+            self.encoder = FrameEncoder(config, load_frozen)
+            self.bev = BevEncoder(scene)
+            self.fields, self.teaching = driving_head(scene.bev), teaching_head(scene.bev)
+            self.scorer = Scorer(config, scene)
+            lamp_channels = self.encoder.lamps.summary_channels
+        self.planner = Planner(config, lamp_channels)
+
+    @property
+    def image(self) -> ImageEncoder:
+        return self.encoder.image
 
     def forward(
-        self,
-        frame: EncodedFrame,
-        previous_bev: Tensor,
-        history: Tensor,
-        motion: Tensor,
-        targets_m: Tensor,
+        self, frames: Frames | None, motion: Tensor, targets_m: Tensor, teaching: bool = False
     ) -> Outputs:
-        bev = self.decoder(frame.bev, previous_bev, history, targets_m)
-        return Outputs(self.planner(bev, frame.signal_summary, motion, targets_m), bev.field_logits)
+        if frames is None:
+            return Outputs(self.planner(None, None, motion, targets_m)[0])
+        bev = self.bev(*frames, targets_m, self.encoder.queries)
+        proposals, line, scene = self.planner(bev, frames.current.lamp_summary, motion, targets_m)
+        sight = Sight(
+            DrivingFields(*self.fields(bev.grids[-1])),
+            line,
+            self.scorer(proposals, bev, scene, motion),
+            frames.current.lamp_logits,
+            TeachingFields(*self.teaching(bev.grids[-1])) if teaching else None,
+        )
+        return Outputs(proposals, sight)

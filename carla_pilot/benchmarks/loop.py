@@ -1,0 +1,58 @@
+"""Times whole commands, as a user runs them, on the smoke routes."""
+
+import json
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evaluation import results
+from evaluation.processes import module_command
+
+TIMEOUT_S, RECORDS = 1800, 2200
+
+
+def _seconds(*arguments: object) -> float:
+    started_s = time.perf_counter()
+    subprocess.run(
+        module_command("carla_pilot", *arguments),
+        capture_output=True,
+        check=True,
+        timeout=TIMEOUT_S,
+    )
+    return time.perf_counter() - started_s
+
+
+def _drive(command: str, out: Path, *arguments: object) -> tuple[float, float, float]:
+    """The seconds that the command took, that its routes' runners took, and of game time."""
+    wall_s = _seconds(command, "--out", out, *arguments)
+    meta = json.loads((out / "results.json").read_bytes())["_checkpoint"]["global_record"]["meta"]
+    return wall_s, meta["duration_system"], meta["duration_game"]
+
+
+def measure() -> dict[str, float]:
+    with TemporaryDirectory() as name:
+        folder, expert = Path(name), ("--agent=expert", "--repetitions=2")
+        _drive("collect", folder / "compiling", "--routes-subset=0")
+        alone_s, driving_s, _ = _drive("eval", folder / "one", *expert)
+        paired_s, _, _ = _drive("eval", folder / "two", *expert, "--workers=2")
+        policy_s, _, policy_game_s = _drive("eval", folder / "policy")
+        collecting_s, _, collected_s = _drive("collect", folder / "data")
+        written = json.loads((folder / "one/results.json").read_bytes())
+        records = written["_checkpoint"]["records"]
+        many = [
+            records[n % len(records)] | {"route_id": f"RouteScenario_{n}_rep0"}
+            for n in range(RECORDS)
+        ]
+        results.write_json(folder / "many.json", results.results_file(many, RECORDS, []))
+        return {
+            "policy_times_real_time": policy_game_s / policy_s,
+            "collect_times_real_time": collected_s / collecting_s,
+            "supervision_s_per_route": (alone_s - driving_s) / len(records),
+            "two_workers_speed_up": alone_s / paired_s,
+            "score_2200_records_s": statistics.median(
+                _seconds("score", folder / "many.json") for _ in range(3)
+            ),
+            "help_s": statistics.median(_seconds("--help") for _ in range(5)),
+        }

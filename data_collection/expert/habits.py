@@ -1,0 +1,62 @@
+"""While the ego waits, it learns which way a stream of cars takes, and expects more of that."""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from data_collection.expert.snapshot import Body, LanePath
+
+WATCHED_WITHIN_M, JUDGED_WITHIN_M, FORGETS_AFTER_M = 40.0, 25.0, 20.0
+TICKS_PER_LOOK, MOST_PLACES = 3, 1200
+ON_TRAIL_M, HEADING_WEIGHT_M, USED_FROM_SHARE = 1.8, 2.0, 0.9
+FEWEST_CARS = 3
+
+
+class Habits:
+    def __init__(self) -> None:
+        self._trail: deque[tuple[float, float, float, float]] = deque(maxlen=MOST_PLACES)
+        self._cars: set[int] = set()
+        self._tree: KDTree | None = None
+        self._watched_from_m, self._ticks = np.zeros(2), 0
+
+    def watch(self, ego: Body, others: list[Body], is_waiting: bool) -> None:
+        here_m = ego.pose.position_m
+        if math.dist(here_m, self._watched_from_m) > FORGETS_AFTER_M:
+            self._trail.clear()
+            self._cars, self._tree = set(), None
+        self._ticks += 1
+        if not is_waiting or self._ticks % TICKS_PER_LOOK:
+            return
+        self._watched_from_m = here_m
+        for body in others:
+            x_m, y_m, yaw_rad = body.pose
+            if body.paths and math.dist(here_m, (x_m, y_m)) < WATCHED_WITHIN_M:
+                self._cars.add(body.id)
+                heading = HEADING_WEIGHT_M * math.cos(yaw_rad), HEADING_WEIGHT_M * math.sin(yaw_rad)
+                self._trail.append((x_m, y_m, *heading))
+        self._tree = KDTree(self._trail) if len(self._cars) >= FEWEST_CARS else None
+
+    def expected(self, body: Body) -> Body:
+        """The same body, left with the ways that others have just taken, if there are any."""
+        used = [path for path in body.paths if len(body.paths) > 1 and self._is_used(path)]
+        return (
+            replace(body, paths=tuple(p._replace(turns_left_at_m=math.inf) for p in used))
+            if used
+            else body
+        )
+
+    def _is_used(self, path: LanePath) -> bool:
+        if self._tree is None:
+            return False
+        places = np.hstack([path.points_m[:-1], HEADING_WEIGHT_M * np.diff(path.points_m, axis=0)])[
+            ::3
+        ]
+        near = places[
+            np.linalg.norm(places[:, :2] - self._watched_from_m, axis=1) < JUDGED_WITHIN_M
+        ]
+        return bool(
+            len(near) and (self._tree.query(near)[0] < ON_TRAIL_M).mean() >= USED_FROM_SHARE
+        )

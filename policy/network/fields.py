@@ -1,0 +1,57 @@
+"""Maps of the ground around the car, as logits."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from planner.plan import Signal
+from planner.rerank import OCCUPANCY_TIMES_S
+from policy.config import BevConfig
+
+LANE_CLASSES = 5
+SPARSE_LOGIT = -4.0
+
+
+class DrivingFields(NamedTuple):
+    """What the reranker reads. Each is (B, channels, rows, columns)."""
+
+    drivable: Tensor
+    occupancy: Tensor
+
+
+class TeachingFields(NamedTuple):
+    """These only shape the features, so driving skips them."""
+
+    risk: Tensor  # of what the LiDAR cannot see
+    distribution: Tensor  # of the waypoints
+    route: Tensor
+    stop_line: Tensor
+    light_state: Tensor  # Signal, without NONE
+    lane_class: Tensor
+    lane_direction: Tensor  # a vector, not logits
+
+
+class FieldHead(nn.Module):
+    def __init__(self, bev: BevConfig, sizes: list[int], sparse: list[bool]) -> None:
+        super().__init__()
+        self._sizes, self._factor = sizes, round(bev.decoded_m / bev.field_cell_m)
+        self.logits = nn.Conv2d(bev.decoder_channels[-1], sum(sizes) * self._factor**2, 1)
+        starts = SPARSE_LOGIT * torch.tensor(sparse)
+        self.logits.bias = nn.Parameter(
+            starts.repeat_interleave(torch.tensor(sizes) * self._factor**2)
+        )
+
+    def forward(self, grid: Tensor) -> tuple[Tensor, ...]:
+        fields = functional.pixel_shuffle(self.logits(grid), self._factor)
+        return fields.to(torch.float32, memory_format=torch.contiguous_format).split(self._sizes, 1)  # type: ignore[no-any-return,call-overload]
+
+
+def driving_head(bev: BevConfig) -> FieldHead:
+    return FieldHead(bev, [1, len(OCCUPANCY_TIMES_S)], [False, True])
+
+
+def teaching_head(bev: BevConfig) -> FieldHead:
+    sizes = [1, 1, 1, 1, len(Signal) - 1, LANE_CLASSES, 2]
+    return FieldHead(bev, sizes, [False, False, True, False, False, False, False])

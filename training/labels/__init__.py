@@ -1,0 +1,1 @@
+"""What the network is taught, worked out from what was recorded."""

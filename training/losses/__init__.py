@@ -1,0 +1,1 @@
+"""What each stage minimises. Every loss is in FP32."""

@@ -1,0 +1,103 @@
+"""All of the driving stage's losses, and their weights."""
+
+import torch
+from torch import Tensor
+
+from planner.bev import BevExtent
+from policy.network.model import Outputs, Sight
+from policy.network.planner import Proposals
+from training.labels.manoeuvre import Behaviours
+from training.labels.rasters import planes_of
+from training.losses import fields, plans, signals
+from training.losses.common import entropy
+from training.losses.verdicts import scorer_loss, verdict_labels
+from training.samples import DrivingSample
+
+WEIGHTS = {
+    "trajectory": 1.5,
+    "confidence": 0.7,
+    "behaviour": 0.5,
+    "distribution": 0.05,
+    "risk": 0.3,
+    "drivable": 2.0,
+    "lane_class": 0.5,
+    "lane_direction": 0.3,
+    "centreline": 0.5,
+    "boundary": 0.5,
+    "stop_line": 0.3,
+    "light_state": 0.1,
+    "stop_crossing": 0.5,
+    "path": 2.0,
+    "route": 8.0,
+    "occupancy": 30.0,
+    "signal": 1.0,
+    "stop_distance": 0.4,
+    "lamps": 0.3,
+    "scorer": 1.0,
+}
+STOPS_FOR_RED = Behaviours._fields.index("stops_for_red")
+
+
+def driving_losses(
+    outputs: Outputs, sample: DrivingSample, extent: BevExtent | None
+) -> dict[str, Tensor]:
+    proposals, sight = outputs
+    shares = plans.mode_shares(proposals, sample.speeds_mps)
+    losses = {
+        "trajectory": plans.trajectory_loss(proposals, sample.path_m, sample.speeds_mps, shares),
+        "confidence": plans.confidence_loss(proposals, shares),
+        "behaviour": entropy(proposals.behaviour_logits, sample.behaviours).mean(),
+        "path": plans.path_loss(proposals, sample.path_m),
+    }
+    if not (sight and extent):
+        return losses
+    off_road, has_lanes = planes_of(sample.planes).off_road, sample.knows("lanes")
+    must_stop, has_signals = sample.behaviours[:, STOPS_FOR_RED], sample.knows("signals")
+    labels = scorer_labels(proposals, sample, extent)
+    return {
+        **losses,
+        **_field_losses(sight, sample),
+        "centreline": plans.centreline_loss(
+            proposals, sample.centreline_m, sample.on_centreline, shares
+        ),
+        "boundary": plans.boundary_loss(proposals, sample.path_m, off_road, has_lanes, extent),
+        "stop_crossing": plans.stop_crossing_loss(proposals, sample.stop_line_m, must_stop),
+        "signal": signals.signal_loss(sight.stop_line, sample.signal, has_signals),
+        "stop_distance": signals.stop_distance_loss(
+            sight.stop_line, sample.signal, sample.stop_line_m
+        ),
+        "lamps": signals.lamp_loss(
+            sight.lamp_logits, sample.signal, sample.lamp_tokens, has_signals
+        ),
+        "scorer": scorer_loss(sight.verdict_logits, labels, sample.knows("boxes"), has_lanes),
+    }
+
+
+def scorer_labels(proposals: Proposals, sample: DrivingSample, extent: BevExtent) -> Tensor:
+    paths_m = torch.cat([sample.path_m[:, None], proposals.paths_m], 1)
+    speeds_mps = torch.cat([sample.speeds_mps[:, None], proposals.speeds_mps], 1)
+    return verdict_labels(
+        paths_m, speeds_mps, sample.futures, planes_of(sample.planes).off_road, extent
+    )
+
+
+def _field_losses(sight: Sight, sample: DrivingSample) -> dict[str, Tensor]:
+    planes, taught, has_lanes = planes_of(sample.planes), sight.teaching, sample.knows("lanes")
+    assert taught
+    return {
+        "distribution": fields.distribution_loss(taught.distribution, planes.distribution),
+        "risk": fields.binary_loss(taught.risk, planes.risk, sample.knows("visibility")),
+        "drivable": fields.binary_loss(sight.fields.drivable, planes.drivable, has_lanes),
+        "lane_class": fields.lane_class_loss(taught.lane_class, planes.lane_class, has_lanes),
+        "lane_direction": fields.lane_direction_loss(
+            taught.lane_direction, planes.lane_heading, planes.lane_class
+        ),
+        "stop_line": fields.stop_line_loss(
+            taught.stop_line, planes.stop_line, sample.knows("signals")
+        ),
+        "light_state": fields.light_state_loss(taught.light_state, planes.stop_line, sample.signal),
+        "route": fields.binary_loss(taught.route, planes.route, torch.ones_like(has_lanes)),
+        "occupancy": fields.occupancy_loss(
+            sight.fields.occupancy, planes.occupancy, planes.small_bodies, sample.knows("boxes")
+        ),
+    }

@@ -1,0 +1,88 @@
+"""Open-loop metrics, each as a sum and a count, so that batches and devices add up exactly."""
+
+import torch
+from torch import Tensor
+
+from planner.bev import BevExtent
+from planner.plan import Signal
+from policy.network.anchors import travelled
+from policy.network.image import DEPTH_RANGE_M, SEMANTIC_CLASSES, Perceived
+from policy.network.model import Outputs
+from training.labels.rasters import planes_of
+from training.losses.driving import scorer_labels
+from training.losses.perception import UNLABELLED
+from training.samples import DrivingSample, PerceptionSample
+
+Tallies = dict[str, Tensor]  # each is (2, ...): sums, and counts
+NEAR_LINE_M = 20.0
+
+
+def tally(values: Tensor, counted: Tensor | None = None) -> Tensor:
+    counted = torch.ones_like(values) if counted is None else counted
+    return torch.stack([(values * counted).sum(), counted.sum()]).float()
+
+
+def finished(tallies: Tallies) -> dict[str, float]:
+    """A metric with nothing to count is left out. One with classes is their mean."""
+    return {
+        name: float((sums[counts > 0] / counts[counts > 0]).mean())
+        for name, (sums, counts) in tallies.items()
+        if counts.any()
+    }
+
+
+def driving_tallies(outputs: Outputs, sample: DrivingSample, extent: BevExtent | None) -> Tallies:
+    proposals, sight = outputs
+    best = (torch.arange(len(sample.signal)), proposals.confidence_logits.argmax(1))
+    apart_m = (proposals.waypoints_m - travelled(sample.path_m, sample.speeds_mps)[:, None]).norm(
+        dim=-1
+    )
+    ends_m = proposals.waypoints_m[:, :, -1]
+    tallies = {
+        "ade_m": tally(apart_m[best].mean(-1)),
+        "fde_m": tally(apart_m[best][:, -1]),
+        "error_at_1_s_m": tally(apart_m[best][:, 9]),
+        "best_mode_ade_m": tally(apart_m.mean(-1).amin(1)),
+        "mode_spread_m": tally((ends_m - ends_m.mean(1, keepdim=True)).norm(dim=-1).mean(1)),
+        "path_error_at_5_m": tally((proposals.paths_m[best] - sample.path_m)[:, 4].norm(dim=-1)),
+    }
+    if not (sight and sight.teaching and extent):
+        return tallies
+    planes, line = planes_of(sample.planes), sight.stop_line
+    is_near = (sample.signal != Signal.NONE) & (sample.stop_line_m < NEAR_LINE_M)
+    is_right = line.signal_logits.argmax(1) == sample.signal
+    collides, feared = (
+        scorer_labels(proposals, sample, extent)[..., 0] > 0,
+        sight.verdict_logits[..., 0] > 0,
+    )
+
+    def overlap(predicted: Tensor, label: Tensor, known: Tensor) -> Tensor:
+        return tally(predicted[known] & (label[known] > 0), predicted[known] | (label[known] > 0))
+
+    has_lanes, has_boxes = sample.knows("lanes"), sample.knows("boxes")
+    return tallies | {
+        "drivable_iou": overlap(sight.fields.drivable[:, 0] > 0, planes.drivable, has_lanes),
+        "occupancy_iou": overlap(sight.fields.occupancy > 0, planes.occupancy, has_boxes),
+        "lane_line_iou": overlap(
+            sight.teaching.lane_class.argmax(1) > 0, planes.lane_class, has_lanes
+        ),
+        "scorer_collision_iou": overlap(feared, collides, has_boxes),
+        "light_accuracy": tally(is_right, is_near & (sample.signal != Signal.STOP_SIGN)),
+        "stop_sign_recall": tally(is_right, is_near & (sample.signal == Signal.STOP_SIGN)),
+        "stop_line_error_m": tally((line.distance_m - sample.stop_line_m).abs(), is_near),
+    }
+
+
+def perception_tallies(seen: Perceived, sample: PerceptionSample) -> Tallies:
+    labelled, in_range = sample.semantics != UNLABELLED, sample.depth_m < DEPTH_RANGE_M
+    ours, theirs = seen.semantic_logits.argmax(1)[labelled], sample.semantics[labelled].long()
+    both, said, were = (
+        tags.bincount(minlength=SEMANTIC_CLASSES) for tags in (ours[ours == theirs], ours, theirs)
+    )
+    error_m = (seen.depth_m - sample.depth_m).abs()
+    return {
+        "semantic_iou": torch.stack([both, said + were - both]).float(),
+        "pixel_accuracy": tally(ours == theirs),
+        "depth_error_m": tally(error_m, in_range),
+        "depth_error_share": tally(error_m / sample.depth_m.clamp(min=1), in_range),
+    }
