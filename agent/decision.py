@@ -30,7 +30,9 @@ class Decision:
         entry: dict[str, object] = {
             "target_points_m": _rounded(self.targets_m),
             "chosen": chosen.name,
-            "plan": {name: _rounded(points_m) for name, points_m in vars(chosen.plan).items()},
+            "plan": {
+                name: _rounded(getattr(chosen.plan, name)) for name in ("waypoints_m", "path_m")
+            },
             "candidates": [
                 {
                     "name": candidate.name,

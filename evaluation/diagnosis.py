@@ -66,7 +66,7 @@ def evaluator_version() -> str:
             f"SCENARIO_RUNNER_ROOT is not the scenario_runner of {rules.value}. Use the branch of "
             "the same name, or the copy inside Bench2Drive."
         )
-    return rules.value
+    return str(rules.value)
 
 
 def evaluator_imports() -> str:

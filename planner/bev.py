@@ -28,8 +28,9 @@ class BevExtent(Settings):
         return np.asarray(self.corner_m + (indices + 0.5) * cell_m)
 
     def sample(self, field: np.ndarray, points_m: np.ndarray, outside: float) -> np.ndarray:
-        """A field's values at (N, 2) points, whatever its resolution."""
-        cells = np.floor((points_m - self.corner_m) / self.size_m * field.shape).astype(int)
-        inside = ((cells >= 0) & (cells < field.shape)).all(axis=1)
+        """The values of (..., rows, columns) fields at (N, 2) points, whatever their resolution."""
+        shape = field.shape[-2:]
+        cells = np.floor((points_m - self.corner_m) / self.size_m * shape).astype(int)
+        inside = ((cells >= 0) & (cells < shape)).all(axis=1)
         rows, columns = np.where(inside, cells.T, 0)
-        return np.where(inside, field[rows, columns], outside)
+        return np.where(inside, field[..., rows, columns], outside)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Plan:
         travelled_m = speeds_mps.cumsum() * WAYPOINT_STEP_S
         return cls(interpolate(travelled_m, arc_lengths_m(line_m), line_m), path_m)
 
-    @property
+    @cached_property
     def travelled_m(self) -> np.ndarray:
         """The distance covered by each of WAYPOINT_TIMES_S."""
         return arc_lengths_m(from_origin(self.waypoints_m))

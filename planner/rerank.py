@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planner.bev import BevExtent
-from planner.frames import EGO_HALF_LENGTH_M, arc_lengths_m, interpolate
+from planner.frames import EGO_HALF_LENGTH_M, arc_lengths_m
 from planner.localisation import Motion
 from planner.plan import (
     PATH_POINTS,
@@ -176,15 +176,19 @@ def _judge(
 def _risk(plan: Plan, scene: Scene) -> float:
     """The highest occupancy in the ground that the car's front sweeps, around each field's time."""
     line_m = from_origin(plan.path_m)
-    along_m, travelled_m, risk = arc_lengths_m(line_m), plan.travelled_m, 0.0
-    for time_s, field in zip(OCCUPANCY_TIMES_S, scene.occupancy, strict=True):
-        start_m, end_m = np.interp(time_s + SWEEP_WINDOW_S, WAYPOINT_TIMES_S, travelled_m)
-        if end_m - start_m < SWEEP_STEP_M / 10:
-            continue
-        swept_m = EGO_HALF_LENGTH_M + np.arange(start_m, end_m + BUMPER_MARGIN_M, SWEEP_STEP_M)
-        centres_m = interpolate(swept_m, along_m, line_m)
-        rightward = (centres_m - interpolate(swept_m - 1.0, along_m, line_m))[:, ::-1] * (-1, 1)
-        points_m = centres_m + BUMPER_OFFSETS_M[:, None, None] * rightward
-        values = scene.extent.sample(field, points_m.reshape(-1, 2), outside=0.0)
-        risk = max(risk, float(np.nan_to_num(values, nan=1.0).max()))
-    return risk
+    line, along_m = line_m @ (1, 1j), arc_lengths_m(line_m)
+    windows_s = np.add.outer(SWEEP_WINDOW_S, OCCUPANCY_TIMES_S)
+    starts_m, ends_m = np.interp(windows_s, WAYPOINT_TIMES_S, plan.travelled_m)
+    steps_m = np.arange(
+        0.0, min((ends_m - starts_m).max(), along_m[-1]) + BUMPER_MARGIN_M, SWEEP_STEP_M
+    )
+    spans_m = (ends_m - starts_m)[:, None]
+    times, steps = np.nonzero(
+        (steps_m < spans_m + BUMPER_MARGIN_M) & (spans_m >= SWEEP_STEP_M / 10)
+    )
+    swept_m = EGO_HALF_LENGTH_M + starts_m[times] + steps_m[steps]
+    centres, behind = np.interp([swept_m, swept_m - 1.0], along_m, line)
+    points = (centres + 1j * BUMPER_OFFSETS_M[:, None] * (centres - behind)).ravel()
+    values = scene.extent.sample(scene.occupancy, np.column_stack([points.real, points.imag]), 0.0)
+    at_their_times = values[np.tile(times, len(BUMPER_OFFSETS_M)), np.arange(len(points))]
+    return float(np.nan_to_num(at_their_times, nan=1.0).max(initial=0.0))

@@ -71,7 +71,7 @@ class BevConfig(Width):
     # Cells have the first width. Each later one halves the grid, and the last grid is the tokens'.
     cell_channels: tuple[PositiveInt, ...] = Field(min_length=1)
     query_heights: PositiveInt
-    image_layers: PositiveInt
+    image_layers: NonNegativeInt
     history_layers: PositiveInt
     layers: int = Field(ge=2)
     registers: PositiveInt

@@ -1,9 +1,10 @@
 import carla
 import pytest
 from hypothesis import settings
-from support import running_server
+from support import DATASET_OPTIONS, drive, running_server
 
 from carla_pilot.options import read_preset
+from data_collection.dataset.store import Dataset
 from planner.route_files import Route, write_routes
 from simulator.towns import DEFAULT_TOWN, find_towns
 from simulator.world.town import Town
@@ -28,6 +29,14 @@ def short_route(tmp_path_factory):
     path = tmp_path_factory.mktemp("routes") / "short route.xml"
     write_routes(path, [Route("7", DEFAULT_TOWN, [(215, -280, 0), (215, -340, 0)])])
     return path
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    """The first smoke route, which has a red light, a turn and a walker."""
+    out = tmp_path_factory.mktemp("dataset")
+    drive("collect", out, *DATASET_OPTIONS)
+    return Dataset.open(out)
 
 
 @pytest.fixture(scope="session")

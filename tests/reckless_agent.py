@@ -1,5 +1,7 @@
 """A third party's agent, for tests: it drives straight on and stops for nothing."""
 
+import os
+
 import carla
 
 try:
@@ -20,13 +22,17 @@ def get_entry_point():
 
 class Reckless(AutonomousAgent):
     def setup(self, config):
-        self.crashes = config == "crash"
+        self.order = config.partition("+")[0]
 
     def sensors(self):
         return [{"type": "sensor.speedometer", "id": "speed"}]
 
     def run_step(self, input_data, timestamp):
-        if self.crashes and timestamp > 3:
+        if self.order == "die":
+            os._exit(1)
+        if self.order == "stop" and timestamp > 4:
+            return carla.VehicleControl(brake=1.0)
+        if self.order == "crash" and timestamp > 3:
             raise ValueError("told to crash")
         return carla.VehicleControl(throttle=0.6 if input_data["speed"][1]["speed"] < 8 else 0.0)
 

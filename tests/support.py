@@ -7,10 +7,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 from evaluation.processes import child, module_command
 from evaluation.servers import LISTENING
 
 SHARED = Path(__file__).parents[2] / "shared"
+RECKLESS = Path(__file__).with_name("reckless_agent.py")
+DATASET_OPTIONS = ("--routes-subset=0", "--label=depth", "--label=semantics")
 OFFICIAL_ROOTS = ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT", "CARLA_ROOT")
 UNSET = (*OFFICIAL_ROOTS, "BENCH2DRIVE_ROOT")
 
@@ -20,14 +24,14 @@ def environment(official=False):
     return {k: v for k, v in os.environ.items() if official or k not in UNSET}
 
 
-def carla_pilot(*arguments, official=False, cwd=None, timeout_s=400):
+def carla_pilot(*arguments, official=False, cwd=None, timeout_s=400, **variables):
     command = module_command("carla_pilot", *arguments)
     return subprocess.run(
         command,
         capture_output=True,
         text=True,
         timeout=timeout_s,
-        env=environment(official),
+        env=environment(official) | variables,
         cwd=cwd,
     )
 
@@ -46,6 +50,13 @@ def faults(record):
     """The count of each infraction but minimum speed."""
     found = record["infractions"].items()
     return {key: len(v) for key, v in found if v and key != "min_speed_infractions"}
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_for(condition, timeout_s=90):

@@ -1,5 +1,6 @@
 """The launcher, with a stand-in that treats the machine as Bench2Drive's evaluator does."""
 
+import json
 import subprocess
 
 import pytest
@@ -36,7 +37,9 @@ def test_it_starts_a_server_only_if_none_runs_and_never_kills(tmp_path, server, 
         path.parent.mkdir(parents=True)
         path.write_text(text)
     folder.mkdir()
-    command = module_command("evaluation.launcher", server, script)
+    command = module_command(
+        "evaluation.launcher", json.dumps({"server_is_running": server == "running"}), script
+    )
     printed = subprocess.check_output(command, cwd=folder, env=guarded_environment(), timeout=25)
     assert (printed.split(), [path.name for path in folder.iterdir()]) == (
         [b"%d" % port, b"rain"],

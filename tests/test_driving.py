@@ -1,24 +1,24 @@
 """Whole commands, through the real client and the embedded server."""
 
 import json
-from pathlib import Path
 
-import cv2
+import av
 import numpy as np
 import pytest
-import torch
-import yaml
-from support import carla_pilot, drive, faults, records_in, running_server
+from support import (
+    DATASET_OPTIONS,
+    RECKLESS,
+    carla_pilot,
+    drive,
+    faults,
+    records_in,
+    running_server,
+)
 
-from data_collection.dataset.store import Dataset
-from leaderboard_configs import PRESETS, SCENARIO_ROUTES, SHIPPED_WEIGHTS
+from leaderboard_configs import SCENARIO_ROUTES, SHIPPED_WEIGHTS
 from planner.plan import Signal
 from planner.route_files import Route, Scenario, read_routes, write_routes
-from policy.inference import Policy
-from policy.network.model import DrivingNetwork
-from policy.weights import load_network
-
-RECKLESS = Path(__file__).with_name("reckless_agent.py")
+from policy.overhead import CHOSEN
 
 
 def test_the_expert_drives_the_smoke_routes_without_a_fault(tmp_path):
@@ -42,7 +42,7 @@ def test_bench_sim_races_embree_on_the_same_rays():
 
 
 def test_the_shipped_policy_drives_the_smoke_routes(tmp_path):
-    records = drive("eval", tmp_path, "--workers", 2)
+    records = drive("eval", tmp_path, "--workers", 2, "--benchmark=smoke")
     assert np.mean([record["scores"]["score_composed"] for record in records]) >= 70
     assert SHIPPED_WEIGHTS.stat().st_size < 15e6
     log = [
@@ -52,7 +52,28 @@ def test_the_shipped_policy_drives_the_smoke_routes(tmp_path):
     assert any(step["speed_mps"] < 0.1 and step["signal"]["red"] > 0.5 for step in plans), (
         "no wait at red"
     )
-    assert {"confidence", "risk", "off_road", "misalignment"} < plans[0]["candidates"][0].keys()
+    assert {"confidence", "risk", "collision", "waypoints_m"} < plans[0]["candidates"][0].keys()
+
+
+def test_the_blind_baseline_asks_for_no_camera_or_lidar_and_follows_a_straight_road(
+    tmp_path, short_route
+):
+    (record,) = drive("eval", tmp_path, "--agent=blind", "--routes", short_route)
+    sensors = json.loads((tmp_path / "results.json").read_text())["sensors"]
+    assert (sensors, record["scores"]["score_route"]) == (
+        ["carla_gnss", "carla_imu", "carla_speedometer"],
+        100,
+    )
+
+
+@pytest.mark.parametrize("agent", ["learned", "expert"])
+def test_a_video_shows_the_cameras_and_the_plan(tmp_path, agent):
+    write_routes(tmp_path / "hop.xml", [Route("0", "TownPilot", [(215, -280, 0), (215, -295, 0)])])
+    drive("eval", tmp_path / "run", "--routes", tmp_path / "hop.xml", "--agent", agent, "--video")
+    with av.open(tmp_path / "run/routes/0000/video.mp4") as video:
+        last = [frame.to_ndarray(format="bgr24") for frame in video.decode()][-1].astype(int)
+    assert last[:192].std() > 15
+    assert (np.abs(last[192:-44] - CHOSEN).max(axis=2) < 30).sum() > 100
 
 
 def test_a_reckless_agent_is_caught(tmp_path):
@@ -113,13 +134,6 @@ def test_a_running_server_serves_route_after_route(tmp_path, short_route):
     assert [r["scores"]["score_route"] for r in records] == [100, 100]
 
 
-@pytest.fixture(scope="module")
-def dataset(tmp_path_factory):
-    out = tmp_path_factory.mktemp("dataset")
-    drive("collect", out, "--routes-subset", 0)
-    return Dataset.open(out)
-
-
 def test_a_collected_route_is_whole_and_agrees_with_itself(dataset):
     (route,) = dataset.usable_routes()
     assert list(dataset.root.glob("data/simlingo/*/*/*/Town*")) == [route.path]
@@ -147,54 +161,7 @@ def test_a_collected_route_is_whole_and_agrees_with_itself(dataset):
 def test_running_again_resumes_and_another_run_is_refused(dataset):
     log = dataset.root / "routes/0000/evaluator.log"
     before = log.stat().st_mtime_ns
-    drive("collect", dataset.root, "--routes-subset", 0)
-    refused = carla_pilot("collect", "--out", dataset.root, "--routes-subset", 0, "--seed", 1)
+    drive("collect", dataset.root, *DATASET_OPTIONS)
+    refused = carla_pilot("collect", "--out", dataset.root, *DATASET_OPTIONS, "--seed", 1)
     assert (refused.returncode, log.stat().st_mtime_ns) == (2, before)
     assert "holds a run with different seed" in refused.stderr
-
-
-def test_view_draws_a_frame(dataset, tmp_path):
-    done = carla_pilot(
-        "view",
-        dataset.root,
-        "--frame",
-        20,
-        "--weights",
-        SHIPPED_WEIGHTS,
-        "--out",
-        tmp_path / "f.png",
-    )
-    assert done.returncode == 0, done.stderr
-    assert cv2.imread(str(tmp_path / "f.png")).std() > 20
-
-
-def test_collect_train_and_drive(dataset, tmp_path):
-    preset = yaml.safe_load((PRESETS / "small.yaml").read_text())
-    preset["policy"] |= {"image_channels": 10, "bev_channels": 8, "planner_channels": 64}
-    preset["training"] |= {"epochs": 5, "batch_size": 8}
-    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(preset))
-    done = carla_pilot(
-        "train", dataset.root, "--preset", tmp_path / "tiny.yaml", "--out", tmp_path / "model"
-    )
-    assert done.returncode == 0, done.stderr
-    weights = tmp_path / "model/weights.safetensors"
-    trained = load_network(weights)
-    torch.manual_seed(0)
-    untrained = dict(DrivingNetwork(trained.config).named_parameters())
-    assert [n for n, p in trained.named_parameters() if torch.equal(p, untrained[n])] == []
-    write_routes(tmp_path / "hop.xml", [Route("0", "TownPilot", [(215, -165, 0), (215, -175, 0)])])
-    (record,) = drive(
-        "eval", tmp_path / "run", "--routes", tmp_path / "hop.xml", "--weights", weights
-    )
-    assert record["scores"]["score_route"] == 100
-
-
-def test_a_stored_frame_is_what_the_live_agent_saw(tmp_path, short_route):
-    """The same seed gives the same drive, so a recording of it must give the same predictions."""
-    drive("eval", tmp_path / "live", "--routes", short_route)
-    drive("collect", tmp_path / "stored", "--routes", short_route, "--agent", "learned")
-    steps = (tmp_path / "live/routes/0000/drive.jsonl").read_text().splitlines()
-    live = [json.loads(step)["stop_line_m"] for step in steps[:100:5]]
-    (route,), policy = Dataset.open(tmp_path / "stored").routes("learned"), Policy(SHIPPED_WEIGHTS)
-    replayed = [policy.predict(route.observation(index)).stop_line_m for index in range(20)]
-    assert replayed == pytest.approx(live, abs=0.01)

@@ -2,11 +2,19 @@
 
 import json
 import os
-from pathlib import Path
 
 import psutil
 import pytest
-from support import OFFICIAL_ROOTS, carla_pilot, drive, faults, records_in, running_server, wait_for
+from support import (
+    OFFICIAL_ROOTS,
+    RECKLESS,
+    carla_pilot,
+    drive,
+    faults,
+    records_in,
+    running_server,
+    wait_for,
+)
 
 from evaluation.processes import free_port, module_command
 from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY
@@ -15,7 +23,6 @@ from planner.route_files import Route, write_routes
 pytestmark = pytest.mark.skipif(
     not all(map(os.environ.get, OFFICIAL_ROOTS)), reason=f"needs {', '.join(OFFICIAL_ROOTS)}"
 )
-RECKLESS = Path(__file__).with_name("reckless_agent.py")
 
 
 @pytest.mark.parametrize("entry", [PILOT_ENTRY, EXPERT_ENTRY], ids=lambda path: path.stem)

@@ -1,24 +1,46 @@
-"""Geometry from sensors to network inputs and labels, with hand-placed points; weights files."""
+"""The network: its geometry with hand-placed points, its presets, its backbones, its weights."""
 
+import functools
 import math
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
+from torch._subclasses import FakeTensorMode
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from agent.sensor_path import sweep_in_ego_frame
-from data_collection.dataset.records import Box, StopLineLabel
+from carla_pilot.benchmarks.policy import made_up_observation, measure, random_backbone
+from carla_pilot.options import read_preset
 from planner.errors import InputError
 from planner.frames import Pose
-from planner.plan import Signal
 from policy import inputs
-from policy.network.decoder import BevDecoder
-from policy.network.encoder import LIFT_HEIGHTS_M, Lift
-from policy.network.model import DrivingNetwork
+from policy.config import PolicyConfig
+from policy.inference import Policy
+from policy.network.backbones import (
+    OVERRIDE_VARIABLE,
+    UNGATED,
+    import_transformers,
+    load_pretrained,
+)
+from policy.network.bev import BevEncoder
+from policy.network.geometry import LIFT_HEIGHTS_M, Lift, frustum_points_m
+from policy.network.image import ImageEncoder, PerceptionNetwork
+from policy.network.lidar import LidarFusion
+from policy.network.model import DrivingNetwork, Frames
 from policy.rig import Mount
 from policy.weights import load_network, save_network
-from training import labels
+
+
+def changed(config, **parts):
+    """Each keyword is a path into the configuration, joined by two underscores."""
+    tree = config.model_dump()
+    for path, value in parts.items():
+        *branches, leaf = path.split("__")
+        functools.reduce(dict.get, branches, tree)[leaf] = value
+    return PolicyConfig.model_validate(tree)
 
 
 def test_returns_from_the_car_go_but_those_straight_ahead_and_beside_it_stay():
@@ -36,10 +58,28 @@ def test_an_older_half_sweep_is_moved_by_the_ego_motion():
     assert moved[0] == pytest.approx((8, 0, 2))
 
 
-def test_lidar_points_land_in_their_cells_and_bands(config):
-    points_m = np.array([(0, 0, 0), (10.1, -2.1, 0.15), (-8, 15.99, 2), (41, 0, 1), (5, 5, 9)])
-    cells = np.argwhere(inputs.lidar_grid(points_m, config.extent))
-    assert cells.tolist() == [[0, 127, 3], [32, 64, 0], [72, 55, 1]]
+def test_lidar_points_land_in_their_voxels_with_their_mean_and_spread(config):
+    points_m = np.array(
+        [(10.1, -2.25, 0.755), (10.4, -2.25, 0.755), (-16, 19.99, 2), (49, 0, 1), (5, 5, 9)]
+    )
+    grid = inputs.voxel_grid(*inputs.occupied_voxels(points_m, config.scene), config.scene)
+    assert np.argwhere(grid[..., 6]).tolist() == [[0, 79, 3], [52, 35, 2]]
+    assert grid[52, 35, 2, :6] / 127 == pytest.approx((0, 0, 0, 0.6, 0, 0), abs=0.01)
+
+
+def test_a_missing_sweep_adds_exactly_nothing(config):
+    sweeps = (np.zeros((0, 3)), np.array([(5.0, 1.0, 1.0)]))
+    grids = [
+        inputs.voxel_grid(*inputs.occupied_voxels(s, config.scene), config.scene) for s in sweeps
+    ]
+    added = LidarFusion(config.scene)(torch.from_numpy(np.stack(grids)), torch.ones(2, 9, 40))
+    assert added.flatten(1).any(dim=1).tolist() == [False, True]
+
+
+def test_a_tokens_frustum_projects_back_onto_that_token(config):
+    points_m = frustum_points_m(config)[(2 * 16 + 5) * 32 + 20, 0, 1:]
+    pixels, _ = config.rig.project(config.rig.cameras[2], points_m)
+    assert pixels == pytest.approx(np.tile((20.5 * 8, 5.5 * 8), (3, 1)))
 
 
 def test_projection_into_a_turned_camera(config):
@@ -53,7 +93,7 @@ def test_projection_into_a_turned_camera(config):
 @pytest.mark.parametrize(("x_m", "y_m", "camera"), [(20.5, 1.5, 0), (5.5, -8.5, 1), (5.5, 8.5, 2)])
 def test_a_bev_cell_reads_the_pixel_that_shows_it(config, x_m, y_m, camera):
     cells = torch.cartesian_prod(torch.arange(3.0), torch.arange(16.0), torch.arange(32.0))
-    lifted = Lift(config)(cells[None])[0, :, int(x_m + 8), int(y_m + 16)].reshape(-1, 3)
+    lifted = Lift(config)(cells[None])[0, :, int(x_m + 16), int(y_m + 20)].reshape(-1, 3)
     pixels, _ = config.rig.project(
         config.rig.cameras[camera], np.array([(x_m, y_m, z) for z in LIFT_HEIGHTS_M])
     )
@@ -62,35 +102,116 @@ def test_a_bev_cell_reads_the_pixel_that_shows_it(config, x_m, y_m, camera):
 
 
 def test_the_previous_bev_is_moved_into_the_current_frame(config):
-    previous = torch.zeros(1, 1, 48, 32)
-    previous[0, 0, 8 + 10, 16 + 6] = 1  # at (10.5, 6.5)
-    history = inputs.history_features(Pose(100, 50, 0), Pose(104, 50, math.pi / 2))
-    aligned = BevDecoder(config)._aligned(previous, torch.from_numpy(history)[None])
-    assert (aligned[0, 0] > 0.99).nonzero().tolist() == [[8 + 6, 16 - 7]]  # at (6.5, -6.5)
+    encoder, previous = BevEncoder(config.scene), torch.zeros(1, 1, 64, 40)
+    previous[0, 0, 16 + 10, 20 + 6] = 1  # at (10.5, 6.5)
+    history = torch.from_numpy(
+        inputs.history_features(Pose(100, 50, 0), Pose(104, 50, math.pi / 2))
+    )
+    aligned = encoder.aligned_cells(previous, history[None])
+    assert (aligned[0, 0] > 0.99).nonzero().tolist() == [[16 + 6, 20 - 7]]  # at (6.5, -6.5)
+    token = encoder.token_centres_m.tolist().index([10, 6])
+    assert encoder.aligned_centres_m(history[None])[0, token].tolist() == pytest.approx((6, -6))
 
 
-def test_occupancy_moves_with_a_walker_and_ignores_debris(config):
-    def box(position, extent, velocity_mps):
-        fields = {"position": position, "extent": extent, "velocity_mps": velocity_mps}
-        return Box.model_validate({"class": "walker", "id": 1, "yaw": 0, **fields})
+def test_the_modes_start_straight_and_apart_and_one_of_them_stops(config):
+    wide = changed(config, planner__mode_offsets_m=(0, -0.5, 0.5, -1, 1, -3.5, 3.5, 2))
+    plans = Policy(DrivingNetwork(wide)).predict(made_up_observation(wide.rig, 0, 0.25)[0]).plans
+    assert len({tuple(plan.waypoints_m[-1].round(1)) for plan in plans[1::8] + plans[:8]}) == 15
+    assert (len(plans), plans[0].speeds_mps[-1], abs(plans[5].path_m[:, 1]).max()) == (64, 0, 0)
+    assert plans[6 * 8].path_m[-1, 1] == pytest.approx(3.5, abs=0.15)
 
-    boxes = [box((12, 4, 1), (0.2, 0.2, 0.9), (0, -2)), box((20, 0, 0), (1, 1, 0.03), (0, 0))]
-    for time_s, centre_m in ((0.0, (12, 4)), (1.5, (12, 1))):
-        field = labels.occupancy_field(boxes, time_s, config.extent)
-        assert config.extent.centres_m(0.5)[field > 0].mean(axis=0) == pytest.approx(
-            centre_m, abs=0.15
+
+def test_cameras_and_extent_are_configuration(config):
+    rear = {"id": "rgb_rear", "x_m": -1, "y_m": 0, "z_m": 2, "yaw_deg": 180, "fov_deg": 100}
+    other = changed(config, rig__cameras=[rear], rig__lidar=None, scene__extent__behind_m=32)
+    scene = Policy(DrivingNetwork(other)).predict(made_up_observation(other.rig, 0, 0.25)[0]).scene
+    assert scene.drivable.shape == (160, 80)
+    assert (
+        Lift(other).weights.view(80, -1)[:30].sum()
+        > 0
+        == Lift(other).weights.view(80, -1)[32:].sum()
+    )
+
+
+def test_keeping_the_previous_frame_changes_no_output_and_saves_work(config):
+    torch.manual_seed(0)
+    figures = measure(DrivingNetwork(changed(config, scene__bev__image_layers=1)), steps=1)
+    assert figures["largest_output_difference"] < 1e-4
+    assert figures["gflops_per_step"] < 0.8 * figures["gflops_per_step_uncached"]
+
+
+def test_full_has_dinov3s_shapes_and_costs_at_most_440_gflops():
+    config = read_preset("full").policy
+    network = DrivingNetwork(config, random_backbone).eval()
+    # Fake tensors have shapes and no values, so this takes no time.
+    with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad(), sdpa_kernel(SDPBackend.MATH):
+        pictures = torch.zeros(1, 3, 384, 768, 3, dtype=torch.uint8)
+        voxels, geometry = (
+            torch.zeros(1, 128, 128, 22, 8, dtype=torch.int8),
+            network.encoder.geometry(),
         )
+        history, *state = (torch.zeros(1, *shape) for shape in ((4,), (5,), (2, 2)))
+        with FlopCounterMode(display=False) as counter:
+            frame = network.encoder(pictures, voxels, geometry)
+            proposals, sight = network(Frames(frame, frame, history), *state)
+        layers = network.image.backbone(torch.zeros(3, 3, 384, 768))
+    assert [layer.shape for layer in layers] == [(3, 1157, 384)] * 3
+    assert (proposals.waypoints_m.shape, sight.fields.drivable.shape) == (
+        (1, 8, 40, 2),
+        (1, 1, 256, 256),
+    )
+    assert 350e9 < counter.get_total_flops() <= 440e9
 
 
-def test_the_drivable_label_is_in_the_ego_frame(config):
-    lane_m = np.array([[(102, 60), (106, 60), (106, 62), (102, 62)]])
-    field = labels.drivable_field(lane_m, Pose(100, 50, math.pi / 2), config.extent)
-    assert config.extent.centres_m(0.5)[field > 0].mean(axis=0) == pytest.approx((11, -4), abs=0.3)
+def test_weights_name_a_frozen_backbone_and_accept_no_other(config, tmp_path, monkeypatch):
+    transformers = import_transformers()
+    shape = transformers.DINOv3ViTConfig(
+        hidden_size=32, intermediate_size=32, num_hidden_layers=2, num_attention_heads=2
+    )
+    for name in ("first", "second"):
+        transformers.DINOv3ViTModel(shape).save_pretrained(tmp_path / name)
+    frozen = changed(
+        config,
+        scene__image__frozen_backbone=str(tmp_path / "first"),
+        scene__image__backbone_layers=(1, 2),
+    )
+    network, path = DrivingNetwork(frozen), tmp_path / "w.safetensors"
+    save_network(network, path)
+    assert not [name for name in load_network(path).state_dict() if "backbone" in name]
+    (tmp_path / "first").rename(tmp_path / "moved")
+    with pytest.raises(InputError, match="Cannot load the backbone"):
+        load_network(path)
+    monkeypatch.setenv(OVERRIDE_VARIABLE, str(tmp_path / "second"))
+    with pytest.raises(InputError, match="other backbone weights"):
+        load_network(path)
+    monkeypatch.setenv(OVERRIDE_VARIABLE, str(tmp_path / "moved"))
+    assert load_network(path).config == frozen
+    save_file({"nothing": torch.zeros(1)}, tmp_path / "moved/model.safetensors")
+    with pytest.raises(InputError, match="lacks weights"):
+        load_network(path)
 
 
-def test_a_lamp_marks_the_image_cell_that_shows_it(config):
-    line = StopLineLabel(distance_m=20, signal=Signal.RED, faces_m=[(20, 2.5, 2.7)])
-    assert labels.lamp_cells(line, config.rig).tolist() == [6 * 32 + 18, -1, -1, -1]
+def test_real_dinov2_tells_like_patches_from_unlike_ones(config):
+    try:
+        model = load_pretrained(UNGATED)
+    except InputError as error:
+        pytest.skip(f"needs the Hugging Face hub: {error}")
+    frozen = changed(
+        config, scene__image__frozen_backbone=UNGATED, scene__image__backbone_layers=(3, 6, 12)
+    )
+    picture = torch.full((1, 128, 256, 3), 128, dtype=torch.uint8)
+    picture[:, ::8, 128:] = 255
+    patches = ImageEncoder(frozen, lambda _: model)(picture)[1].view(8, 16, 384)
+    like, unlike = (
+        torch.cosine_similarity(patches[4, 12], patches[3, column], 0) for column in (10, 3)
+    )
+    assert like > unlike + 0.2
+
+
+def test_perception_weights_do_not_drive(config, tmp_path):
+    save_network(PerceptionNetwork(config), tmp_path / "w.safetensors")
+    with pytest.raises(InputError, match="from the perception stage"):
+        load_network(tmp_path / "w.safetensors")
 
 
 @pytest.fixture(scope="module")

@@ -1,30 +1,26 @@
 import numpy as np
 import pytest
+from scenes import EXTENT, plan
 
-from planner.bev import BevExtent
 from planner.localisation import Motion
-from planner.plan import PATH_POINTS, WAYPOINTS, Plan, Signal
-from planner.rerank import OCCUPANCY_TIMES_S, Prediction, rerank
+from planner.plan import Signal
+from planner.rerank import OCCUPANCY_TIMES_S, Prediction, Scene, Verdict, rerank
 
-EXTENT = BevExtent(behind_m=8, ahead_m=40, side_m=16)
 X_M, Y_M = np.moveaxis(EXTENT.centres_m(0.5), -1, 0)
-
-
-def plan(speed_mps, heading_rad=0.0):
-    path_m = np.outer(np.arange(1, PATH_POINTS + 1), (np.cos(heading_rad), np.sin(heading_rad)))
-    return Plan.along(path_m, np.full(WAYPOINTS, speed_mps))
 
 
 def choose(*plans, occupied=False, road=True, signal=Signal.NONE, line_m=30.0, motion=None, **more):
     """Earlier plans are more confident."""
-    prediction = Prediction(
-        plans=list(plans),
-        confidences=np.array(more.get("confidences", [0.9, 0.1][: len(plans)])),
+    scene = Scene(
         extent=EXTENT,
         drivable=np.broadcast_to(road, X_M.shape).astype(float),
         occupancy=np.broadcast_to(occupied, (len(OCCUPANCY_TIMES_S), *X_M.shape)).astype(float),
         signal=np.eye(len(Signal))[signal],
         stop_line_m=line_m,
+        verdicts=more.get("verdicts", [Verdict()] * len(plans)),
+    )
+    prediction = Prediction(
+        list(plans), np.array(more.get("confidences", [0.9, 0.1][: len(plans)])), scene
     )
     motion = motion or Motion(speed_mps=6.0, since_standstill_m=50.0)
     return rerank(prediction, motion, np.array(more.get("target_m", (40.0, 0.0))))
@@ -83,6 +79,15 @@ def test_green_and_a_sign_already_obeyed_hold_nobody():
         choose(plan(3), signal=Signal.STOP_SIGN, line_m=4.0, motion=pulling_away)[0].name
         == "mode 0"
     )
+
+
+@pytest.mark.parametrize("doubt", [{"collision": 0.9}, {"on_road": 0.1}, {"progress": 0.1}])
+def test_the_scorer_can_overrule_a_slight_favourite(doubt):
+    good = Verdict(0.0, 1.0, 1.0, 1.0)
+    candidates = choose(
+        plan(6), plan(5), confidences=[0.52, 0.48], verdicts=[good._replace(**doubt), good]
+    )
+    assert candidates[0].name == "mode 1"
 
 
 def test_the_route_breaks_a_tie():

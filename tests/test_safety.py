@@ -6,7 +6,7 @@ import subprocess
 
 import psutil
 import pytest
-from support import carla_pilot, environment, records_in, wait_for
+from support import carla_pilot, environment, is_gone, records_in, wait_for
 
 from evaluation.guard import require_guard
 from evaluation.processes import free_port, module_command
@@ -83,13 +83,6 @@ def driving(tmp_path):
         if process.poll() is None:
             process.kill()
         process.wait()
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.parametrize(

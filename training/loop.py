@@ -66,10 +66,9 @@ class _LoopbackDdp(DDPStrategy):
 
     def setup_distributed(self) -> None:
         self.set_world_ranks()
-        store = torch.distributed.FileStore(os.environ[MEETING_VARIABLE], self.world_size)
         torch.distributed.init_process_group(
             "nccl" if self.root_device.type == "cuda" else "gloo",
-            store=store,
+            f"file://{os.environ[MEETING_VARIABLE]}",
             rank=self.global_rank,
             world_size=self.world_size,
         )
@@ -94,7 +93,7 @@ def fit(
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings(
-        "ignore", ".*(LeafSpec|exists and is not empty|many workers|Grad strides)"
+        "ignore", ".*(LeafSpec|exists and is not empty|many workers|Grad strides|`srun`)"
     )
     torch.backends.cudnn.benchmark = True
     checkpoint, rank = out / CHECKPOINT_FILE, int(os.environ.get("LOCAL_RANK", 0))

@@ -38,7 +38,7 @@ def fitted_to(datasets: list[Dataset], config: PolicyConfig) -> PolicyConfig:
 
 def usable_routes(datasets: list[Dataset]) -> Routes:
     """A route that is in several datasets, as in a shard and its merge, is taken once."""
-    routes = {}
+    routes: dict[str, tuple[Dataset, RouteFolder]] = {}
     for dataset in datasets:
         try:
             usable = [route for route in dataset.usable_routes() if route.frame_count()]

@@ -99,11 +99,10 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
     ours = [part.clone() for part in _read_parts(policy.run(given, last.pose))]
     pairs = zip(ours, _read_parts(afresh()), strict=True)
     difference = max(float((kept - fresh).abs().max()) for kept, fresh in pairs)
-    network_only = {"network": lambda: policy.run(given, last.pose).proposals.paths_m.cpu()}
-    on_gpu = policy.device.type == "cuda"
-    seconds = _median_seconds(
-        {"cached": cached, "uncached": uncached} | (network_only if on_gpu else {}), steps
-    )
+    works: dict[str, Callable[[], object]] = {"cached": cached, "uncached": uncached}
+    if on_gpu := policy.device.type == "cuda":
+        works["network"] = lambda: policy.run(given, last.pose).proposals.paths_m.cpu()
+    seconds = _median_seconds(works, steps)
     frozen = [m.frozen[0] for m in network.modules() if isinstance(m, FrozenTransformer)]
     counts = [sum(p.numel() for p in module.parameters()) for module in (network, *frozen)]
     return {

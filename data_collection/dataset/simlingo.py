@@ -46,7 +46,7 @@ class SimlingoRoute(RouteFolder):
     def measurement(self, index: int) -> Measurement:
         stored, shift = self._stored[index], self._shift(index)
         true = self._poses[index]
-        pose = Pose(*true.to_parent(shift.position_m).tolist(), true.yaw_rad + shift.yaw_rad)
+        pose = shift.seen_from(Pose().seen_from(true))
         matrix = np.eye(4)
         matrix[:2, :2], matrix[:2, 3] = pose.rotation, pose.position_m
         route_m = shift.to_local(stored["route"])

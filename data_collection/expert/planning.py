@@ -21,7 +21,7 @@ from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINTS, Plan
 from policy.rig import TICK_S
 
 TOP_SPEED_MPS, SIGNAL_SPEED_MPS = 22.0, 14.0
-BESIDE_SIDEWALK_MPS = 13.0  # from which it can stop for a walker who steps out 15 m ahead
+BESIDE_SIDEWALK_MPS = 10.5  # from which it can stop for a walker who steps out 12 m ahead
 BRISK_OVER_CRUISE_MPS, FASTEST_MERGE_MPS = 3.0, 25.0
 DRIVEN_OVER_HALF_HEIGHT_M, OTHER_LEVEL_M = 0.12, 3.5
 SEEKING_A_GAP_SHARE, HELD_BY_SIGNAL_WITHIN_M = 0.5, 8.0

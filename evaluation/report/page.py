@@ -107,14 +107,14 @@ def write_report(sections: list[Section], page: Path) -> None:
     page.write_text(text, encoding="utf-8", errors="replace")
     rows = [row for section in sections for row in _rows(section)]
     with table.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.DictWriter(file, list(max(rows, key=len, default={})))
+        writer = csv.DictWriter(file, list({name: None for row in rows for name in row}))
         writer.writeheader()
         writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
 
 
 def _rows(section: Section) -> list[dict[str, object]]:
     common = {"run": section.title, "server": section.totals.server}
-    driven = [
+    driven: list[dict[str, object]] = [
         {
             **common,
             "route": drive.key[0],

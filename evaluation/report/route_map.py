@@ -18,7 +18,7 @@ class RouteMap:
     line: str
     driven: str
     start: list[float]
-    markers: list[tuple[int, float, float]]  # the event's number, and its place
+    markers: list[tuple[float, ...]]  # the event's number, and its place
     scale_m: float
     scale_px: float
 

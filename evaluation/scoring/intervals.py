@@ -53,8 +53,8 @@ class Comparison:
 def compare(run: JoinedRun, other: JoinedRun) -> Comparison:
     """Over the routes that both were to drive. One that only the other recorded scores zero."""
     if not set(run.rules) & set(other.rules):
-        names = " and ".join(side.rules[0].value for side in (run, other))
-        raise InputError(f"The two runs follow different rules, {names}, so they do not compare.")
+        both = " and ".join(side.rules[0].value for side in (run, other))
+        raise InputError(f"The two runs follow different rules, {both}, so they do not compare.")
     ours, theirs = by_route(run), by_route(other)
     names = ours.keys() | theirs.keys() | {*(run.route_ids or []), *(other.route_ids or [])}
     for side in (run, other):

@@ -34,7 +34,7 @@ policy:
       channels: 64
       heads: 2
       query_heights: 2
-      image_layers: 1
+      image_layers: 0
       history_layers: 1
       layers: 2
       registers: 4

@@ -1,12 +1,14 @@
 """The one transformer layer that every part uses, and its two-dimensional rotary positions."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from policy.config import Width
 
-ROPE_BASE = 100.0
+ROPE_BASE, FEW_TOKENS = 100.0, 256
 
 
 def grid_places(rows: int, columns: int) -> Tensor:
@@ -27,6 +29,13 @@ def _rotated(heads: Tensor, turns: Tensor | None) -> Tensor:
         return heads
     (cos, sin), (first, second) = turns.to(heads.dtype), heads.chunk(2, dim=-1)
     return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    # A CPU's fused kernel has a slow backward pass, which small products do better without.
+    if query.requires_grad and query.is_cpu and key.shape[-2] <= FEW_TOKENS:
+        return (query @ key.mT / math.sqrt(query.shape[-1])).softmax(dim=-1) @ value
+    return functional.scaled_dot_product_attention(query, key, value)
 
 
 class Block(nn.Module):
@@ -57,7 +66,7 @@ class Block(nn.Module):
             for part in (self.query(normed), *self.key_value(source).chunk(2, dim=-1))
         )
         key = _rotated(key, context_turns if self.context_norm else turns)
-        read = functional.scaled_dot_product_attention(_rotated(query, turns), key, value)
+        read = _attend(_rotated(query, turns), key, value)
         tokens = tokens + self.out(read.transpose(1, 2).flatten(2))
         gate, hidden = self.widen(tokens).chunk(2, dim=-1)
         changed: Tensor = tokens + self.narrow(functional.silu(gate) * hidden)

@@ -34,7 +34,10 @@ class BevEncoder(nn.Module):
     def __init__(self, scene: SceneConfig) -> None:
         super().__init__()
         self._scene, bev, widths = scene, scene.bev, scene.bev.cell_channels
-        self.merge = convolution(2 * widths[0] + GUIDES, widths[0], 1)
+        self.merge = nn.ModuleList(
+            nn.Conv2d(inputs, widths[0], 1, bias=False) for inputs in (widths[0], widths[0], GUIDES)
+        )
+        self.merged = nn.Sequential(nn.BatchNorm2d(widths[0]), nn.ReLU(inplace=True))
         self.down = nn.ModuleList(
             nn.Sequential(convolution(inputs, outputs, 3, 2), convolution(outputs, outputs))
             for inputs, outputs in zip(widths, widths[1:], strict=False)  # noqa: RUF007
@@ -68,9 +71,12 @@ class BevEncoder(nn.Module):
         columns: ColumnEncoding,
     ) -> Bev:
         cells, registers = frame.cells, len(self.registers)
-        extras = [self.aligned_cells(previous.cells, history), self._guides(history, targets_m)]
-        stacked = torch.cat([cells, *(extra.to(cells.dtype) for extra in extras)], 1)
-        levels = [cells + self.merge(stacked.contiguous(memory_format=torch.channels_last))]
+        parts = cells, self.aligned_cells(previous.cells, history), self._guides(history, targets_m)
+        first, *others = (
+            layer(part.to(cells.dtype, memory_format=torch.channels_last))
+            for layer, part in zip(self.merge, parts, strict=True)
+        )
+        levels = [cells + self.merged(sum(others, first))]
         for stage in self.down:
             levels.append(stage(levels[-1]))
         tokens = frame.tokens + tokens_of(self.to_tokens(levels[-1]))
@@ -114,13 +120,16 @@ class BevEncoder(nn.Module):
 
     def _guides(self, history: Tensor, targets_m: Tensor) -> Tensor:
         """Each cell's position, its way to the targets, and whether there is a previous frame."""
-        offsets_m = targets_m[:, :, None, None] - self.cell_centres_m
-        distances_m = torch.hypot(*offsets_m.unbind(-1))
-        directions = offsets_m / (distances_m[..., None] + 1.0)
+        forward_m, right_m = (
+            targets_m[..., axis, None, None] - self.cell_centres_m[..., axis].contiguous()
+            for axis in (0, 1)
+        )
+        distances_m = (forward_m * forward_m + right_m * right_m).sqrt()
         place = (self.cell_centres_m / 16).permute(2, 0, 1).expand(len(targets_m), -1, -1, -1)
         valid = history[:, 3, None, None, None].expand_as(place[:, :1])
         nearness = torch.exp(-distances_m[:, :1] / TARGET_SPREAD_M)
-        return torch.cat([place, directions[..., 0], directions[..., 1], nearness, valid], 1)
+        ways = (offset_m / (distances_m + 1.0) for offset_m in (forward_m, right_m))
+        return torch.cat([place, *ways, nearness, valid], 1)
 
 
 def read_along(bev: Bev, points_m: Tensor, scene: SceneConfig) -> Tensor:

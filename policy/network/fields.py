@@ -44,8 +44,11 @@ class FieldHead(nn.Module):
         )
 
     def forward(self, grid: Tensor) -> tuple[Tensor, ...]:
-        fields = functional.pixel_shuffle(self.logits(grid), self._factor)
-        return fields.to(torch.float32, memory_format=torch.contiguous_format).split(self._sizes, 1)  # type: ignore[no-any-return,call-overload]
+        logits = self.logits(grid).contiguous().float()
+        return tuple(
+            functional.pixel_shuffle(part, self._factor)
+            for part in logits.split([size * self._factor**2 for size in self._sizes], 1)
+        )
 
 
 def driving_head(bev: BevConfig) -> FieldHead:

@@ -87,7 +87,7 @@ class FrameEncoder(nn.Module):
         """Takes (B, cameras, H, W, 3) and (B, rows, columns, bands, features)."""
         trunk, raw = self.image(pictures.flatten(0, 1))
         seen = functional.silu(self.neck(torch.cat([self.trunk_norm(trunk), raw], -1)))
-        seen = seen + geometry.frustums.view(-1, *seen.shape[1:]).repeat(len(pictures), 1, 1)
+        seen = (seen.view(len(pictures), -1, seen.shape[-1]) + geometry.frustums).view_as(seen)
         seen = tokens_of(self.refine(grid_of(seen, self._image_rows)))
         seen = seen.reshape(len(pictures), -1, seen.shape[-1])
         cells = self.lifted(self.lift(self.narrow(seen)))

@@ -35,9 +35,11 @@ class ImageEncoder(nn.Module):
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """(N, H, W, 3) uint8 to the patch tokens of the trunk, and of the backbone's last layer."""
-        layers = self.backbone(pictures.permute(0, 3, 1, 2).to(working_dtype(pictures)) / 255)
+        layers = self.backbone(
+            pictures.permute(0, 3, 1, 2).to(working_dtype(pictures)).mul_(1 / 255)
+        )
         normed = [norm(layer) for norm, layer in zip(self.norms, layers, strict=True)]
-        tokens = self.fuse(torch.cat(normed, dim=-1))
+        tokens = self.fuse(torch.cat(normed, dim=-1) if normed[1:] else normed[0])
         for block in self.trunk:
             tokens = block(tokens, turns=self.turns)
         return tokens[:, self.backbone.prefix :], normed[-1][:, self.backbone.prefix :]

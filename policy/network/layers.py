@@ -53,7 +53,7 @@ def tokens_of(grid: Tensor) -> Tensor:
 
 
 def grid_of(tokens: Tensor, rows: int) -> Tensor:
-    return tokens.unflatten(1, (rows, -1)).permute(0, 3, 1, 2)
+    return torch.unflatten(tokens, 1, (rows, -1)).permute(0, 3, 1, 2)
 
 
 def sample_bev(features: Tensor, points_m: Tensor, extent: BevExtent) -> Tensor:

@@ -33,7 +33,7 @@ class LidarFusion(nn.Module):
         bias = self.voxel.bias.repeat(self._bands)
         cells = self.columns(functional.conv2d(columns, weight[..., None, None], bias))
         overall = self.gate_from_pictures(image_tokens.mean(dim=1))[..., None, None]
-        gate = self.gate(functional.silu(self.gate_from_lidar(cells) + overall)).sigmoid()
-        has_sweep = voxels.flatten(1).amax(dim=1) > 0
-        gated: Tensor = gate * cells * has_sweep[:, None, None, None]
+        logits = self.gate(functional.silu(self.gate_from_lidar(cells) + overall))
+        shut = torch.where(voxels.flatten(1).amax(dim=1) > 0, 0.0, -torch.inf).to(logits.dtype)
+        gated: Tensor = (logits + shut[:, None, None, None]).sigmoid() * cells
         return gated

@@ -62,7 +62,7 @@ class Canvas(NamedTuple):
         return field
 
     def distances_m(self, marked: np.ndarray) -> np.ndarray:
-        return self.cell_m * cv2.distanceTransform(1 - marked, cv2.DIST_L2, 5)
+        return np.asarray(self.cell_m * cv2.distanceTransform(1 - marked, cv2.DIST_L2, 5))
 
 
 def lanes_near(lanes: np.ndarray, ego: Pose, extent: BevExtent) -> np.ndarray:
@@ -80,11 +80,8 @@ def centre_segments_m(lanes: np.ndarray) -> np.ndarray:
 
 
 def off_road(drivable: np.ndarray, canvas: Canvas) -> np.ndarray:
-    return (
-        (canvas.distances_m(drivable).clip(max=255 * OFF_ROAD_STEP_M) / OFF_ROAD_STEP_M)
-        .round()
-        .astype(np.uint8)
-    )
+    steps = canvas.distances_m(drivable).clip(max=255 * OFF_ROAD_STEP_M) / OFF_ROAD_STEP_M
+    return np.asarray(steps.round(), np.uint8)
 
 
 def lane_lines(lanes: np.ndarray, canvas: Canvas) -> tuple[np.ndarray, np.ndarray]:

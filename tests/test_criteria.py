@@ -11,6 +11,7 @@ from evaluation.builtin import criteria, sensors
 from evaluation.builtin.ego import Progress
 from evaluation.builtin.tracing import trace
 from evaluation.results import Infraction, results_file, route_record
+from evaluation.scoring.rules import percentages
 from planner.route_files import Route
 
 
@@ -32,11 +33,13 @@ def judge(criterion, route, positions_m, speed_mps=5.0, tick_s=0.05):
     return found + [(ego.time_s, infraction) for infraction in criterion.finish(ego)]
 
 
-@pytest.mark.parametrize(("right_m", "share"), [(2.2, None), (3.0, 0.25), (-4.0, 0.25)])
+@pytest.mark.parametrize(("right_m", "share"), [(2.2, None), (3.0, 25), (-4.0, 25)])
 def test_sidewalks_and_oncoming_lanes_are_outside_the_route(town, route, right_m, share):
     drive_m = [(s + 0.5, right_m if 20 <= s < 40 else 0) for s in range(81)]
     found = judge(criteria.OutsideLanes(town.map), route, drive_m)
-    assert [i.severity for _, i in found] == ([pytest.approx(share, abs=0.02)] if share else [])
+    assert percentages([i.message for _, i in found]) == (
+        [pytest.approx(share, abs=2)] if share else []
+    )
 
 
 def test_deviation_starts_at_thirty_metres(route):
@@ -54,20 +57,19 @@ def test_standing_ends_a_route_and_so_does_crawling(route):
     )
 
 
-@pytest.mark.parametrize(("traffic_mps", "shortfalls"), [([8, 12], [0.5] * 5), ([4], []), ([], [])])
-def test_minimum_speed_judges_each_quarter_and_the_last_twice(route, traffic_mps, shortfalls):
+@pytest.mark.parametrize(("traffic_mps", "percents"), [([8, 12], [50] * 5), ([4], []), ([], [])])
+def test_minimum_speed_judges_each_quarter_and_the_last_twice(route, traffic_mps, percents):
     criterion = criteria.MinimumSpeed(route.along_m[-1], lambda: traffic_mps)
-    assert [
-        i.severity for _, i in judge(criterion, route, [(s + 0.5, 0) for s in range(81)])
-    ] == shortfalls
+    found = judge(criterion, route, [(s + 0.5, 0) for s in range(81)])
+    assert percentages([i.message for _, i in found]) == percents
 
 
 def test_the_penalty_follows_leaderboard_2_1():
     infractions = [
         Infraction("collisions_pedestrian", ""),
         Infraction("red_light", ""),
-        Infraction("min_speed_infractions", "", 0.25),
-        Infraction("outside_route_lanes", "", 0.1),
+        Infraction("min_speed_infractions", "75.0%"),
+        Infraction("outside_route_lanes", "10.0%"),
         Infraction("vehicle_blocked", ""),
     ]
     record = route_record("r", 50.0, infractions)

@@ -1,0 +1,61 @@
+"""Drives a script under an official evaluator, with the built-in criteria watching too."""
+
+import json
+import sys
+from pathlib import Path
+
+import carla
+from leaderboard.autoagents.autonomous_agent import AutonomousAgent
+from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
+
+from evaluation import results
+from evaluation.builtin.ego import ground_speed_mps
+from evaluation.builtin.referee import Referee
+from evaluation.builtin.tracing import trace
+from planner.route_files import read_routes
+
+
+def get_entry_point():
+    return "Shadowed"
+
+
+def flag(name):
+    return Path(
+        next(given for given in sys.argv if given.startswith(f"--{name}=")).partition("=")[2]
+    )
+
+
+class Shadowed(AutonomousAgent):
+    def setup(self, config):
+        self._script, self._referee, self._found = json.loads(config), None, []
+
+    def sensors(self):
+        return [{"type": "sensor.speedometer", "id": "speed"}]
+
+    def run_step(self, data, time_s):
+        world = CarlaDataProvider.get_world()
+        if not self._referee:
+            ego, town = CarlaDataProvider.get_hero_actor(), CarlaDataProvider.get_map()
+            self._referee = Referee(
+                ego, town, trace(town, read_routes(flag("routes"))[0]), self._traffic_mps
+            )
+            if blueprint := self._script.get("obstacle"):
+                place = carla.Location(ego.get_transform().transform(carla.Location(x=9.0, z=1.0)))
+                obstacle = world.get_blueprint_library().find(blueprint)
+                world.spawn_actor(obstacle, carla.Transform(place, ego.get_transform().rotation))
+        self._ego = self._referee.look(time_s)
+        self._found += self._referee.judge(self._ego)
+        speed_mps, steer = next(step[1:] for step in self._script["steps"] if time_s < step[0])
+        is_slow = data["speed"][1]["speed"] < speed_mps
+        return carla.VehicleControl(0.5 * is_slow, steer, float(not speed_mps))
+
+    def destroy(self):
+        found = self._found + self._referee.finish(self._ego)
+        record = results.route_record("", self._ego.completion_percent, found)
+        flag("routes").with_name("shadow.json").write_text(json.dumps(record))
+
+    def _traffic_mps(self):
+        cars = CarlaDataProvider.get_all_actors().filter("vehicle*")
+        return [
+            ground_speed_mps(car) for car in cars if car.attributes["role_name"] == "background"
+        ]

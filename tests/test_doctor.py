@@ -1,0 +1,98 @@
+"""What `doctor` and `eval` say about installations that are laid out wrongly on purpose."""
+
+import pytest
+from support import carla_pilot
+
+from evaluation import benchmarks, diagnosis, official, servers
+from evaluation.scoring.rules import Rules
+from planner.errors import InputError
+
+LIMIT = "if self.tick_count > 4000:\n    raise TickRuntimeError()\n"
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """Has only the marks by which the real ones are told apart."""
+
+    def lay_out(evaluator="", statistics="", manager="", scenarios="class ParkingExit"):
+        files = {
+            official.EVALUATOR: evaluator,
+            "leaderboard/utils/statistics_manager.py": statistics,
+            "leaderboard/scenarios/scenario_manager.py": manager,
+            "srunner/scenarios/some.py": scenarios,
+            "PythonAPI/carla/agents/navigation/__init__.py": "",
+        }
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+
+    for variable in official.ROOTS:
+        monkeypatch.setenv(variable, str(tmp_path))
+    return lay_out
+
+
+def test_a_plain_installation_is_healthy_until_more_is_asked_of_it():
+    assert carla_pilot("doctor").returncode == 0
+    done = carla_pilot("doctor", "--benchmark=longest6", "--server=carla")
+    faults = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAULT")]
+    assert (done.returncode, faults[:4]) == (1, [f"{name}:" for name in (*official.ROOTS, "CARLA")])
+    assert "the `agents` package" in done.stdout
+
+
+def test_longest6_has_the_rules_of_2_0_under_either_stock_evaluator(checkout):
+    for statistics, rules in (("PENALTY_PERC_DICT", Rules.V2_0), ("", Rules.V2_1)):
+        checkout(statistics=statistics)
+        assert (official.rules(), benchmarks.rules_of("longest6")) == (rules, Rules.V2_0)
+
+
+@pytest.mark.parametrize(
+    ("layout", "benchmark", "message"),
+    [
+        ({}, "bench2drive", "needs its own evaluator"),
+        ({"evaluator": "--trafficManagerPort"}, "longest6", "is leaderboard 1.0"),
+        (
+            {"evaluator": "CarlaUE4.sh", "manager": LIMIT},
+            "bench2drive",
+            "not the scenario_runner of",
+        ),
+        (
+            {"evaluator": "CarlaUE4.sh", "scenarios": "class VanillaNonSignalizedTurn"},
+            "longest6",
+            "after 200 s",
+        ),
+        (
+            {
+                "evaluator": "CarlaUE4.sh",
+                "scenarios": "class VanillaNonSignalizedTurn",
+                "manager": f"# {LIMIT}",
+            },
+            "bench2drive",
+            "lost Bench2Drive's limit",
+        ),
+    ],
+)
+def test_an_evaluator_that_would_give_another_score_is_refused(
+    checkout, layout, benchmark, message
+):
+    checkout(**layout)
+    with pytest.raises(InputError, match=message):
+        diagnosis.check_evaluator() or benchmarks.rules_of(benchmark)
+
+
+def test_the_wrong_py_trees_and_the_wrong_client_get_their_fix(monkeypatch):
+    monkeypatch.setattr(diagnosis, "version", lambda name: "2.2.3")
+    with pytest.raises(InputError, match=r"pip install py-trees==0\.8\.3"):
+        diagnosis.py_trees()
+    with pytest.raises(InputError, match=r"pip install carla==0\.9\.14"):
+        servers.check_answer(servers.Answer("0.9.14-dirty", set()), "the server")
+
+
+def test_a_software_vulkan_driver_does_not_count(tmp_path, monkeypatch):
+    monkeypatch.setattr(diagnosis.ctypes, "CDLL", lambda name: None)
+    for name in ("lvp_icd.json", "nvidia_icd.json"):
+        (tmp_path / name).touch()
+    monkeypatch.setenv("VK_DRIVER_FILES", str(tmp_path / "nvidia_icd.json"))
+    assert "nvidia_icd" in diagnosis.vulkan()
+    monkeypatch.setenv("VK_DRIVER_FILES", str(tmp_path / "lvp_icd.json"))
+    with pytest.raises(InputError, match="No GPU has a Vulkan driver"):
+        diagnosis.vulkan()
