@@ -153,7 +153,7 @@ def test_two_processes_train_on_loopback_and_validate_on_a_route_held_out(datase
     data = Dataset.open(shutil.copytree(dataset.root, tmp_path / "data", copy_function=os.link))
     (route,) = data.all_routes()
     for name in "12":
-        twin = type(route)(shutil.copytree(route.path, f"{route.path}{name}"), route.rig)
+        twin = type(route)(shutil.copytree(route.path, Path(f"{route.path}{name}")), route.rig)
         twin.write_result(route.result() | {"route_id": f"RouteScenario_{name}_rep0"})
     options = (data.root, "--preset", tiny, "--epochs=1", "--devices=2", "--out", tmp_path / "run")
     command, addresses = (

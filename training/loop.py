@@ -124,7 +124,9 @@ def fit(
         "num_workers": setting.workers,
         "pin_memory": device.type == "cuda",
     }
-    sampler = EpochSampler(training.situations(), setting.seed, config.augment, rank, ranks)
+    sampler = EpochSampler(
+        training.situations(), setting.seed, lambda: len(task.history), config.augment, rank, ranks
+    )
     keys = [(index, None) for index in range(rank, len(validation) // ranks * ranks, ranks)]
     try:
         trainer.fit(

@@ -1,6 +1,6 @@
 """Which samples each device gets in each epoch. It depends on the seed and the epoch alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from torch.utils.data import Sampler
@@ -21,20 +21,25 @@ def balancing_weights(situations: np.ndarray) -> np.ndarray:
 
 
 class EpochSampler(Sampler[Key]):
+    """It asks for the epoch: Lightning's `set_epoch` comes too late for a run that resumes."""
+
     def __init__(
-        self, situations: np.ndarray, seed: int, augment: bool, rank: int, ranks: int
+        self,
+        situations: np.ndarray,
+        seed: int,
+        epoch: Callable[[], int],
+        augment: bool,
+        rank: int,
+        ranks: int,
     ) -> None:
         self._situations, self._seed, self._augment = situations, seed, augment
-        self._rank, self._ranks, self._epoch = rank, ranks, 0
-
-    def set_epoch(self, epoch: int) -> None:
-        self._epoch = epoch
+        self._rank, self._ranks, self._epoch = rank, ranks, epoch
 
     def __len__(self) -> int:
         return len(self._situations) // self._ranks
 
     def __iter__(self) -> Iterator[Key]:
-        rng, count = np.random.default_rng([self._seed, self._epoch]), len(self._situations)
+        rng, count = np.random.default_rng([self._seed, self._epoch()]), len(self._situations)
         ends = balancing_weights(self._situations)[self._situations].cumsum()
         # Evenly spaced draws, so that each sample is taken as often as its weight says, within one.
         drawn = rng.permutation(

@@ -1,5 +1,6 @@
 """A town's road network, read from OpenDRIVE with the `carla` wheel's offline map."""
 
+import math
 import re
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -61,14 +62,16 @@ class Town:
             if waypoint.is_junction or waypoint.lane_width < NARROWEST_SPAWN_LANE_M:
                 continue
             pose = pose_of(waypoint, lift_m=0.3)
-            offsets_m = (pose.to_local_xy(other.x, other.y) for other in taken.near(pose.x, pose.y))
-            if not any(
-                abs(ahead_m) < SPAWN_CLEARANCE_M and abs(right_m) < NARROWEST_SPAWN_LANE_M
-                for ahead_m, right_m in offsets_m
-            ):
+            if not any(_crowds(pose, other) for other in taken.near(pose.x, pose.y)):
                 points.append(pose)
                 taken.add(pose, pose.x, pose.y, SPAWN_CLEARANCE_M + NARROWEST_SPAWN_LANE_M)
         return points
+
+
+def _crowds(pose: Pose, other: Pose) -> bool:
+    ahead_m, right_m = pose.to_local_xy(other.x, other.y)
+    across = abs(math.sin(math.radians(other.yaw_deg - pose.yaw_deg)))
+    return abs(ahead_m) < SPAWN_CLEARANCE_M and abs(right_m) < NARROWEST_SPAWN_LANE_M * (1 + across)
 
 
 def _light_phases(xml: ElementTree.Element) -> list[list[list[str]]]:
