@@ -1,8 +1,10 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from data_collection.expert.habits import Habits
 from data_collection.expert.planning import Expert
 from data_collection.expert.route import Beside, Lane, RouteLine
 from data_collection.expert.snapshot import Body, LanePath, Snapshot, StopLine
@@ -26,8 +28,8 @@ def body(kind, x_m, y_m, velocity_mps=(0.0, 0.0), size=CAR, z_m=0.7, **more):
     return Body(1, kind, Pose(x_m, y_m, yaw_rad), z_m, size, velocity_mps, **more)
 
 
-def plan_for(driver, others, speed_mps=8.0, x_m=0.0, y_m=0.0, ticks=1):
-    world = Snapshot(body("vehicle", x_m, y_m, (speed_mps, 0)), others, [], 8.0)
+def plan_for(driver, others, speed_mps=8.0, x_m=0.0, y_m=0.0, ticks=1, lines=()):
+    world = Snapshot(body("vehicle", x_m, y_m, (speed_mps, 0)), others, list(lines), 8.0)
     return [driver.decide(world) for _ in range(ticks)][-1].plan
 
 
@@ -184,11 +186,46 @@ def test_it_runs_from_a_much_faster_car_only_if_that_does_not_brake():
 def test_after_a_long_wait_it_edges_out_ahead_of_a_slow_car_but_not_of_a_steady_stream():
     lane = LanePath(np.column_stack([np.full(120, 9.0), np.arange(-55.0, 65)]))
 
-    def reach_after_m(ticks, speed_mps):
+    def reach_after_m(ticks, speed_mps, lines=()):
         cars = [
             body("vehicle", 9, y_m, (0, speed_mps), paths=(lane,)) for y_m in (-12, -20, -28, -36)
         ]
-        return plan_for(expert(junction_m=(3, 18)), cars, 0.0, ticks=ticks).travelled_m[-1]
+        return plan_for(
+            expert(junction_m=(3, 18)), cars, 0.0, ticks=ticks, lines=lines
+        ).travelled_m[-1]
 
     assert reach_after_m(20, 3.0) < 1 < 10 < reach_after_m(140, 3.0)
+    assert reach_after_m(140, 3.0, [StopLine(70, Signal.RED)]) > 10
     assert reach_after_m(140, 5.0) < 1
+
+
+def test_it_cruises_slowly_enough_beside_a_sidewalk_to_stop_for_a_walker():
+    def speed_mps(lane):
+        driver = Expert(RouteLine(ROAD_M, [RoadOption.LANEFOLLOW] * len(ROAD_M), lambda _: lane))
+        world = Snapshot(body("vehicle", 0, 0, (12, 0)), [], [], 25.0)
+        return driver.decide(world).plan.speeds_mps[-1]
+
+    assert speed_mps(Lane(beside_sidewalk=True)) == pytest.approx(10.5)
+    assert speed_mps(Lane()) > 20
+
+
+def test_it_learns_which_way_a_stream_goes_and_forgets_once_it_has_left():
+    along_m = np.arange(60.0)
+    straight = LanePath(np.column_stack([40 - along_m, 0 * along_m - 3.5]))
+    turning = LanePath(
+        np.column_stack([np.maximum(40 - along_m, 15), np.minimum(21.5 - along_m, -3.5)])
+    )
+    habits, ego, newcomer = (
+        Habits(),
+        body("vehicle", 0, 0),
+        body("vehicle", 39, -3.5, (-9, 0), paths=(straight, turning)),
+    )
+    for number in range(3):
+        assert len(habits.expected(newcomer).paths) == 2
+        for at_m, step_m in zip(turning.points_m, np.diff(turning.points_m, axis=0), strict=False):
+            car = replace(body("vehicle", *at_m, 9 * step_m, paths=(turning,)), id=number)
+            habits.watch(ego, [car], is_waiting=True)
+    (path,) = habits.expected(newcomer).paths
+    assert path.points_m is turning.points_m
+    habits.watch(body("vehicle", 30, 0), [], is_waiting=False)
+    assert len(habits.expected(newcomer).paths) == 2
