@@ -39,7 +39,7 @@ class Collection:
     def collect(self, request: Request) -> None:
         waiting = [job for job in self.run.jobs() if not job.outcome_file.exists()]
         print(
-            f"{len(waiting)} drives to collect, in about {self._bytes_for(waiting) / 1e9:.2f} GB. "
+            f"Drives to collect: {len(waiting)}, in about {self._bytes_for(waiting) / 1e9:.2f} GB. "
             f"The disk has {self._free_bytes() / 1e9:.2f} GB free.",
             flush=True,
         )

@@ -198,7 +198,7 @@ def test_a_killed_collection_redoes_only_the_unfinished_route_and_gets_the_same_
         command.wait()
     (first,) = Dataset.open(tmp_path / "killed").all_routes()
     written_ns = (first.path / "results.json.gz").stat().st_mtime_ns
-    assert "1 drives to collect" in carla_pilot(*options, tmp_path / "killed").stdout
+    assert "Drives to collect: 1," in carla_pilot(*options, tmp_path / "killed").stdout
     assert carla_pilot(*options, tmp_path / "whole", "--workers=2").returncode == 0
     assert (first.path / "results.json.gz").stat().st_mtime_ns == written_ns
     killed, whole = (

@@ -51,7 +51,7 @@ def join(files: list[ResultsFile], routes: list[Route] | None = None) -> JoinedR
         drives = {key: drive for key, drive in drives.items() if key[0] in chosen}
         planned = len(route_ids) * repetitions
         origin = "the run declares" if routes is None else "--routes names"
-        basis = f"the {len(route_ids)} routes that {origin}"
+        basis = f"the {len(route_ids)} route{'s' * (len(route_ids) > 1)} that {origin}"
         if count and not drives:
             raise InputError(f"{files[0].path} has a record for none of {basis}.")
     elif rules == [Rules.BENCH2DRIVE]:
@@ -62,7 +62,7 @@ def join(files: list[ResultsFile], routes: list[Route] | None = None) -> JoinedR
             basis = f"the {present} routes recorded, which are more than Bench2Drive has"
     else:
         planned = count + _unrecorded(files, set(drives))
-        basis = f"the {planned} drives that the files planned"
+        basis = f"the {planned} drive{'s' * (planned > 1)} that the files planned"
     if repetitions > 1 and "planned" not in basis:
         basis += f", {repetitions} times each"
     if not planned:

@@ -177,4 +177,6 @@ def _pole(town: Town, location: carla.Location, triggers: list[carla.Waypoint]) 
     if nearest.transform.location.distance_2d(location) > nearest.lane_width / 2 + 0.2:
         return Pose(location.x, location.y)
     outer = max(triggers, key=lambda waypoint: abs(waypoint.lane_id))
+    while (beside := outer.get_right_lane()) and beside.lane_type == carla.LaneType.Driving:
+        outer = beside  # a signal may govern only an inner lane
     return Pose(*pose_of(outer).to_parent_xy(2.0, outer.lane_width / 2 + 0.9))
