@@ -209,6 +209,21 @@ def test_it_cruises_slowly_enough_beside_a_sidewalk_to_stop_for_a_walker():
     assert speed_mps(Lane()) > 20
 
 
+@pytest.mark.parametrize(
+    ("prop", "slows"),
+    [
+        (body("static", 30, 4.5, size=(0.5, 0.5, 1.0)), True),
+        (body("vehicle", 30, 4.5, is_parked=True), True),
+        (body("static", 30, 4.5, size=(0.5, 0.5, 0.3)), False),
+        (body("static", 30, 14, size=(0.5, 0.5, 1.0)), False),
+        (body("static", -3, 4.5, size=(0.5, 0.5, 1.0)), False),
+    ],
+)
+def test_it_slows_before_what_could_hide_a_walker(prop, slows):
+    world = Snapshot(body("vehicle", 0, 0, (14, 0)), [prop], [], 14.0)
+    assert expert().decide(world).plan.speeds_mps[-1] == pytest.approx(9.3 if slows else 14, 0.05)
+
+
 def test_it_learns_which_way_a_stream_goes_and_forgets_once_it_has_left():
     along_m = np.arange(60.0)
     straight = LanePath(np.column_stack([40 - along_m, 0 * along_m - 3.5]))

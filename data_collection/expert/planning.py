@@ -7,6 +7,7 @@ import numpy as np
 
 from data_collection.expert import right_of_way
 from data_collection.expert.conflicts import Blocks, Course, blocks_on
+from data_collection.expert.cruising import careful_mps
 from data_collection.expert.detours import Detour, Placed, place
 from data_collection.expert.habits import Habits
 from data_collection.expert.right_of_way import Choice
@@ -21,7 +22,6 @@ from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINTS, Plan
 from policy.rig import TICK_S
 
 TOP_SPEED_MPS, SIGNAL_SPEED_MPS = 22.0, 14.0
-BESIDE_SIDEWALK_MPS = 10.5  # from which it can stop for a walker who steps out 12 m ahead
 BRISK_OVER_CRUISE_MPS, FASTEST_MERGE_MPS = 3.0, 25.0
 DRIVEN_OVER_HALF_HEIGHT_M, OTHER_LEVEL_M = 0.12, 3.5
 SEEKING_A_GAP_SHARE, HELD_BY_SIGNAL_WITHIN_M = 0.5, 8.0
@@ -59,8 +59,7 @@ class Expert:
         steering.give_up_on_blockers(placed, ego, self._stood_s)
         cruise_mps = min(world.speed_limit_mps, self._top_speed_mps)
         planned = steering.detours(placed, ego, cruise_mps)
-        if line.lane_at(ego.along_m + car.speed_mps).beside_sidewalk:
-            cruise_mps = min(cruise_mps, BESIDE_SIDEWALK_MPS)
+        cruise_mps = min(cruise_mps, careful_mps(placed, ego, line))
         stop_m = min(stop_m, steering.look_first_m(planned, ego, TICK_S))
         # Traffic that never leaves a gap lets in a car that edges forward, but not one head-on.
         if self._waited_s > ASSERTS_AFTER_S:
