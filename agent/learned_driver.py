@@ -1,24 +1,35 @@
 """Policy, reranker and controller in a row, and the log of what they decided."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
 from agent.decision import Decision
+from agent.parts import Part
 from agent.sensor_path import SensorPath
 from planner.control import Control, Controller
-from planner.rerank import rerank
-from policy.inference import Policy
+from planner.rerank import braking_only, most_confident, rerank
+from planner.standstill import Standstill
+from policy.inference import Policy, prediction_of
+from policy.observation import Observation
 from policy.rig import TICK_S
 from policy.weights import load_network
+
+BLACK_BELOW = 3
 
 
 class LearnedDriver:
     def __init__(
-        self, weights: Path, drive_log: Path | None = None, logs_fields: bool = False
+        self,
+        weights: Path,
+        drive_log: Path | None = None,
+        logs_fields: bool = False,
+        without: Collection[Part] = (),
     ) -> None:
         self._policy, self._logs_fields = Policy(load_network(weights)), logs_fields
+        self._without, self._standstill = without, Standstill()
         self.rig = self._policy.config.rig
         self._ticks_per_plan = round(self._policy.config.replan_s / TICK_S)
         self._controller = Controller()
@@ -27,13 +38,8 @@ class LearnedDriver:
 
     def step(self, sensors: SensorPath, time_s: float) -> Control:
         if replans := self._tick % self._ticks_per_plan == 0:
-            prediction, targets_m = (
-                self._policy.predict(sensors.observe()),
-                sensors.targets.points_m,
-            )
-            candidates = rerank(prediction, sensors.motion, targets_m[0])
-            self._controller.follow(candidates[0].plan, sensors.pose, time_s)
-            self._decision = Decision(prediction, candidates, targets_m)
+            self._decision = self._decide(sensors.observe())
+            self._controller.follow(self._decision.candidates[0].plan, sensors.pose, time_s)
         self._tick += 1
         control = self._controller.step(sensors.pose, sensors.motion.speed_mps, time_s)
         if self._log:
@@ -41,6 +47,24 @@ class LearnedDriver:
             decided = self._decision.described(self._logs_fields) if replans else {}
             print(json.dumps({**state, **control._asdict(), **decided}), file=self._log)
         return control
+
+    def _decide(self, seen: Observation) -> Decision:
+        given, targets_m = self._policy.inputs(seen), seen.target_points_m
+        if Part.LIDAR in self._without:
+            given.voxels[:] = 0
+        if Part.PREVIOUS_FRAME in self._without:
+            given.history[:] = 0
+        prediction = prediction_of(self._policy.network, self._policy.run(given, seen.pose))
+        if Part.RERANKING in self._without:
+            return Decision(prediction, most_confident(prediction), targets_m)
+        creeps = self._standstill.wants_to_creep(
+            prediction.scene, seen.motion.speed_mps, seen.time_s
+        )
+        candidates = rerank(prediction, seen.motion, targets_m[0], creeps)
+        # The LiDAR would still show the road and the cars, but not a red light.
+        if prediction.scene and given.pictures[0].max() < BLACK_BELOW:
+            candidates = braking_only(candidates, "no picture")
+        return Decision(prediction, candidates, targets_m)
 
     def draw_decision(self) -> np.ndarray:
         return self._decision.picture

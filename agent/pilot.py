@@ -6,6 +6,7 @@ import numpy as np
 
 from agent.base import RouteAgent
 from agent.learned_driver import LearnedDriver
+from agent.parts import Part
 from agent.sensor_path import SensorData, SensorPath
 from planner.control import Control
 from planner.settings import Settings, read_settings
@@ -16,6 +17,7 @@ class PilotSettings(Settings):
     weights: Path
     drive_log: Path | None = None
     logs_fields: bool = False
+    without: tuple[Part, ...] = ()
 
 
 class PilotAgent(RouteAgent):
@@ -26,7 +28,9 @@ class PilotAgent(RouteAgent):
         path = config or self.default_weights
         is_weights = path.suffix == ".safetensors"
         settings = PilotSettings(weights=path) if is_weights else read_settings(path, PilotSettings)
-        self._driver = LearnedDriver(settings.weights, settings.drive_log, settings.logs_fields)
+        self._driver = LearnedDriver(
+            settings.weights, settings.drive_log, settings.logs_fields, settings.without
+        )
         self._sensor_path: SensorPath | None = None
         return self._driver.rig.specs()
 

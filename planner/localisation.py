@@ -12,6 +12,7 @@ from planner.gnss import GeoReference
 GNSS_VARIANCE_M2 = 0.56**2
 START_VARIANCE_M2 = 1.0
 DRIFT_M2_PER_M, DRIFT_M2_PER_S = 4e-4, 1e-4
+JUMP_FROM_SIGMAS, JUMP_IS_BELIEVED_AFTER_S = 5.0, 10.0
 STANDSTILL_MPS = 0.05
 DERIVATIVE_TICKS = 5
 
@@ -37,7 +38,8 @@ class PoseFilter:
     """Dead reckoning, corrected by GNSS with a Kalman gain.
 
     Nothing says which GNSS convention a server uses, so both are tracked, and the one that has
-    agreed better with the route's start and with the car's own motion is believed.
+    agreed better with the route's start and with the car's own motion is believed. A fix that
+    jumps is ignored, unless it is the first or the jump lasts.
     """
 
     def __init__(self, reference: GeoReference, start: Pose) -> None:
@@ -47,6 +49,7 @@ class PoseFilter:
         self._disagreements = np.zeros(2)
         self._variance_m2 = START_VARIANCE_M2
         self._time_s: float | None = None
+        self._jumped_s = math.inf
 
     def update(self, now: Readings) -> Pose:
         dt_s = 0.0 if self._time_s is None else now.time_s - self._time_s
@@ -60,18 +63,26 @@ class PoseFilter:
         self._positions_m += Pose(yaw_rad=yaw_rad).to_parent(step_m)
         self._variance_m2 += DRIFT_M2_PER_M * abs(step_m[0]) + DRIFT_M2_PER_S * dt_s
         if math.isfinite(now.latitude_deg + now.longitude_deg):
-            self._correct(now.latitude_deg, now.longitude_deg)
+            self._correct(now.latitude_deg, now.longitude_deg, dt_s)
         x_m, y_m = self._positions_m[self._disagreements.argmin()].tolist()
         self.pose = Pose(x_m, y_m, yaw_rad)
         return self.pose
 
-    def _correct(self, latitude_deg: float, longitude_deg: float) -> None:
+    def _correct(self, latitude_deg: float, longitude_deg: float, dt_s: float) -> None:
         fixes_m = np.stack(
             [to_world(latitude_deg, longitude_deg) for to_world in self._conventions]
         )
-        surprise_m, spread_m2 = fixes_m - self._positions_m, self._variance_m2 + GNSS_VARIANCE_M2
+        surprise_m = fixes_m - self._positions_m
+        surprise_m2 = (surprise_m**2).sum(axis=1)
+        is_jump = surprise_m2.min() > JUMP_FROM_SIGMAS**2 * (self._variance_m2 + GNSS_VARIANCE_M2)
+        self._jumped_s = self._jumped_s + dt_s if is_jump else 0.0
+        if self._jumped_s > JUMP_IS_BELIEVED_AFTER_S:
+            self._variance_m2 += surprise_m2.min()
+        elif is_jump:
+            return
+        spread_m2 = self._variance_m2 + GNSS_VARIANCE_M2
         gain = self._variance_m2 / spread_m2
-        self._disagreements += (surprise_m**2).sum(axis=1) / spread_m2
+        self._disagreements += surprise_m2 / spread_m2
         self._positions_m += gain * surprise_m
         self._variance_m2 *= 1 - gain
 

@@ -1,13 +1,13 @@
 """Chooses among the policy's plans: safety gates first, then a weighted score."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from planner.bev import BevExtent
-from planner.frames import EGO_HALF_LENGTH_M, arc_lengths_m
+from planner.frames import EGO_HALF_LENGTH_M
 from planner.localisation import Motion
 from planner.plan import (
     PATH_POINTS,
@@ -15,21 +15,19 @@ from planner.plan import (
     WAITING_DISTANCE_M,
     WAYPOINT_STEP_S,
     WAYPOINT_TIMES_S,
+    WAYPOINTS,
     Plan,
     Signal,
-    from_origin,
 )
+from planner.risk import risk_of, risk_within
 
-OCCUPANCY_TIMES_S = (0.0, 0.5, 1.0, 1.5)
 HIT_ABOVE, OFF_ROAD_BELOW, SIGNAL_ABOVE = 0.5, 0.2, 0.6
 DRIVABLE_HORIZON_S = 1.5
-BUMPER_OFFSETS_M = np.array([-0.7, 0.0, 0.7])
-BUMPER_MARGIN_M, SWEEP_STEP_M = 0.5, 0.4
-SWEEP_WINDOW_S = np.array([-0.25, 0.25])
 COMMITTED_WITHIN_M = EGO_HALF_LENGTH_M + 0.3  # of a stop line: too late to stay behind it
 STOP_COUNTS_WITHIN_M = 6.7
 GENTLE_BRAKING_MPS2, HARD_BRAKING_MPS2 = 2.5, 7.0
 BRAKING_CONFIDENCE, STOP_LINE_CONFIDENCE = 1e-4, 0.2
+CREEP_MPS, CREEP_CLEAR_M, CLEAR_BELOW = 2.0, 5.0, 0.25
 WEIGHTS = {
     "confidence": 1.0,
     "risk": -2.0,
@@ -88,7 +86,9 @@ class Candidate:
         return sum(WEIGHTS[name] * value for name, value in self.terms.items())
 
 
-def rerank(prediction: Prediction, motion: Motion, target_m: np.ndarray) -> list[Candidate]:
+def rerank(
+    prediction: Prediction, motion: Motion, target_m: np.ndarray, wants_to_creep: bool = False
+) -> list[Candidate]:
     """Every candidate, with the one to follow first. If all fail a gate, that is the brake."""
     scene, confidences = prediction.scene, np.nan_to_num(prediction.confidences).tolist()
     verdicts = scene.verdicts if scene else [Verdict()] * len(confidences)
@@ -101,6 +101,9 @@ def rerank(prediction: Prediction, motion: Motion, target_m: np.ndarray) -> list
         proposals.append(
             _Proposal("stop at line", _stop_at(favourite, *line), STOP_LINE_CONFIDENCE)
         )
+    if wants_to_creep and usable and scene and _is_clear(favourite, scene):
+        creep = Plan.along(favourite.path_m, np.full(WAYPOINTS, CREEP_MPS))
+        proposals.append(_Proposal("creep", creep, 1.0, Verdict(progress=1.0, comfort=1.0)))
     speeds_mps = np.fmax(motion.speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_TIMES_S[1:], 0.0)
     proposals.append(
         _Proposal("brake", Plan.along(favourite.path_m, speeds_mps), BRAKING_CONFIDENCE)
@@ -113,6 +116,31 @@ def rerank(prediction: Prediction, motion: Motion, target_m: np.ndarray) -> list
         return failed, failed and candidate.name != "brake", -candidate.score
 
     return sorted(candidates, key=rank)
+
+
+def most_confident(prediction: Prediction) -> list[Candidate]:
+    """No gates and no scores: what reranking is measured against."""
+    order = np.argsort(-prediction.confidences).tolist()
+    return [
+        Candidate(
+            f"mode {number}",
+            prediction.plans[number],
+            [],
+            {"confidence": math.log(max(prediction.confidences[number], 1e-9))},
+        )
+        for number in order
+    ]
+
+
+def braking_only(candidates: list[Candidate], cause: str) -> list[Candidate]:
+    """Fail every candidate but the brake."""
+    return [c for c in candidates if c.name == "brake"] + [
+        replace(c, failed_gates=[cause, *c.failed_gates]) for c in candidates if c.name != "brake"
+    ]
+
+
+def _is_clear(plan: Plan, scene: Scene) -> bool:
+    return risk_within(CREEP_CLEAR_M, plan, scene.occupancy, scene.extent) < CLEAR_BELOW
 
 
 def _standing_plan() -> Plan:
@@ -158,7 +186,7 @@ def _judge(
     near_m = plan.waypoints_m[WAYPOINT_TIMES_S[1:] <= DRIVABLE_HORIZON_S]
     drivable = np.nan_to_num(scene.extent.sample(scene.drivable, near_m, outside=1.0))
     terms |= {
-        "risk": _risk(plan, scene),
+        "risk": risk_of(plan, scene.occupancy, scene.extent),
         "collision": verdict.collision,
         "off_road": 1 - min(float(drivable.mean()), verdict.on_road),
         "progress": verdict.progress,
@@ -171,24 +199,3 @@ def _judge(
         "crosses the stop line": plan.travelled_m[-1] + EGO_HALF_LENGTH_M > line_m,
     }
     return Candidate(name, plan, [gate for gate, failed in gates.items() if failed], terms)
-
-
-def _risk(plan: Plan, scene: Scene) -> float:
-    """The highest occupancy in the ground that the car's front sweeps, around each field's time."""
-    line_m = from_origin(plan.path_m)
-    line, along_m = line_m @ (1, 1j), arc_lengths_m(line_m)
-    windows_s = np.add.outer(SWEEP_WINDOW_S, OCCUPANCY_TIMES_S)
-    starts_m, ends_m = np.interp(windows_s, WAYPOINT_TIMES_S, plan.travelled_m)
-    steps_m = np.arange(
-        0.0, min((ends_m - starts_m).max(), along_m[-1]) + BUMPER_MARGIN_M, SWEEP_STEP_M
-    )
-    spans_m = (ends_m - starts_m)[:, None]
-    times, steps = np.nonzero(
-        (steps_m < spans_m + BUMPER_MARGIN_M) & (spans_m >= SWEEP_STEP_M / 10)
-    )
-    swept_m = EGO_HALF_LENGTH_M + starts_m[times] + steps_m[steps]
-    centres, behind = np.interp([swept_m, swept_m - 1.0], along_m, line)
-    points = (centres + 1j * BUMPER_OFFSETS_M[:, None] * (centres - behind)).ravel()
-    values = scene.extent.sample(scene.occupancy, np.column_stack([points.real, points.imag]), 0.0)
-    at_their_times = values[np.tile(times, len(BUMPER_OFFSETS_M)), np.arange(len(points))]
-    return float(np.nan_to_num(at_their_times, nan=1.0).max(initial=0.0))

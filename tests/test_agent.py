@@ -1,4 +1,4 @@
-"""The learned agent with no server: each evaluator's calls, and sensors that fail."""
+"""The learned agent with no server, under each evaluator's calls."""
 
 import json
 import math

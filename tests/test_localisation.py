@@ -39,12 +39,14 @@ def test_the_origin_is_recovered_from_one_plan_point(latitude, longitude, x_m, y
     assert recovered.mercator_m(*origin.plan_degrees(50, 70)) == pytest.approx((50, 70), abs=0.01)
 
 
-def drive_in_a_circle(start, mirrored, compass_fails=False):
+def drive_in_a_circle(start, mirrored, compass_fails=False, jumped_ticks=()):
     """The filter's worst position and heading errors after its first three seconds."""
     rng, estimator, truth, errors = np.random.default_rng(0), PoseFilter(EQUATOR, start), start, []
     speed_mps, yaw_rate_radps = 6.0, 0.2
     for tick in range(400):
-        latitude, longitude = EQUATOR.plan_degrees(*truth[:2]) + rng.normal(0, 5e-6, 2)
+        latitude, longitude = EQUATOR.plan_degrees(
+            truth.x_m + 30 * (tick in jumped_ticks), truth.y_m
+        ) + rng.normal(0, 5e-6, 2)
         latitude = -latitude if mirrored else latitude
         compass = (
             math.nan if compass_fails and tick > 20 else (truth.yaw_rad + math.pi / 2) % math.tau
@@ -71,6 +73,21 @@ def test_the_gyroscope_carries_the_heading_while_the_compass_is_nan():
     position_error_m, yaw_error_rad = drive_in_a_circle(Pose(40, 50, 0), False, compass_fails=True)
     assert position_error_m < 0.35
     assert yaw_error_rad < 0.01
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("ticks", [[100], range(100, 260)])
+def test_a_gnss_jump_is_ignored(mirrored, ticks):
+    assert drive_in_a_circle(Pose(40, 50, 0), mirrored, jumped_ticks=ticks)[0] < 0.6
+
+
+@pytest.mark.parametrize(("from_tick", "believed_by_tick"), [(0, 5), (20, 230)])
+def test_a_jump_is_believed_if_it_comes_first_or_lasts(from_tick, believed_by_tick):
+    estimator = PoseFilter(EQUATOR, Pose(40, 50, 0))
+    for tick in range(believed_by_tick):
+        fix = EQUATOR.plan_degrees(40 + 30 * (tick >= from_tick), 50)
+        pose = estimator.update(Readings(tick / 20, *fix, math.pi / 2, 0.0, 0.0))
+    assert pose[:2] == pytest.approx((70, 50), abs=0.1)
 
 
 def test_motion_has_derivatives_and_forgets_distance_at_a_standstill():

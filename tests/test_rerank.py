@@ -1,10 +1,14 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from scenes import EXTENT, plan
 
 from planner.localisation import Motion
 from planner.plan import Signal
-from planner.rerank import OCCUPANCY_TIMES_S, Prediction, Scene, Verdict, rerank
+from planner.rerank import Prediction, Scene, Verdict, rerank
+from planner.risk import OCCUPANCY_TIMES_S
+from planner.standstill import Standstill
 
 X_M, Y_M = np.moveaxis(EXTENT.centres_m(0.5), -1, 0)
 
@@ -23,7 +27,9 @@ def choose(*plans, occupied=False, road=True, signal=Signal.NONE, line_m=30.0, m
         list(plans), np.array(more.get("confidences", [0.9, 0.1][: len(plans)])), scene
     )
     motion = motion or Motion(speed_mps=6.0, since_standstill_m=50.0)
-    return rerank(prediction, motion, np.array(more.get("target_m", (40.0, 0.0))))
+    return rerank(
+        prediction, motion, np.array(more.get("target_m", (40.0, 0.0))), more.get("creeps", False)
+    )
 
 
 def gates(candidates):
@@ -103,3 +109,24 @@ def test_when_nothing_passes_the_car_brakes(trouble):
     assert best.name == "brake"
     assert best.plan.is_finite
     assert best.plan.travelled_m[-1] < 3
+
+
+def test_a_stuck_car_creeps_only_where_nothing_is_or_soon_will_be():
+    def chosen(occupied):
+        return choose(plan(0), occupied=occupied, motion=Motion(), creeps=True)[0].name
+
+    ahead = (abs(X_M - 7) < 0.5) & (abs(Y_M) < 1)
+    assert chosen(Y_M > 2) == "creep"
+    assert chosen(ahead) == chosen(0.3 * ahead) == "mode 0"
+    assert chosen(np.array([0, 0, 0, 1])[:, None, None] * ahead) == "mode 0"
+
+
+def test_only_a_long_wait_with_no_red_light_is_being_stuck():
+    def creeping_seconds(signal, speed_mps=0.0):
+        scene = signal is not None and Mock(signal=np.eye(len(Signal))[signal])
+        standstill = Standstill()
+        return [s for s in range(16) if standstill.wants_to_creep(scene or None, speed_mps, s)]
+
+    assert creeping_seconds(Signal.GREEN) == creeping_seconds(Signal.NONE) == [13, 14, 15]
+    assert creeping_seconds(Signal.RED) == creeping_seconds(None) == []
+    assert creeping_seconds(Signal.NONE, speed_mps=1.0) == []

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from agent.parts import Part
 from carla_pilot import options
 from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY, WEIGHTS
 from planner.errors import InputError
@@ -23,6 +24,9 @@ def evaluate(
     ] = "learned",
     agent_config: Annotated[str, Option(help="Given to an agent file's setup().")] = "",
     weights: options.Weights = None,
+    without: Annotated[
+        list[Part] | None, Option(help="Drive the policy without this, to see what it is worth.")
+    ] = None,
     evaluator: options.EvaluatorChoice = None,
     server: options.Server = "embedded",
     maps: options.Maps = None,
@@ -44,21 +48,22 @@ def evaluate(
     from carla_pilot.request import Request
 
     request = Request.model_validate(locals())
-    if weights and agent not in WEIGHTS:
-        raise InputError("--weights is only for --agent learned or blind.")
+    if (weights or without) and agent not in WEIGHTS:
+        raise InputError("--weights and --without are only for --agent learned or blind.")
     if agent_config and agent in WEIGHTS:
         raise InputError(f"--agent {agent} takes --weights, not --agent-config.")
     entry = PILOT_ENTRY if agent in WEIGHTS else EXPERT_ENTRY if agent == "expert" else Path(agent)
     run = request.checked_run(entry)
     if agent in WEIGHTS:
-        drive(run, request, _policy(agent, (weights or WEIGHTS[agent]).resolve(), video))
+        weights = (weights or WEIGHTS[agent]).resolve()
+        drive(run, request, _policy(agent, weights, tuple(sorted(set(without or ()))), video))
     elif agent == "expert":
         drive(run, request, _expert(agent_config, video))
     else:
         drive(run, request, _agent_file(run.agent_file, agent_config))
 
 
-def _policy(agent: str, weights: Path, video: bool) -> "Driver":
+def _policy(agent: str, weights: Path, without: tuple[Part, ...], video: bool) -> "Driver":
     from agent.pilot import PilotSettings
     from carla_pilot.driving import Driver, save_agent_settings, sha256
     from policy.weights import load_network
@@ -66,10 +71,15 @@ def _policy(agent: str, weights: Path, video: bool) -> "Driver":
     if load_network(weights).config.scene and agent == "blind":
         raise InputError(f"{weights} is not blind: it reads sensors. Use --agent learned.")
     return Driver(
-        {"agent": agent, "weights_sha256": sha256(weights)},
+        {"agent": agent, "weights_sha256": sha256(weights), "without": [p.value for p in without]},
         lambda job: save_agent_settings(
             job,
-            PilotSettings(weights=weights, drive_log=job.folder / "drive.jsonl", logs_fields=video),
+            PilotSettings(
+                weights=weights,
+                drive_log=job.folder / "drive.jsonl",
+                logs_fields=video,
+                without=without,
+            ),
         ),
     )
 

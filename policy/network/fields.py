@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from planner.plan import Signal
-from planner.rerank import OCCUPANCY_TIMES_S
+from planner.risk import OCCUPANCY_TIMES_S
 from policy.config import BevConfig
 
 LANE_CLASSES = 5

@@ -11,7 +11,7 @@ from data_collection.dataset.records import LaneLine, StopLineLabel
 from planner.bev import BevExtent
 from planner.frames import Pose, box_corners_m, interpolate
 from planner.plan import PATH_STEP_M, Plan, from_origin
-from planner.rerank import OCCUPANCY_TIMES_S
+from planner.risk import OCCUPANCY_TIMES_S
 from training.labels import futures
 
 SUBPIXEL_BITS = 4
