@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from carla_pilot.driving import Driver, drive, save_agent_settings, sha256
+from carla_pilot.driving import Driver, drive, kept_weights, save_agent_settings, sha256
 from carla_pilot.request import Request
 from data_collection.dataset.records import FRAME_STEP_S, Manifest
 from data_collection.dataset.route_folder import RouteFolder
@@ -73,13 +73,14 @@ class Collection:
         ).free
 
     def _agent_config(self, job: Job) -> str:
-        seed = job.own_seed
+        seed, weights = job.own_seed, self.driver_weights
+        digest = str(self._description["weights_sha256"])
         recording = Recording(
             folder=job.folder / "recording",
             manifest=self.manifest,
             seed=seed,
             with_lanes=not Dataset(self.run.out, self.manifest).lanes_file(job.route.town).exists(),
-            driver_weights=self.driver_weights,
+            driver_weights=weights and kept_weights(job, weights, digest),
         )
         settings = ExpertSettings(
             recording=recording,

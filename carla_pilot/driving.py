@@ -1,8 +1,11 @@
 """What `eval` and `collect` share: describe a run, drive it, show its progress and its scores."""
 
 import hashlib
+import json
+import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,10 +19,11 @@ from evaluation.attempt import Outcome
 from evaluation.job import Job, Run
 from evaluation.processes import module_command
 from evaluation.run_folder import claim_folder
-from evaluation.scoring.files import RESULTS_FILE, read_results
+from evaluation.scoring.files import RESULTS_FILE, RUN_FILE, read_results
 from evaluation.scoring.joining import join
 from evaluation.scoring.totals import total
 from evaluation.supervisor import Hooks, Ledger, supervise
+from planner.errors import InputError
 from planner.settings import Settings
 from simulator.towns import find_towns
 
@@ -47,9 +51,24 @@ def save_agent_settings(job: Job, settings: Settings) -> str:
     return str(path)
 
 
+def kept_weights(job: Job, weights: Path, digest: str) -> Path:
+    """A run drives with a copy of its own, since a training may replace the file meanwhile."""
+    kept = job.folder.parents[1] / "driven.safetensors"
+    if not kept.exists():
+        partial = shutil.copyfile(weights, job.folder / kept.name)
+        if sha256(partial) != digest:
+            raise InputError(f"{weights} changed while the run was starting.")
+        partial.replace(kept)
+    return kept
+
+
 def drive(run: Run, request: Request, driver: Driver) -> None:
     """Exits with 1 if a route ended in a crash, not a result."""
-    description, jobs = {**_describe(run), **driver.description}, run.jobs()
+    description = {**_describe(run), **driver.description}
+    if not request.out and (earlier := _unfinished(run, description)):
+        console.print(f"Resuming {earlier.out}. To start again instead, give --out a new folder.")
+        run = earlier
+    jobs = run.jobs()
     if not all(route.xml for route in run.routes):
         console.print("These routes are in the 1.0 format, which holds no scenarios.")
     parts = [job.index for job in jobs]
@@ -70,6 +89,16 @@ def drive(run: Run, request: Request, driver: Driver) -> None:
         with claim_folder(run.out, description, ()) as claim:
             drive_on_slurm(run, request, Ledger(run, description, claim), progress)
     _conclude(run, progress.outcomes, f"{description['agent']} agent, {run.evaluator} evaluator")
+
+
+def _unfinished(run: Run, description: Mapping[str, object]) -> Run | None:
+    """The latest start of this same run among the default folders, if it has routes left."""
+    for path in sorted(run.out.parent.glob(f"*/{RUN_FILE}"), reverse=True):
+        with suppress(ValueError):
+            if json.loads(path.read_bytes()) == json.loads(json.dumps(description)):
+                earlier = replace(run, out=path.parent)
+                return None if all(j.outcome_file.exists() for j in earlier.jobs()) else earlier
+    return None
 
 
 def _describe(run: Run) -> dict[str, object]:

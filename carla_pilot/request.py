@@ -49,6 +49,8 @@ class Request(BaseModel):
         name = self.benchmark.value if self.benchmark else ""
         path = self.routes or (benchmarks.routes_file(name) if is_public else SMOKE_ROUTES)
         routes, server = read_routes(path, self.routes_subset), parse_server(self.server)
+        if self.slurm and isinstance(server, Address):
+            raise InputError("Slurm's tasks cannot share one running server. Use --server carla.")
         if is_public:
             benchmarks.check_routes(name, path, routes)
         run = Run(

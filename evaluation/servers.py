@@ -78,7 +78,11 @@ class Server:
 
     def start(self, job: Job) -> Generator[None, None, None]:
         """Yields until it is ready for this route."""
-        yield from ()
+        yield
+        if not ask(self.address):
+            raise ServerStartError(
+                f"The server at {self.address} no longer answers. Start it, and run this again."
+            )
 
     @property
     def has_ended(self) -> bool:

@@ -94,6 +94,12 @@ FAULTS = {
     "not in the ego frame": measurement(route=lambda r: (np.array(r) + (215, -290)).tolist()),
     "not of shape": measurement(plan_path_m=lambda path: path[:-1]),
     "lidar is from simulator frame": measurement(sensor_frames=lambda f: f | {"lidar": 1}),
+    "no tick for it": measurement(frame=lambda _: 10**6, sensor_frames=lambda _: {}),
+    "it comes 6 ticks after": measurement(frame=lambda n: n + 1, sensor_frames=lambda _: {}),
+    "semantics is not of the rig's size": lambda f: cv2.imwrite(
+        str(f / "semantics/0009.png"), np.zeros((8, 8), np.uint8)
+    ),
+    "lanes are not pieces": lambda f: np.save(f.parents[5] / "towns/TownPilot.npy", np.zeros(3)),
     "speed: Field required": edit("measurements/0009.json.gz", lambda r: r.pop("speed")),
     "rgb is blank": picture(np.full((128, 256, 3), 9)),
     "rgb is not of the rig's size": picture(np.indices((64, 64, 3)).sum(axis=0)),
@@ -143,6 +149,10 @@ def test_merge_copies_across_file_systems_and_refuses_what_does_not_fit(
     assert merge([shards[0]], tmp_path / "far") == (1, 0)
     far = Dataset.open(tmp_path / "far")
     assert first_fault_in(far, far.all_routes()[0]) is None
+    edit("results.json.gz", lambda r: r["meta"].update(duration_system=1e3))(
+        copy.all_routes()[0].path
+    )
+    assert merge([copy], far.root) == (0, 1)
     edit("results.json.gz", lambda r: r.update(status="Failed"))(copy.all_routes()[0].path)
     with pytest.raises(InputError, match="have one name, but differ"):
         merge([shards[1], copy], far.root)
@@ -161,6 +171,13 @@ def test_no_usable_sample_is_an_error_that_says_why(copy):
         "no usable sample: every route is rejected (the expert's fault: red_light)" in done.stderr
     )
     assert copy.usable_routes() == []
+
+
+def test_drawing_a_damaged_frame_gets_one_line(copy, tmp_path):
+    truncate("lidar/0009.laz")(copy.all_routes()[0].path)
+    done = carla_pilot("view", copy.root, "--frame=9", "--out", tmp_path / "frame.png")
+    (line,) = done.stderr.splitlines()
+    assert "Cannot draw" in line
 
 
 def test_a_route_is_drawn_as_a_video_and_as_a_rerun_recording(shards, tmp_path):

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import hf_hub_download
 from safetensors.torch import save_file
 from torch._subclasses import FakeTensorMode
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -193,9 +194,10 @@ def test_weights_name_a_frozen_backbone_and_accept_no_other(config, tmp_path, mo
 
 def test_real_dinov2_tells_like_patches_from_unlike_ones(config):
     try:
-        model = load_pretrained(UNGATED)
-    except InputError as error:
+        hf_hub_download(UNGATED, "config.json")
+    except OSError as error:
         pytest.skip(f"needs the Hugging Face hub: {error}")
+    model = load_pretrained(UNGATED)
     frozen = changed(
         config, scene__image__frozen_backbone=UNGATED, scene__image__backbone_layers=(3, 6, 12)
     )

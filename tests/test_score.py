@@ -139,6 +139,7 @@ def test_a_file_that_an_editor_saved_reads_the_same(tmp_path, encoding):
     [
         (lambda text: text[:200], "not a valid results file"),
         (lambda text: text.replace('"score_route": 100.0', '"score_route": NaN'), "score_route"),
+        (lambda text: "", "r.json is empty"),
         (lambda text: "{}", "holds no leaderboard results"),
     ],
 )

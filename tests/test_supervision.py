@@ -3,15 +3,21 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from support import RECKLESS, carla_pilot, drive, environment, is_gone, records_in, wait_for
 
-from evaluation.processes import module_command
+from evaluation.job import Address
+from evaluation.processes import free_port, module_command
+from evaluation.servers import Server
+from leaderboard_configs import WEIGHTS
+from planner.errors import InputError
 from planner.route_files import Route, write_routes
 
 # It stands in for CARLA: like the real script, it stays alive as the parent of the server.
@@ -130,3 +136,30 @@ def test_a_folder_of_other_weights_is_not_resumed(routes, tmp_path):
     (tmp_path / "model.pth").write_text("second")
     done = carla_pilot("eval", *options, "--out", tmp_path / "run")
     assert (done.returncode, "different agent_config_sha256" in done.stderr) == (2, True)
+
+
+def test_with_no_out_the_same_command_finishes_a_run_and_then_starts_another(routes, tmp_path):
+    options = ("eval", *routes, "--routes-subset=a,b")
+    assert carla_pilot(*options, cwd=tmp_path).returncode == 0
+    (run,) = (tmp_path / "runs").iterdir()
+    (run / "routes/0001/outcome.json").unlink()
+    for runs, routes_driven in ((1, 1), (2, 2)):
+        done = carla_pilot(*options, cwd=tmp_path)
+        assert done.stdout.count("Driving route") == routes_driven
+        assert len(list((tmp_path / "runs").iterdir())) == runs
+
+
+def test_weights_that_are_replaced_in_mid_run_do_not_reach_it(routes, tmp_path):
+    weights = shutil.copyfile(WEIGHTS["blind"], tmp_path / "weights.safetensors")
+    command = start(
+        *routes[:2], "--routes-subset=a,b", "--weights", weights, "--out", tmp_path / "run"
+    )
+    wait_for((tmp_path / "run/routes/0000/agent.json").exists)
+    weights.write_text("the next epoch")
+    assert command.wait(200) == 0
+
+
+def test_a_users_server_that_has_gone_ends_the_run():
+    run = SimpleNamespace(server=Address("127.0.0.1", free_port()))
+    with pytest.raises(InputError, match="no longer answers"):
+        list(Server(run).start(None))

@@ -20,7 +20,6 @@ from data_collection.dataset.store import Dataset
 from evaluation.processes import module_command
 from leaderboard_configs import PRESETS
 from planner.route_files import Route, write_routes
-from policy.network.model import DrivingNetwork
 from policy.weights import load_any_stage
 from training import sources, start
 from training.cache import cache_key, cached_routes
@@ -95,10 +94,11 @@ def trained(tmp_path_factory, dataset, tiny, pretrained):
     return out, options
 
 
-def test_every_parameter_trains_and_the_result_drives(trained, tmp_path):
+def test_every_parameter_trains_and_the_result_drives(trained, pretrained, tmp_path):
     network = load_any_stage(trained[0] / "weights.safetensors")
-    torch.manual_seed(0)
-    untrained = dict(DrivingNetwork(network.config).named_parameters())
+    untrained = dict(
+        start.starting_network(network.config, True, pretrained, 0)[0].named_parameters()
+    )
     assert [name for name, p in network.named_parameters() if torch.equal(p, untrained[name])] == []
     write_routes(tmp_path / "hop.xml", [Route("0", "TownPilot", [(215, -280, 0), (215, -285, 0)])])
     drive(
@@ -178,6 +178,22 @@ def test_two_processes_train_on_loopback_and_validate_on_a_route_held_out(datase
     assert metrics["mode_spread_m"] > 5
     checkpoint = torch.load(tmp_path / "run/resume.ckpt", weights_only=True)
     assert checkpoint["global_step"] == 2 * route.frame_count() // (2 * 16)
+
+
+def test_a_route_that_check_rejects_is_not_trained_on(dataset, tmp_path, capsys):
+    data = Dataset.open(shutil.copytree(dataset.root, tmp_path / "data", copy_function=os.link))
+    (route,) = data.all_routes()
+    twin = shutil.copytree(route.path, Path(f"{route.path}2"))
+    assert len(sources.usable_routes([data])) == 2
+    cv2.imwrite(str(twin / "rgb/0009.jpg"), np.zeros((128, 256, 3), np.uint8))
+    assert sources.usable_routes([data]) == [(data, route)]
+    assert "rgb is blank" in capsys.readouterr().out
+
+
+def test_a_command_that_was_refused_leaves_its_folder_free(dataset, tiny, tmp_path):
+    for size in (9000, 8000):
+        options = ("--preset", tiny, "--batch-size", size, "--out", tmp_path)
+        assert "fill no batch" in carla_pilot("train", dataset.root, *options).stderr
 
 
 def test_more_data_moves_no_route_across_the_split():

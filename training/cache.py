@@ -3,35 +3,31 @@
 A file is the offsets of each frame's three parts, then each frame's situation, then the parts.
 """
 
-import hashlib
-import multiprocessing
 import os
-import threading
 import zlib
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-from rich.progress import track
 
 from data_collection.dataset.route_folder import RouteFolder
+from data_collection.dataset.simlingo import SimlingoDataset
 from data_collection.dataset.store import Dataset
 from planner.errors import InputError, first_fault
+from planner.risk import OCCUPANCY_TIMES_S
 from policy.config import Knowledge, PolicyConfig
 from policy.inputs import VOXEL_FEATURES
+from training.precomputing import key_of, make_missing
 from training.preparation import RECORD, prepare
 
 RECORD_PART, VOXEL_PART, PLANE_PART, PARTS = 0, 1, 2, 3
 SHAPING_CODE = (
     "training.cache training.preparation training.labels.futures training.labels.manoeuvre "
     "training.labels.rasters policy.inputs policy.rig planner.bev planner.frames planner.plan "
-    "planner.rerank data_collection.dataset.records data_collection.dataset.route_folder "
-    "data_collection.dataset.simlingo"
+    "data_collection.dataset.records data_collection.dataset.route_folder"
 )
+SIMLINGO_CODE = " data_collection.dataset.simlingo planner.localisation"
 
 
 class CachedRoute(NamedTuple):
@@ -75,54 +71,23 @@ def cached_routes(
         )
         for dataset, route in routes
     ]
-    missing = [
-        (*pair, config, entry.path)
-        for pair, entry in zip(routes, cached, strict=True)
-        if not entry.path.exists()
-    ]
-    if missing:
-        workers = min(len(os.sched_getaffinity(0)), len(missing))
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _join_pool) as pool:
-            built = pool.map(_build, *zip(*missing, strict=True))
-            for _ in track(built, "Preparing routes", total=len(missing)):
-                pass
+    paths = [entry.path for entry in cached]
+    make_missing("Preparing routes", partial(_prepared, config), routes, paths)
     return cached
 
 
 def cache_key(dataset: Dataset, route: RouteFolder, config: PolicyConfig) -> str:
-    """Of all that shapes a cache file: the code, the settings, and each file that is read."""
     scene = config.scene
     settings = scene and (
         (scene.extent, scene.lidar.voxel_m, scene.lidar.band_edges_m, scene.bev.field_cell_m),
-        (route.rig, config.image_grid),
+        (route.rig, config.image_grid, OCCUPANCY_TIMES_S),
     )
-    read = [dataset.lanes_file(route.path.parent.name)]
-    read += (f for name in ("measurements", "boxes", "lidar") for f in route.path.glob(f"{name}/*"))
-    stamps = [(f.name, s.st_size, s.st_mtime_ns) for f in read if f.exists() and (s := f.stat())]
-    identity = repr(route).replace(str(dataset.root), "")  # a dataset may be moved
-    return hashlib.sha256(repr((_code(), settings, identity, sorted(stamps))).encode()).hexdigest()[
-        :24
-    ]
+    read = (f for name in ("measurements", "boxes", "lidar") for f in route.path.glob(f"{name}/*"))
+    modules = SHAPING_CODE + (SIMLINGO_CODE if isinstance(dataset, SimlingoDataset) else "")
+    return key_of(dataset, route, modules, settings, read)
 
 
-@cache
-def _code() -> str:
-    specs = map(find_spec, SHAPING_CODE.split())
-    sources = (Path(spec.origin).read_bytes() for spec in specs if spec and spec.origin)
-    return hashlib.sha256(b"".join(sources)).hexdigest()
-
-
-def _join_pool() -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    cv2.setNumThreads(1)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _build(dataset: Dataset, route: RouteFolder, config: PolicyConfig, path: Path) -> None:
+def _prepared(config: PolicyConfig, dataset: Dataset, route: RouteFolder) -> bytes:
     parts, situations = [], bytearray()
     try:
         for record, planes, indices, features in prepare(route, dataset.lanes(route), config):
@@ -132,12 +97,4 @@ def _build(dataset: Dataset, route: RouteFolder, config: PolicyConfig, path: Pat
     except Exception as error:  # each of JSON, gzip and LAZ fails in its own way
         raise InputError(f"Cannot prepare {route.path}: {first_fault(error)}") from error
     offsets = np.cumsum([8 * (len(parts) + 1) + len(situations), *map(len, parts)], dtype=np.int64)
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(b"".join([offsets.tobytes(), situations, *parts]))
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Give --cache another folder."
-        ) from error
+    return b"".join([offsets.tobytes(), situations, *parts])

@@ -25,7 +25,7 @@ from training.samples import DrivingSamples, PerceptionSamples
 from training.sampling import EpochSampler
 from training.task import Task
 
-CHECKPOINT_FILE, GRADIENT_LIMIT = "resume.ckpt", 5.0
+CHECKPOINT_FILE, BOARD_FOLDER, GRADIENT_LIMIT = "resume.ckpt", "tensorboard", 5.0
 MEETING_VARIABLE = "CARLA_PILOT_RENDEZVOUS"
 MOST_LOADER_WORKERS = 16
 Samples = DrivingSamples | PerceptionSamples
@@ -106,7 +106,7 @@ def fit(
         use_distributed_sampler=False,
         precision="bf16-mixed" if has_bfloat16(device) else "32-true",
         gradient_clip_val=GRADIENT_LIMIT,
-        logger=TensorBoardLogger(out, name="tensorboard", version=""),
+        logger=TensorBoardLogger(out, name=BOARD_FOLDER, version=""),
         callbacks=[
             ModelCheckpoint(
                 out, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True

@@ -10,6 +10,7 @@ from data_collection.dataset.store import MANIFEST_FILE, Dataset
 from planner.errors import InputError, first_fault
 from policy.config import PolicyConfig, is_multiple
 from policy.rig import Rig
+from training.screening import damaged_routes
 
 Routes = list[tuple[Dataset, RouteFolder]]
 FEWEST_TO_SPLIT = 3
@@ -36,19 +37,22 @@ def fitted_to(datasets: list[Dataset], config: PolicyConfig) -> PolicyConfig:
         raise InputError(f"The rig of {first.root} does not fit: {first_fault(error)}.") from error
 
 
-def usable_routes(datasets: list[Dataset]) -> Routes:
+def usable_routes(datasets: list[Dataset], cache: Path | None = None) -> Routes:
     """A route that is in several datasets, as in a shard and its merge, is taken once."""
     routes: dict[str, tuple[Dataset, RouteFolder]] = {}
     for dataset in datasets:
+        damaged = {} if isinstance(dataset, SimlingoDataset) else damaged_routes(dataset, cache)
+        for route, fault in damaged.items():
+            print(f"Leaving out {route.path}: {fault}", flush=True)
         try:
-            usable = [route for route in dataset.usable_routes() if route.frame_count()]
+            usable = [route for route in dataset.usable_routes(damaged) if route.frame_count()]
         except (OSError, EOFError, ValueError, KeyError) as error:
             raise InputError(
                 f"A result in {dataset.root} is damaged: {first_fault(error)}"
             ) from error
         if not usable:
             raise InputError(
-                f"{dataset.root} has no usable route: none was driven without a fault."
+                f"{dataset.root} has no usable route: each is damaged or was driven with a fault."
             )
         for route in usable:
             routes.setdefault(repr(route).replace(str(dataset.root), ""), (dataset, route))

@@ -45,7 +45,7 @@ def starting_network(
 def driving_samples(
     datasets: list[Dataset], network: DrivingNetwork, validation_share: float, cache: Path | None
 ) -> tuple[DrivingSamples, DrivingSamples]:
-    training, validation = sources.split(sources.usable_routes(datasets), validation_share)
+    training, validation = sources.split(sources.usable_routes(datasets, cache), validation_share)
     cached = cached_routes(training + validation, network.config, cache)
     network.knows = network.knows.union(*(route.knows for route in cached[: len(training)]))
     return (
@@ -55,7 +55,7 @@ def driving_samples(
 
 
 def perception_samples(
-    datasets: list[Dataset], config: PolicyConfig, validation_share: float
+    datasets: list[Dataset], config: PolicyConfig, validation_share: float, cache: Path | None
 ) -> tuple[PerceptionSamples, PerceptionSamples]:
     for dataset in datasets:
         if not {"depth", "semantics"} <= set(dataset.manifest.labels):
@@ -63,7 +63,7 @@ def perception_samples(
                 f"{dataset.root} lacks the labels for this stage. Collect with --label depth "
                 "--label semantics."
             )
-    sides = sources.split(sources.usable_routes(datasets), validation_share)
+    sides = sources.split(sources.usable_routes(datasets, cache), validation_share)
     training, validation = (
         PerceptionSamples([route for _, route in side], config) for side in sides
     )

@@ -32,7 +32,7 @@ def evaluate(
     maps: options.Maps = None,
     gpu: options.Gpus = None,
     out: Annotated[
-        Path | None, Option(help="Use it again to resume.", show_default="runs/DATE-TIME")
+        Path | None, Option(help="The same run resumes in it.", show_default="runs/DATE-TIME")
     ] = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
@@ -65,17 +65,18 @@ def evaluate(
 
 def _policy(agent: str, weights: Path, without: tuple[Part, ...], video: bool) -> "Driver":
     from agent.pilot import PilotSettings
-    from carla_pilot.driving import Driver, save_agent_settings, sha256
+    from carla_pilot.driving import Driver, kept_weights, save_agent_settings, sha256
     from policy.weights import load_network
 
     if load_network(weights).config.scene and agent == "blind":
         raise InputError(f"{weights} is not blind: it reads sensors. Use --agent learned.")
+    digest = sha256(weights)
     return Driver(
-        {"agent": agent, "weights_sha256": sha256(weights), "without": [p.value for p in without]},
+        {"agent": agent, "weights_sha256": digest, "without": [p.value for p in without]},
         lambda job: save_agent_settings(
             job,
             PilotSettings(
-                weights=weights,
+                weights=kept_weights(job, weights, digest),
                 drive_log=job.folder / "drive.jsonl",
                 logs_fields=video,
                 without=without,

@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import nullcontext
 from enum import Enum
 from importlib.util import find_spec
@@ -77,7 +78,9 @@ def train(
             opened, network, config.validation_share, cache
         )
     else:
-        training, validation = start.perception_samples(opened, policy, config.validation_share)
+        training, validation = start.perception_samples(
+            opened, policy, config.validation_share, cache
+        )
     description = {
         "stage": stage.value,
         "policy": policy.model_dump(mode="json"),
@@ -98,9 +101,16 @@ def train(
             print(
                 f"{verb} on {len(training)} samples, validating on {len(validation)}.", flush=True
             )
-        loop.fit(
-            task, config, training, validation, loop.Setting(out, seed, devices, loader_workers)
-        )
+        setting = loop.Setting(out, seed, devices, loader_workers)
+        try:
+            loop.fit(task, config, training, validation, setting)
+        except InputError:
+            if is_first and not (
+                has_begun or task.history
+            ):  # so that the corrected command is no other run
+                shutil.rmtree(out / loop.BOARD_FOLDER, ignore_errors=True)
+                (out / "run.json").unlink()
+            raise
     if is_first:
         shown = {k: v for k, v in task.best.items() if "training_" not in k or k == "training_loss"}
         print("", *(f"{name}: {value:.4g}" for name, value in shown.items()), sep="\n")

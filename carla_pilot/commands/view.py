@@ -1,11 +1,17 @@
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from carla_pilot import options
-from planner.errors import InputError
+from planner.errors import InputError, first_fault
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from data_collection.dataset.route_folder import RouteFolder
 
 SUFFIXES = (".png", ".jpg", ".mp4", ".rrd")
 
@@ -22,10 +28,7 @@ def view(
     ] = None,
 ) -> None:
     """Draw a recorded frame or route with its LiDAR, boxes, labels and plan."""
-    import cv2
-
     from carla_pilot.viewing import pictures_of
-    from data_collection.dataset.records import FRAME_STEP_S
     from training.sources import open_dataset
 
     suffix = out.suffix.lower()
@@ -46,6 +49,21 @@ def view(
         raise InputError(f"{folder.path.name} has {count} frames, so no frame {frame}.")
     frames = range(count) if suffix == ".mp4" else range(frame, frame + 1)
     pictures = pictures_of(store, folder, frames, weights)
+    try:
+        _write(folder, pictures, out)
+    except InputError:
+        raise
+    except Exception as error:  # each of JSON, gzip, PNG and LAZ fails in its own way
+        raise InputError(f"Cannot draw {folder.path}: {first_fault(error)}") from error
+    print(f"Wrote {out}")
+
+
+def _write(folder: "RouteFolder", pictures: Iterator["np.ndarray"], out: Path) -> None:
+    import cv2
+
+    from data_collection.dataset.records import FRAME_STEP_S
+
+    suffix = out.suffix.lower()
     if suffix == ".rrd":
         from data_collection.dataset.rerun_export import write_recording
 
@@ -59,4 +77,3 @@ def view(
         writer.close()
     elif not cv2.imwrite(str(out), next(pictures)):
         raise InputError(f"Cannot write {out}.")
-    print(f"Wrote {out}")

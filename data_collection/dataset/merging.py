@@ -6,9 +6,10 @@ import os
 import shutil
 from pathlib import Path
 
-from data_collection.dataset.route_folder import RESULT_FILE
+from data_collection.dataset.route_folder import RESULT_FILE, RouteFolder
 from data_collection.dataset.store import MANIFEST_FILE, Dataset
 from planner.errors import InputError
+from policy.rig import Rig
 
 STAGING = ".merging"
 
@@ -52,9 +53,17 @@ def _distinct_items(datasets: list[Dataset]) -> dict[Path, Path]:
         if not telling.exists():
             raise InputError(f"{path} has no {RESULT_FILE}. `carla-pilot check` tells more.")
         earlier = items.setdefault(path.relative_to(dataset.root), path)
-        if not filecmp.cmp(earlier / RESULT_FILE if path.is_dir() else earlier, telling, False):
+        if earlier != path and not _is_same(earlier, path, dataset.rig):
             raise InputError(f"{earlier} and {path} have one name, but differ.")
     return items
+
+
+def _is_same(one: Path, other: Path, rig: Rig) -> bool:
+    if one.is_file():
+        return filecmp.cmp(one, other, shallow=False)
+    # The rest of a result says how long it took, and where it stood in its run.
+    results = [RouteFolder(path, rig).result() for path in (one, other)]
+    return all(results[0][key] == results[1][key] for key in ("status", "scores", "infractions"))
 
 
 def _link_or_copy(source: str | Path, target: str | Path) -> None:

@@ -5,6 +5,7 @@ it then reached.
 """
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -148,9 +149,9 @@ class SimlingoDataset(Dataset):
     def all_routes(self) -> list[RouteFolder]:
         return [SimlingoRoute(path, self.rig) for path in sorted(self.root.glob(ROUTES_GLOB))]
 
-    def usable_routes(self) -> list[RouteFolder]:
+    def usable_routes(self, damaged: Container[RouteFolder] = ()) -> list[RouteFolder]:
         """By SimLingo's own filter. Its shifted camera is its only view of a car off its line."""
-        good = [route for route in self.all_routes() if _is_good(route)]
+        good = [route for route in self.all_routes() if route not in damaged and _is_good(route)]
         shifted = (r.path for r in good if (r.path / SHIFTED_CAMERA).is_dir())
         return [*good, *(SimlingoRoute(path, self.rig, is_shifted=True) for path in shifted)]
 

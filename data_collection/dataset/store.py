@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -93,10 +94,14 @@ class Dataset:
     def all_routes(self) -> list[RouteFolder]:
         return [route for driver in FOLDERS for route in self.routes(driver)]
 
-    def usable_routes(self) -> list[RouteFolder]:
+    def usable_routes(self, damaged: Container[RouteFolder] = ()) -> list[RouteFolder]:
         """A fault casts doubt on the labels only if the expert was driving undisturbed."""
-        clean = [route for route in self.routes("expert") if not fault_in(route.result())]
-        return clean + self.routes("disturbed") + self.routes("learned")
+        return [
+            route
+            for driver in FOLDERS
+            for route in self.routes(driver)
+            if route not in damaged and not (driver == "expert" and fault_in(route.result()))
+        ]
 
     def knows(self, route: RouteFolder) -> frozenset[Knowledge]:
         """The kinds of label that a route has, beside its plan."""

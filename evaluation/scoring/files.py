@@ -80,6 +80,8 @@ def _read(path: Path) -> ResultsFile | None:
             data = file.read(LARGEST_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if not data.strip(b"\0 \r\n"):
+        raise InputError(f"{path} is empty. Drive its routes again, or delete it.")
     if b'"_checkpoint"' not in data.replace(b"\0", b""):  # the zeros are UTF-16's
         return None
     if len(data) > LARGEST_BYTES:

@@ -22,6 +22,7 @@ MOST_CONNECTIONS = 500
 LONGEST_ARRAY = 100_000
 LOAD_PAUSE_S = 0.25
 _REQUEST = TypeAdapter(tuple[Literal[0], int, str, list[Any]])
+ALL_MAP_LAYERS = 0xFFFF
 _LOAD_ARGUMENTS = TypeAdapter(tuple[str, bool, int])
 
 
@@ -97,7 +98,7 @@ class _CallConnection(_Connection):
 
     def _call(self, call_id: int, name: str, arguments: list[Any], is_awaited: bool) -> None:
         if name == "load_new_episode":
-            self._load(call_id, *_LOAD_ARGUMENTS.validate_python(arguments)[:2])
+            self._load(call_id, *_LOAD_ARGUMENTS.validate_python(arguments))
         elif name == "tick_cue" and self._unheard_refusal:
             self._reply(call_id, None, [[0, [self._unheard_refusal]]])
             self._unheard_refusal = None
@@ -116,8 +117,10 @@ class _CallConnection(_Connection):
     def _reply(self, call_id: int, error: str | None, result: Any) -> None:
         self.send(msgpack.packb([1, call_id, error, result]))
 
-    def _load(self, call_id: int, name: str, reset_settings: bool) -> None:
+    def _load(self, call_id: int, name: str, reset_settings: bool, layers: int) -> None:
         try:
+            if layers != ALL_MAP_LAYERS:
+                raise LackingError("map layers")
             town = self.sim.read_town(name)
         except SimulatorError as error:
             self._reply(call_id, None, void_result(str(error)))
