@@ -10,6 +10,7 @@ from torch import Tensor
 
 from planner.frames import Pose
 from planner.plan import Plan
+from planner.pooling import pooled
 from planner.rerank import Prediction, Scene, Verdict
 from policy import inputs
 from policy.hardware import best_device, has_bfloat16
@@ -103,10 +104,8 @@ class Policy:
 def prediction_of(network: DrivingNetwork, outputs: Outputs) -> Prediction:
     proposals, sight = outputs
     modes = zip(_first(proposals.waypoints_m), _first(proposals.paths_m), strict=True)
-    plans, confidences = (
-        [Plan(*mode) for mode in modes],
-        _first(proposals.confidence_logits.softmax(1)),
-    )
+    plans = [Plan(*mode) for mode in modes]
+    confidences = pooled(plans, _first(proposals.confidence_logits.softmax(1)))
     if not (sight and network.config.scene):
         return Prediction(plans, confidences)
     knows = network.knows

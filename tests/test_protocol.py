@@ -90,7 +90,7 @@ def valid_calls(sim):
         "enable_actor_constant_velocity": [vehicle, [1.0, 0.0, 0.0]],
         "set_actor_transform": [vehicle, PLACE],
         "set_actor_target_velocity": [vehicle, triple],
-        "set_actor_target_angular_velocity": [walker, [0.0, 0.0, -3.0]],
+        "set_actor_target_angular_velocity": [vehicle, [0.0, 0.0, -3.0]],
         "set_vehicle_light_state": [vehicle, [8]],
         "set_traffic_light_state": [light, 1],
         "set_traffic_light_green_time": [light, 5.0],

@@ -6,6 +6,7 @@ from scenes import EXTENT, plan
 
 from planner.localisation import Motion
 from planner.plan import Signal
+from planner.pooling import pooled
 from planner.rerank import Prediction, Scene, Verdict, rerank
 from planner.risk import OCCUPANCY_TIMES_S
 from planner.standstill import Standstill
@@ -44,6 +45,12 @@ def test_sampling_reads_the_cell_under_a_point():
 
 def test_on_a_clear_road_confidence_decides_and_a_brake_is_still_offered():
     assert [c.name for c in choose(plan(6), plan(3))] == ["mode 0", "mode 1", "brake"]
+
+
+def test_modes_that_plan_alike_do_not_split_their_vote():
+    plans = [plan(0), plan(5), plan(5.1), plan(2), plan(np.nan)]
+    confidences = pooled(plans, np.array([0.4, 0.2, 0.25, 0.1, 0.05]))
+    assert confidences == pytest.approx([0.4, 0.2, 0.45, 0.1, 0.05])
 
 
 def test_confidence_cannot_buy_off_a_collision():
