@@ -128,6 +128,10 @@ def test_a_stuck_car_creeps_only_where_nothing_is_or_soon_will_be():
     assert chosen(np.array([0, 0, 0, 1])[:, None, None] * ahead) == "mode 0"
 
 
+def test_creeping_does_not_hold_back_a_policy_that_pulls_away():
+    assert "creep" not in gates(choose(plan(5), motion=Motion(), creeps=True))
+
+
 def test_only_a_long_wait_with_no_red_light_is_being_stuck():
     def creeping_seconds(signal, speed_mps=0.0):
         scene = signal is not None and Mock(signal=np.eye(len(Signal))[signal])
