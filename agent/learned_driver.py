@@ -60,8 +60,9 @@ class LearnedDriver:
         creeps = self._standstill.wants_to_creep(
             prediction.scene, seen.motion.speed_mps, seen.time_s
         )
-        can_tell_it_is_clear = {"signals", "boxes"} <= self._policy.network.knows
-        candidates = rerank(prediction, seen.motion, targets_m[0], creeps and can_tell_it_is_clear)
+        if prediction.scene and not {"signals", "boxes"} <= self._policy.network.knows:
+            creeps = False  # it cannot tell that the way is clear
+        candidates = rerank(prediction, seen.motion, targets_m[0], creeps)
         # The LiDAR would still show the road and the cars, but not a red light.
         if prediction.scene and given.pictures[0].max() < BLACK_BELOW:
             candidates = braking_only(candidates, "no picture")

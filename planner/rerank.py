@@ -102,7 +102,8 @@ def rerank(
             _Proposal("stop at line", _stop_at(favourite, *line), STOP_LINE_CONFIDENCE)
         )
     is_stuck = wants_to_creep and favourite.speeds_mps.mean() < CREEP_MPS
-    if is_stuck and usable and scene and _is_clear(favourite, scene):
+    # A blind baseline that never pulled away again would flatter every policy that sees.
+    if is_stuck and usable and (scene is None or _is_clear(favourite, scene)):
         creep = Plan.along(favourite.path_m, np.full(WAYPOINTS, CREEP_MPS))
         proposals.append(_Proposal("creep", creep, 1.0, Verdict(progress=1.0, comfort=1.0)))
     speeds_mps = np.fmax(motion.speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_TIMES_S[1:], 0.0)

@@ -13,11 +13,8 @@ class Standstill:
         self._creeps_until_s = 0.0
 
     def wants_to_creep(self, scene: Scene | None, speed_mps: float, time_s: float) -> bool:
-        """Without a scene nothing can tell that the way is clear, so a blind policy never does."""
-        is_held = (
-            scene is None
-            or not scene.signal[Signal.RED] + scene.signal[Signal.YELLOW] < HELD_BY_LIGHT_ABOVE
-        )
+        by_light = scene.signal[Signal.RED] + scene.signal[Signal.YELLOW] if scene else 0.0
+        is_held = not by_light < HELD_BY_LIGHT_ABOVE
         if is_held or speed_mps > UNDER_WAY_MPS or self._since_s is None:
             self._since_s = time_s
         if time_s - self._since_s > PATIENCE_S:

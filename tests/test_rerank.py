@@ -132,12 +132,17 @@ def test_creeping_does_not_hold_back_a_policy_that_pulls_away():
     assert "creep" not in gates(choose(plan(5), motion=Motion(), creeps=True))
 
 
+def test_the_blind_baseline_creeps_too():
+    standing = Prediction([plan(0)], np.array([0.99]))
+    assert rerank(standing, Motion(), np.array((40.0, 0.0)), True)[0].name == "creep"
+
+
 def test_only_a_long_wait_with_no_red_light_is_being_stuck():
     def creeping_seconds(signal, speed_mps=0.0):
         scene = signal is not None and Mock(signal=np.eye(len(Signal))[signal])
         standstill = Standstill()
         return [s for s in range(16) if standstill.wants_to_creep(scene or None, speed_mps, s)]
 
-    assert creeping_seconds(Signal.GREEN) == creeping_seconds(Signal.NONE) == [13, 14, 15]
-    assert creeping_seconds(Signal.RED) == creeping_seconds(None) == []
+    assert creeping_seconds(Signal.GREEN) == creeping_seconds(None) == [13, 14, 15]
+    assert creeping_seconds(Signal.RED) == []
     assert creeping_seconds(Signal.NONE, speed_mps=1.0) == []
