@@ -5,14 +5,15 @@ import sys
 from pathlib import Path
 
 import carla
+import numpy as np
 from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
 
 from evaluation import results
 from evaluation.builtin.ego import ground_speed_mps
 from evaluation.builtin.referee import Referee
-from evaluation.builtin.tracing import trace
-from planner.route_files import read_routes
+from evaluation.builtin.tracing import TracedRoute, xyz
+from planner.frames import arc_lengths_m
 
 
 def get_entry_point():
@@ -29,6 +30,12 @@ class Shadowed(AutonomousAgent):
     def setup(self, config):
         self._script, self._referee, self._found = json.loads(config), None, []
 
+    def set_global_plan(self, gps_plan, plan):
+        """Both judge by the evaluator's route, which may end 2 m before the built-in one."""
+        points_m = np.array([xyz(pose.location) for pose, _ in plan])
+        headings = np.array([xyz(pose.get_forward_vector()) for pose, _ in plan])
+        self._route = TracedRoute([], [], points_m, headings, arc_lengths_m(points_m))
+
     def sensors(self):
         return [{"type": "sensor.speedometer", "id": "speed"}]
 
@@ -36,15 +43,14 @@ class Shadowed(AutonomousAgent):
         world = CarlaDataProvider.get_world()
         if not self._referee:
             ego, town = CarlaDataProvider.get_hero_actor(), CarlaDataProvider.get_map()
-            self._referee = Referee(
-                ego, town, trace(town, read_routes(flag("routes"))[0]), self._traffic_mps
-            )
+            self._referee = Referee(ego, town, self._route, self._traffic_mps)
             if blueprint := self._script.get("obstacle"):
                 place = carla.Location(ego.get_transform().transform(carla.Location(x=9.0, z=1.0)))
                 obstacle = world.get_blueprint_library().find(blueprint)
                 world.spawn_actor(obstacle, carla.Transform(place, ego.get_transform().rotation))
         self._ego = self._referee.look(time_s)
-        self._found += self._referee.judge(self._ego)
+        if not any(found.key in results.ENDINGS for found in self._found):  # as the runner stops
+            self._found += self._referee.judge(self._ego)
         speed_mps, steer = next(step[1:] for step in self._script["steps"] if time_s < step[0])
         is_slow = data["speed"][1]["speed"] < speed_mps
         return carla.VehicleControl(0.5 * is_slow, steer, float(not speed_mps))

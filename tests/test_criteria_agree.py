@@ -89,4 +89,8 @@ def test_a_scenario_that_is_never_got_through_times_out_under_both(tmp_path):
     )
     assert faults(ours) == faults(theirs)
     assert "scenario_timeouts" in faults(theirs)
-    assert ours["scores"]["score_route"] == pytest.approx(theirs["scores"]["score_route"], abs=0.5)
+    ours_m, theirs_m = (
+        record["scores"]["score_route"] / 100 * record["meta"]["route_length"]
+        for record in (ours, theirs)
+    )
+    assert ours_m == pytest.approx(theirs_m, abs=1)  # a point apart, as the two drives differ

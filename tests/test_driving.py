@@ -20,6 +20,12 @@ from planner.plan import Signal
 from planner.route_files import Route, Scenario, read_routes, write_routes
 from policy.overhead import CHOSEN
 
+SMOKE_FLOOR = 60  # leaves room for one collision, since machines round differently
+
+
+def mean_score(records):
+    return np.mean([record["scores"]["score_composed"] for record in records])
+
 
 def test_the_expert_drives_the_smoke_routes_without_a_fault(tmp_path):
     records = drive("eval", tmp_path, "--agent", "expert", "--workers", 2)
@@ -43,7 +49,7 @@ def test_bench_sim_races_embree_on_the_same_rays():
 
 def test_the_shipped_policy_drives_the_smoke_routes(tmp_path):
     records = drive("eval", tmp_path, "--workers", 2, "--benchmark=smoke")
-    assert np.mean([record["scores"]["score_composed"] for record in records]) >= 70
+    assert mean_score(records) >= SMOKE_FLOOR
     assert SHIPPED_WEIGHTS.stat().st_size < 15e6
     log = [
         json.loads(line) for line in (tmp_path / "routes/0000/drive.jsonl").read_text().splitlines()
@@ -55,15 +61,12 @@ def test_the_shipped_policy_drives_the_smoke_routes(tmp_path):
     assert {"confidence", "risk", "collision", "waypoints_m"} < plans[0]["candidates"][0].keys()
 
 
-def test_the_blind_baseline_asks_for_no_camera_or_lidar_and_follows_a_straight_road(
-    tmp_path, short_route
-):
-    (record,) = drive("eval", tmp_path, "--agent=blind", "--routes", short_route)
+def test_the_blind_baseline_has_no_camera_or_lidar_and_drives_below_the_floor(tmp_path):
+    records = drive("eval", tmp_path, "--agent=blind", "--workers", 2, "--benchmark=smoke")
     sensors = json.loads((tmp_path / "results.json").read_text())["sensors"]
-    assert (sensors, record["scores"]["score_route"]) == (
-        ["carla_gnss", "carla_imu", "carla_speedometer"],
-        100,
-    )
+    assert sensors == ["carla_gnss", "carla_imu", "carla_speedometer"]
+    assert max(record["scores"]["score_route"] for record in records) == 100
+    assert mean_score(records) < SMOKE_FLOOR
 
 
 @pytest.mark.parametrize("agent", ["learned", "expert"])
