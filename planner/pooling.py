@@ -16,4 +16,4 @@ def pooled(plans: list[Plan], confidences: np.ndarray) -> np.ndarray:
     is_alike = np.linalg.norm(soon_m[:, None] - soon_m, axis=-1).mean(axis=-1) < ALIKE_WITHIN_M
     leaders = np.where(is_alike, confidences, -1.0).argmax(axis=1)
     follows = is_alike.any(axis=1) & (leaders != np.arange(len(plans)))
-    return confidences + np.bincount(leaders, confidences * follows, len(plans))
+    return np.asarray(confidences + np.bincount(leaders, confidences * follows, len(plans)))

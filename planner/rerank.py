@@ -186,7 +186,7 @@ def _judge(
     if scene is None:
         return Candidate(name, plan, [], terms)
     near_m = plan.waypoints_m[WAYPOINT_TIMES_S[1:] <= DRIVABLE_HORIZON_S]
-    drivable = np.nan_to_num(scene.extent.sample(scene.drivable, near_m, outside=1.0))
+    drivable = np.fmax(scene.extent.sample(scene.drivable, near_m, outside=1.0), 0.0)
     terms |= {
         "risk": risk_of(plan, scene.occupancy, scene.extent),
         "collision": verdict.collision,

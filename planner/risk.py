@@ -40,4 +40,4 @@ def _highest_swept(
     points = (centres + 1j * BUMPER_OFFSETS_M[:, None] * (centres - behind)).ravel()
     values = extent.sample(occupancy, np.column_stack([points.real, points.imag]), 0.0)
     at_their_times = values[np.tile(times, len(BUMPER_OFFSETS_M)), np.arange(len(points))]
-    return float(np.nan_to_num(at_their_times, nan=1.0).max(initial=0.0))
+    return float(np.fmin(at_their_times.max(initial=0.0), 1.0))  # NaN counts as occupied

@@ -15,6 +15,7 @@ from planner.rerank import Prediction, Scene, Verdict
 from policy import inputs
 from policy.hardware import best_device, has_bfloat16
 from policy.network.frame import EncodedFrame
+from policy.network.layers import with_norms_folded
 from policy.network.model import DrivingNetwork, Frames, Outputs
 from policy.observation import Observation
 
@@ -35,6 +36,8 @@ class Policy:
     def __init__(self, network: DrivingNetwork, device: torch.device | None = None) -> None:
         self.device, self.config = device or best_device(), network.config
         self.network = network.to(self.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+        if self.device.type == "cpu":
+            self.network = with_norms_folded(self.network)
         # On a CPU, a single small frame is faster in FP32.
         self._uses_bfloat16 = self.device.type == "cuda" and has_bfloat16(self.device)
         scene = self.config.scene
@@ -67,8 +70,11 @@ class Policy:
             pictures, voxels, history, motion, observation.target_points_m.astype(np.float32)
         )
 
-    @torch.no_grad()
     def run(self, given: Inputs, pose: Pose) -> Outputs:
+        with torch.inference_mode(self.device.type == "cpu"), torch.no_grad():
+            return self._run(given, pose)
+
+    def _run(self, given: Inputs, pose: Pose) -> Outputs:
         pictures, voxels, *state = map(self.batch, given)
         with self.precision():
             if not self.config.scene:

@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+from numba import njit
 
 from planner.frames import Pose
 from planner.localisation import Motion
@@ -35,31 +36,53 @@ def occupied_voxels(points_m: np.ndarray, scene: SceneConfig) -> tuple[np.ndarra
 
     They are the mean and the spread of x, y and z within the voxel, a one, and the log count.
     """
-    edges_m, shape = scene.lidar.band_edges_m, voxel_shape(scene)
-    # Points are whole centimetres; the small shift keeps those on a voxel's edge off it.
-    x_m, y_m, z_m = points_m.T + 1e-4
-    places = [
-        (x_m + scene.extent.behind_m) / scene.lidar.voxel_m,
-        (y_m + scene.extent.side_m) / scene.lidar.voxel_m,
-        np.interp(z_m, edges_m, np.arange(len(edges_m)), left=-1),
-    ]
-    inside = np.all([(p >= 0) & (p < size) for p, size in zip(places, shape, strict=True)], axis=0)
-    kept = np.stack([place[inside] for place in places])
-    cells = kept.astype(np.int32)
-    flat = (cells[0] * shape[1] + cells[1]) * shape[2] + cells[2]
-    counts = np.bincount(flat)
-    indices = np.flatnonzero(counts)
-    owners, counts = (np.cumsum(counts > 0) - 1)[flat], counts[indices]
-    within = 2 * (kept - cells) - 1
-    means, squares = (
-        np.stack([np.bincount(owners, axis) for axis in values]) / counts
-        for values in (within, within**2)
+    corner_m = np.array([-scene.extent.behind_m, -scene.extent.side_m], float)
+    edges_m = np.array(scene.lidar.band_edges_m, float)
+    points_m = np.ascontiguousarray(points_m, float)
+    indices, features = _voxels(
+        points_m, corner_m, scene.lidar.voxel_m, edges_m, voxel_shape(scene)
     )
-    spreads = np.sqrt(np.maximum(squares - means**2, 0))
-    features = np.vstack([means, spreads, counts > 0, np.minimum(np.log(counts) / 4, 1)]).T
-    return indices.astype(np.int32), np.asarray(
-        (features * VOXEL_SCALE).round(), np.int8, order="C"
-    )
+    return indices, features
+
+
+@njit(cache=True, error_model="numpy")
+def _voxels(
+    points_m: np.ndarray,
+    corner_m: np.ndarray,
+    voxel_m: float,
+    edges_m: np.ndarray,
+    shape: tuple[int, int, int],
+) -> tuple[np.ndarray, np.ndarray]:
+    slots = np.zeros(shape[0] * shape[1] * shape[2], np.int32)  # 0 is an empty voxel
+    sums, used = np.zeros((len(points_m) + 1, 7)), 0  # three sums, three of squares, and a count
+    for point in range(len(points_m)):
+        # Points are whole centimetres; the small shift keeps those on a voxel's edge off it.
+        row = (points_m[point, 0] + 1e-4 - corner_m[0]) / voxel_m
+        column = (points_m[point, 1] + 1e-4 - corner_m[1]) / voxel_m
+        z_m, band = points_m[point, 2] + 1e-4, 0
+        if not (0 <= row < shape[0] and 0 <= column < shape[1] and edges_m[0] <= z_m < edges_m[-1]):
+            continue
+        for edge in range(1, shape[2]):
+            band += int(z_m >= edges_m[edge])
+        flat = (int(row) * shape[1] + int(column)) * shape[2] + band
+        if not slots[flat]:
+            used += 1
+            slots[flat] = used
+        height = (z_m - edges_m[band]) / (edges_m[band + 1] - edges_m[band])
+        within = 2 * (row - int(row)) - 1, 2 * (column - int(column)) - 1, 2 * height - 1
+        owner = slots[flat]
+        for axis, place in enumerate(within):
+            sums[owner, axis] += place
+            sums[owner, axis + 3] += place * place
+        sums[owner, 6] += 1
+    indices, features = np.flatnonzero(slots).astype(np.int32), np.ones((used, VOXEL_FEATURES))
+    for number, slot in enumerate(slots[indices]):
+        count = sums[slot, 6]
+        for axis in range(3):
+            features[number, axis] = mean = sums[slot, axis] / count
+            features[number, axis + 3] = math.sqrt(max(sums[slot, axis + 3] / count - mean**2, 0.0))
+        features[number, 7] = min(math.log(count) / 4, 1.0)
+    return indices, np.rint(features * VOXEL_SCALE).astype(np.int8)
 
 
 def voxel_grid(indices: np.ndarray, features: np.ndarray, scene: SceneConfig) -> np.ndarray:

@@ -1,5 +1,8 @@
 """Small building blocks. Grids are (B, C, rows, columns), and tokens are (B, T, C)."""
 
+import copy
+from typing import TypeVar
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -7,11 +10,24 @@ from torch.nn import functional
 
 from planner.bev import BevExtent
 
+AnyModule = TypeVar("AnyModule", bound=nn.Module)
+
 
 def convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
     padding = 1 if size == 3 else 0
     layer = nn.Conv2d(inputs, outputs, size, stride, padding, bias=False)
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def with_norms_folded(network: AnyModule) -> AnyModule:
+    """A copy that cannot train, with each batch norm inside the convolution before it."""
+    folded = copy.deepcopy(network)
+    for layers in [m for m in folded.modules() if isinstance(m, nn.Sequential)]:
+        for index, (layer, norm) in enumerate(zip(layers, list(layers)[1:], strict=False)):
+            if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                layers[index] = nn.utils.fuse_conv_bn_eval(layer, norm)
+                layers[index + 1] = nn.Identity()
+    return folded
 
 
 def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
