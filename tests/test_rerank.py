@@ -143,6 +143,7 @@ def test_only_a_long_wait_with_no_red_light_is_being_stuck():
         standstill = Standstill()
         return [s for s in range(16) if standstill.wants_to_creep(scene or None, speed_mps, s)]
 
-    assert creeping_seconds(Signal.GREEN) == creeping_seconds(None) == [13, 14, 15]
+    assert creeping_seconds(Signal.GREEN) == creeping_seconds(Signal.NONE) == [13, 14, 15]
+    assert creeping_seconds(None) == [13, 14, 15]
     assert creeping_seconds(Signal.RED) == []
     assert creeping_seconds(Signal.NONE, speed_mps=1.0) == []
