@@ -9,7 +9,8 @@ import numpy as np
 
 from planner.bev import BevExtent
 from planner.plan import Signal
-from planner.rerank import Candidate, Prediction
+from planner.prediction import Prediction
+from planner.rerank import Candidate
 from policy import overhead
 from policy.overhead import Overhead, write
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from agent.sensor_path import SensorPath
 from planner.control import Control, Controller
 from planner.rerank import braking_only, most_confident, rerank
 from planner.standstill import Standstill
+from planner.tracking import Tracker
 from policy.inference import Policy, prediction_of
 from policy.observation import Observation
 from policy.rig import TICK_S
@@ -32,7 +34,7 @@ class LearnedDriver:
         self._without, self._standstill = without, Standstill()
         self.rig = self._policy.config.rig
         self._ticks_per_plan = round(self._policy.config.replan_s / TICK_S)
-        self._controller = Controller()
+        self._controller, self._tracker = Controller(), Tracker()
         self._tick = 0
         self._log = drive_log.open("w", encoding="utf-8") if drive_log else None
 
@@ -49,9 +51,9 @@ class LearnedDriver:
         return control
 
     def _decide(self, seen: Observation) -> Decision:
-        given, targets_m = self._policy.inputs(seen), seen.target_points_m
         if Part.LIDAR in self._without:
-            given.voxels[:] = 0
+            seen = replace(seen, lidar_m=seen.lidar_m[:0])
+        given, targets_m = self._policy.inputs(seen), seen.target_points_m
         if Part.PREVIOUS_FRAME in self._without:
             given.history[:] = 0
         prediction = prediction_of(self._policy.network, self._policy.run(given, seen.pose))
@@ -62,7 +64,10 @@ class LearnedDriver:
         )
         if prediction.scene and not {"signals", "boxes"} <= self._policy.network.knows:
             creeps = False  # it cannot tell that the way is clear
-        candidates = rerank(prediction, seen.motion, targets_m[0], creeps)
+        obstacles = None
+        if prediction.scene and self.rig.lidar:
+            obstacles = self._tracker.update(seen.lidar_m, seen.pose, seen.time_s)
+        candidates = rerank(prediction, seen.motion, targets_m[0], creeps, obstacles)
         # The LiDAR would still show the road and the cars, but not a red light.
         if prediction.scene and given.pictures[0].max() < BLACK_BELOW:
             candidates = braking_only(candidates, "no picture")

@@ -1,77 +1,38 @@
-"""Chooses among the policy's plans: safety gates first, then a weighted score."""
+"""Chooses among plans: safety gates first, then a weighted score."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from planner.bev import BevExtent
+from planner.contact import MOVING_HORIZON_S, contacts
+from planner.evasions import evasions, is_cruising
 from planner.frames import EGO_HALF_LENGTH_M
 from planner.localisation import Motion
-from planner.plan import (
-    PATH_POINTS,
-    PATH_STEP_M,
-    WAITING_DISTANCE_M,
-    WAYPOINT_STEP_S,
-    WAYPOINT_TIMES_S,
-    WAYPOINTS,
-    Plan,
-    Signal,
-)
-from planner.risk import risk_of, risk_within
+from planner.plan import WAYPOINT_TIMES_S, Plan
+from planner.prediction import Prediction, Scene
+from planner.proposals import BRAKE, Proposal, line_to_respect, propose
+from planner.risk import risk_of
+from planner.tracking import Obstacles
 
-HIT_ABOVE, OFF_ROAD_BELOW, SIGNAL_ABOVE = 0.5, 0.2, 0.6
+HIT_ABOVE, OFF_ROAD_BELOW = 0.5, 0.2
 DRIVABLE_HORIZON_S = 1.5
-COMMITTED_WITHIN_M = EGO_HALF_LENGTH_M + 0.3  # of a stop line: too late to stay behind it
-STOP_COUNTS_WITHIN_M = 6.7
-GENTLE_BRAKING_MPS2, HARD_BRAKING_MPS2 = 2.5, 7.0
-BRAKING_CONFIDENCE, STOP_LINE_CONFIDENCE = 1e-4, 0.2
-CREEP_MPS, CREEP_CLEAR_M, CLEAR_BELOW = 2.0, 5.0, 0.25
+STAYS_WITHIN_M, DAWDLES_WITHIN_M, OUTRUNS_BY_M = 0.4, 4.0, 1.5
+BRAKE_IS_WORTH_S, TIME_TO_BRAKE_S = 0.25, 1.8
+MEETS_A_BODY = "meets a body"
 WEIGHTS = {
     "confidence": 1.0,
     "risk": -2.0,
-    "collision": -4.0,
+    "collision": -2.5,
     "off_road": -2.0,
     "progress": 0.5,
     "comfort": 0.1,
     "misalignment": -0.5,
+    "dawdles": -3.0,
+    "chased": -16.0,
+    "cuts_off": -5.5,
+    "outruns": -5.0,
 }
-
-
-class Verdict(NamedTuple):
-    """What the scorer expects of a plan's next 3 s, each from 0 to 1. These are a brake's."""
-
-    collision: float = 0.0
-    on_road: float = 1.0
-    progress: float = 0.0  # as a share of the expert's
-    comfort: float = 0.0
-
-
-@dataclass(frozen=True)
-class Scene:
-    """What the network makes of its sensors. Fields hold probabilities."""
-
-    extent: BevExtent
-    drivable: np.ndarray  # (rows, columns)
-    occupancy: np.ndarray  # one such field for each of OCCUPANCY_TIMES_S
-    signal: np.ndarray  # indexed by Signal
-    stop_line_m: float  # along the route, from the ego's centre
-    verdicts: list[Verdict]  # one for each plan
-
-
-@dataclass(frozen=True)
-class Prediction:
-    plans: list[Plan]
-    confidences: np.ndarray
-    scene: Scene | None = None  # a blind policy has none
-
-
-class _Proposal(NamedTuple):
-    name: str
-    plan: Plan
-    confidence: float
-    verdict: Verdict = Verdict()
 
 
 @dataclass(frozen=True)
@@ -80,6 +41,7 @@ class Candidate:
     plan: Plan
     failed_gates: list[str]
     terms: dict[str, float]
+    contact_s: float = math.inf
 
     @property
     def score(self) -> float:
@@ -87,37 +49,32 @@ class Candidate:
 
 
 def rerank(
-    prediction: Prediction, motion: Motion, target_m: np.ndarray, wants_to_creep: bool = False
+    prediction: Prediction,
+    motion: Motion,
+    target_m: np.ndarray,
+    wants_to_creep: bool = False,
+    obstacles: Obstacles | None = None,
 ) -> list[Candidate]:
-    """Every candidate, with the one to follow first. If all fail a gate, that is the brake."""
-    scene, confidences = prediction.scene, np.nan_to_num(prediction.confidences).tolist()
-    verdicts = scene.verdicts if scene else [Verdict()] * len(confidences)
-    modes = zip(prediction.plans, confidences, verdicts, strict=True)
-    proposals = [_Proposal(f"mode {number}", *mode) for number, mode in enumerate(modes)]
-    usable = [proposal for proposal in proposals if proposal.plan.is_finite]
-    favourite = max(usable, key=lambda p: p.confidence).plan if usable else _standing_plan()
-    line = _line_to_respect(scene, motion) if scene else None
-    if line:
-        proposals.append(
-            _Proposal("stop at line", _stop_at(favourite, *line), STOP_LINE_CONFIDENCE)
-        )
-    is_stuck = wants_to_creep and favourite.speeds_mps.mean() < CREEP_MPS
-    # A blind baseline that never pulled away again would flatter every policy that sees.
-    if is_stuck and usable and (scene is None or _is_clear(favourite, scene)):
-        creep = Plan.along(favourite.path_m, np.full(WAYPOINTS, CREEP_MPS))
-        proposals.append(_Proposal("creep", creep, 1.0, Verdict(progress=1.0, comfort=1.0)))
-    speeds_mps = np.fmax(motion.speed_mps - HARD_BRAKING_MPS2 * WAYPOINT_TIMES_S[1:], 0.0)
-    proposals.append(
-        _Proposal("brake", Plan.along(favourite.path_m, speeds_mps), BRAKING_CONFIDENCE)
-    )
-    line_m = line[0] if line else math.inf
-    candidates = [_judge(proposal, scene, line_m, target_m) for proposal in proposals]
+    """Every candidate, with the one to follow first.
 
-    def rank(candidate: Candidate) -> tuple[bool, bool, float]:
-        failed = bool(candidate.failed_gates)
-        return failed, failed and candidate.name != "brake", -candidate.score
+    The network's own view picks a plan. Only if the LiDAR's tracks object to that plan are all of
+    them checked against the tracks, with its evasions added.
+    """
+    line = line_to_respect(prediction.scene, motion)
 
-    return sorted(candidates, key=rank)
+    def judge(proposal: Proposal) -> Candidate:
+        line_m = line[0] if line else math.inf
+        return _judge(proposal, prediction.scene, line_m, target_m, wants_to_creep)
+
+    candidates = sorted(map(judge, propose(prediction, motion, wants_to_creep)), key=_rank)
+    first = candidates[0]
+    if obstacles is None or first.failed_gates:
+        return candidates
+    best = _checked(first, obstacles, first, wants_to_creep)
+    if not best.failed_gates and best.score == first.score:
+        return candidates
+    candidates += [judge(Proposal(*evasion)) for evasion in evasions(best.plan, motion.speed_mps)]
+    return sorted((_checked(c, obstacles, best, wants_to_creep) for c in candidates), key=_rank)
 
 
 def most_confident(prediction: Prediction) -> list[Candidate]:
@@ -136,44 +93,23 @@ def most_confident(prediction: Prediction) -> list[Candidate]:
 
 def braking_only(candidates: list[Candidate], cause: str) -> list[Candidate]:
     """Fail every candidate but the brake."""
-    return [c for c in candidates if c.name == "brake"] + [
-        replace(c, failed_gates=[cause, *c.failed_gates]) for c in candidates if c.name != "brake"
+    return [c for c in candidates if c.name == BRAKE] + [
+        replace(c, failed_gates=[cause, *c.failed_gates]) for c in candidates if c.name != BRAKE
     ]
 
 
-def _is_clear(plan: Plan, scene: Scene) -> bool:
-    return risk_within(CREEP_CLEAR_M, plan, scene.occupancy, scene.extent) < CLEAR_BELOW
-
-
-def _standing_plan() -> Plan:
-    path_m = np.outer(PATH_STEP_M * np.arange(1, PATH_POINTS + 1), (1.0, 0.0))
-    return Plan.along(path_m, np.zeros_like(WAYPOINT_TIMES_S[1:]))
-
-
-def _line_to_respect(scene: Scene, motion: Motion) -> tuple[float, Signal] | None:
-    line_m = scene.stop_line_m
-    if not line_m > COMMITTED_WITHIN_M:
-        return None
-    if scene.signal[Signal.RED] > SIGNAL_ABOVE:
-        return line_m, Signal.RED
-    has_stopped = motion.since_standstill_m + line_m < STOP_COUNTS_WITHIN_M
-    if scene.signal[Signal.STOP_SIGN] > SIGNAL_ABOVE and not has_stopped:
-        return line_m, Signal.STOP_SIGN
-    return None
-
-
-def _stop_at(plan: Plan, line_m: float, signal: Signal) -> Plan:
-    """The same plan, slowed where it must be to wait before the line."""
-    left_m, speeds_mps = max(line_m - WAITING_DISTANCE_M[signal], 0.0), []
-    for planned_mps in plan.speeds_mps:
-        braking_mps = math.sqrt(2 * GENTLE_BRAKING_MPS2 * left_m)
-        speeds_mps.append(min(planned_mps, braking_mps, left_m / WAYPOINT_STEP_S))
-        left_m = max(left_m - speeds_mps[-1] * WAYPOINT_STEP_S, 0.0)
-    return Plan.along(plan.path_m, np.array(speeds_mps))
+def _rank(candidate: Candidate) -> tuple[int, float, float]:
+    """If all fail, the brake is first, unless another puts a contact off for longer."""
+    if not candidate.failed_gates:
+        return 0, 0.0, -candidate.score
+    if candidate.name == BRAKE:
+        return 1, -candidate.contact_s - BRAKE_IS_WORTH_S, 0.0
+    only_meets = candidate.failed_gates == [MEETS_A_BODY]
+    return 1 if only_meets else 2, -candidate.contact_s, -candidate.score
 
 
 def _judge(
-    proposal: _Proposal, scene: Scene | None, line_m: float, target_m: np.ndarray
+    proposal: Proposal, scene: Scene | None, line_m: float, target_m: np.ndarray, is_stuck: bool
 ) -> Candidate:
     name, plan, confidence, verdict = proposal
     if not (plan.is_finite and math.isfinite(sum(verdict))):
@@ -193,6 +129,7 @@ def _judge(
         "off_road": 1 - min(float(drivable.mean()), verdict.on_road),
         "progress": verdict.progress,
         "comfort": verdict.comfort,
+        "dawdles": float(is_stuck and plan.travelled_m[-1] < DAWDLES_WITHIN_M),
     }
     gates = {
         # A car that is already off the road must be allowed to drive back onto it.
@@ -201,3 +138,27 @@ def _judge(
         "crosses the stop line": plan.travelled_m[-1] + EGO_HALF_LENGTH_M > line_m,
     }
     return Candidate(name, plan, [gate for gate, failed in gates.items() if failed], terms)
+
+
+def _checked(
+    candidate: Candidate, obstacles: Obstacles, best: Candidate, is_stuck: bool
+) -> Candidate:
+    """Adds what the tracks say. `best` is the plan that the network's own view picked."""
+    if not candidate.terms:
+        return candidate
+    touches, gone_m = contacts(candidate.plan, obstacles), candidate.plan.travelled_m[-1]
+    # A car that stays where it is must not be scared into moving by a forecast.
+    goes = bool(gone_m > STAYS_WITHIN_M)
+    contact_s = min(touches.driving_s, touches.stopped_s if goes else math.inf)
+    # A stream may never leave a gap of its own accord, but its cars brake if given the time.
+    cuts_off = goes and touches.overtaker_s < (TIME_TO_BRAKE_S if is_stuck else math.inf)
+    terms = {
+        "chased": max(1 - touches.follower_s / MOVING_HORIZON_S, 0.0) * is_cruising(best.plan),
+        "cuts_off": 2 - touches.overtaker_s / MOVING_HORIZON_S if cuts_off else 0.0,
+        # Racing fails if the other is a little faster than it looks, so giving way comes first.
+        "outruns": float(
+            bool(best.failed_gates) and gone_m > best.plan.travelled_m[-1] + OUTRUNS_BY_M
+        ),
+    }
+    gates = candidate.failed_gates + [MEETS_A_BODY] * (contact_s < math.inf)
+    return Candidate(candidate.name, candidate.plan, gates, candidate.terms | terms, contact_s)

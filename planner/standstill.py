@@ -1,7 +1,7 @@
 """Says when a car that has stood for no visible reason should try to creep on."""
 
 from planner.plan import Signal
-from planner.rerank import Scene
+from planner.prediction import Scene
 
 PATIENCE_S, CREEPS_FOR_S = 12.0, 2.0
 UNDER_WAY_MPS, HELD_BY_LIGHT_ABOVE = 0.5, 0.3

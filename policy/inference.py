@@ -11,7 +11,7 @@ from torch import Tensor
 from planner.frames import Pose
 from planner.plan import Plan
 from planner.pooling import pooled
-from planner.rerank import Prediction, Scene, Verdict
+from planner.prediction import Prediction, Scene, Verdict
 from policy import inputs
 from policy.hardware import best_device, has_bfloat16
 from policy.network.frame import EncodedFrame

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from scenes import EXTENT, plan
 
+from planner.frames import Pose
 from planner.localisation import Motion
-from planner.plan import Signal
+from planner.plan import Plan, Signal
 from planner.pooling import pooled
-from planner.rerank import Prediction, Scene, Verdict, rerank
+from planner.prediction import Prediction, Scene, Verdict
+from planner.rerank import rerank
 from planner.risk import OCCUPANCY_TIMES_S
 from planner.standstill import Standstill
+from planner.tracking import Obstacles
 
 X_M, Y_M = np.moveaxis(EXTENT.centres_m(0.5), -1, 0)
 
@@ -28,9 +31,16 @@ def choose(*plans, occupied=False, road=True, signal=Signal.NONE, line_m=30.0, m
         list(plans), np.array(more.get("confidences", [0.9, 0.1][: len(plans)])), scene
     )
     motion = motion or Motion(speed_mps=6.0, since_standstill_m=50.0)
-    return rerank(
-        prediction, motion, np.array(more.get("target_m", (40.0, 0.0))), more.get("creeps", False)
-    )
+    target_m = np.array(more.get("target_m", (40.0, 0.0)))
+    return rerank(prediction, motion, target_m, more.get("creeps", False), more.get("tracked"))
+
+
+def car(x_m, y_m, velocity_mps=(0, 0)):
+    """Its long side lies along its velocity."""
+    yaw_rad = np.arctan2(*np.nan_to_num(velocity_mps)[::-1])
+    local_m = np.mgrid[-2.2:2.3:0.4, -0.9:1:0.3].reshape(2, -1).T
+    cells_m = Pose(x_m, y_m, yaw_rad).to_parent(local_m)
+    return Obstacles(cells_m, 0 * cells_m + velocity_mps, 0 * cells_m + (x_m, y_m))
 
 
 def gates(candidates):
@@ -116,6 +126,99 @@ def test_when_nothing_passes_the_car_brakes(trouble):
     assert best.name == "brake"
     assert best.plan.is_finite
     assert best.plan.travelled_m[-1] < 3
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        car(30, -3.5, (-10, 0)),
+        car(14, 0, (6, 0)),
+        car(-12, 0, (6, 0)),
+        car(8, 3),
+        car(9, 40, (0, -8)),
+    ],
+    ids=["oncoming", "leading", "following", "parked", "crossing later"],
+)
+def test_traffic_that_will_miss_changes_nothing(other):
+    assert [c.name for c in choose(plan(6), tracked=other)] == ["mode 0", "brake"]
+
+
+def test_it_gives_way_to_a_crossing_car_that_the_network_missed():
+    candidates = choose(plan(6), plan(12), tracked=car(14, 24, (0, -12)))
+    assert gates(candidates)["mode 0"] == ["meets a body"]
+    assert gates(candidates)["mode 1"] == []  # racing would work too
+    assert candidates[0].name.startswith("slow")
+    assert candidates[0].plan.travelled_m[22] + 2.45 < 14 - 0.9
+
+
+def test_it_does_not_come_to_rest_in_a_stream():
+    stopping = Plan.along(plan(6).path_m, np.fmax(6 - 0.3 * np.arange(1, 41), 0))
+    best = choose(stopping, tracked=car(8.5, 30, (0, -12)))[0]
+    assert best.plan.travelled_m[-1] < stopping.travelled_m[-1] - 1
+
+
+def test_a_standing_car_is_not_scared_into_moving():
+    assert (
+        choose(plan(0), plan(6), motion=Motion(), tracked=car(0, 20, (0, -9)))[0].name == "mode 0"
+    )
+
+
+def test_starting_takes_a_wider_gap_than_going_on():
+    def failed(first_mps):
+        speeds_mps = np.append([first_mps, 12 - first_mps], np.full(38, 6.0))
+        crossing = Plan.along(plan(6).path_m, speeds_mps)
+        return gates(choose(crossing, tracked=car(8, 27.5, (0, -10))))["mode 0"]
+
+    assert (failed(6), failed(1)) == ([], ["meets a body"])
+
+
+def test_it_steps_round_what_juts_into_the_lane():
+    assert choose(plan(6), tracked=car(11, 1.7))[0].name == "left 0.5 m"
+    jutting = (abs(X_M - 11) < 1) & (Y_M > 0.5) & (Y_M < 2)
+    assert choose(plan(6), confidences=[0.99], occupied=jutting)[0].name == "left 0.5 m"
+
+
+def test_it_brakes_for_a_walker_who_is_only_forecast_to_step_out():
+    later = np.array([0, 0, 1, 1])[:, None, None] * ((abs(X_M - 9) < 1) & (Y_M > 0.5) & (Y_M < 2))
+    assert choose(plan(6), occupied=later)[0].name == "brake"
+
+
+def test_a_car_of_unknown_speed_counts_only_when_it_is_near():
+    def failed(x_m, velocity_mps):
+        return gates(choose(plan(6), tracked=car(x_m, 0, velocity_mps)))["mode 0"]
+
+    assert failed(14, (0, 0)) == failed(8, (np.nan, np.nan)) == ["meets a body"]
+    assert failed(14, (np.nan, np.nan)) == []
+
+
+def test_it_outruns_a_follower_but_not_over_a_red_line():
+    fast = car(-12, 0, (11, 0))
+    assert choose(plan(6), tracked=fast)[0].name.startswith("hurry")
+    best = choose(plan(6), tracked=fast, signal=Signal.RED, line_m=20.0)[0]
+    assert best.name == "stop at line"
+
+
+def test_it_lets_a_car_by_before_it_changes_lane():
+    along_m = np.arange(1.0, 41)
+    path_m = np.column_stack([along_m, np.interp(along_m, (8, 20), (0, -3.5))])
+    changing = Plan.along(path_m, np.full(40, 5.0))
+    motion = Motion(speed_mps=5.0)
+    assert choose(changing, motion=motion, tracked=car(-9, 3.5, (9, 0)))[0].name == "mode 0"
+    assert choose(changing, motion=motion, tracked=car(-9, -3.5, (9, 0)))[0].name.startswith("slow")
+
+
+def test_a_stuck_car_does_not_creep_into_what_only_the_lidar_sees():
+    best = choose(plan(0), motion=Motion(), creeps=True, tracked=car(7, 0))[0]
+    assert best.plan.travelled_m[-1] == 0
+
+
+def test_a_long_wait_favours_a_plan_that_goes():
+    def chosen(creeps):
+        doubted = [Verdict(), Verdict(collision=0.9)]
+        options = {"confidences": [0.3, 0.7], "verdicts": doubted, "creeps": creeps}
+        return choose(plan(0), plan(5), motion=Motion(), **options)[0].name
+
+    assert (chosen(False), chosen(True)) == ("mode 0", "mode 1")
 
 
 def test_a_stuck_car_creeps_only_where_nothing_is_or_soon_will_be():

@@ -1,5 +1,6 @@
 """The cost of one planning step, with what is kept between steps and without."""
 
+import itertools
 import statistics
 import time
 from collections.abc import Callable
@@ -14,14 +15,16 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from planner.frames import Pose
 from planner.localisation import Motion
+from planner.prediction import Prediction
 from planner.rerank import rerank
+from planner.tracking import Tracker
 from policy.inference import Policy, prediction_of
 from policy.network.backbones import FrozenTransformer, import_transformers
 from policy.network.model import DrivingNetwork, Frames, Outputs
 from policy.observation import Observation, encode_jpeg
 from policy.rig import Rig
 
-SWEEP_POINTS = 28_000
+SWEEP_POINTS, BODIES, BODY_POINTS = 28_000, 25, 200
 GATED_SHAPES = {
     "facebook/dinov3-vits16plus-pretrain-lvd1689m": {
         "hidden_size": 384,
@@ -50,7 +53,10 @@ def made_up_observation(rig: Rig, seed: int, step_s: float) -> tuple[Observation
         cv2.resize(rng.integers(0, 256, (24, 48, 3), np.uint8), size_px) for _ in rig.cameras
     ]
     ground_m = rng.exponential(14, SWEEP_POINTS) * np.exp(1j * rng.uniform(0, 7, SWEEP_POINTS))
-    lidar_m = np.column_stack([ground_m.real, ground_m.imag, rng.exponential(0.5, SWEEP_POINTS)])
+    lidar_m = np.column_stack([ground_m.real, ground_m.imag, np.zeros(SWEEP_POINTS)])
+    corners_m = rng.uniform((-40, 3, 0), (40, 30, 0), (BODIES, 1, 3))
+    bodies_m = (corners_m + rng.random((BODIES, BODY_POINTS, 3)) * (4.5, 0.3, 1.5)).reshape(-1, 3)
+    lidar_m[: len(bodies_m)] = bodies_m
     jpegs = tuple(encode_jpeg(picture, rig.jpeg_quality) for picture in pictures)
     pose, targets_m = (
         Pose(6 * step_s * seed, 0.0, 0.02 * seed),
@@ -70,11 +76,20 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
         policy.predict(observation)
     given, earlier = policy.inputs(last), policy.inputs(first)
 
+    tracker, plans = Tracker(), itertools.count()
+
+    def choose(prediction: Prediction) -> None:
+        """The bodies keep pace with the car, so that each has a velocity to be fitted."""
+        time_s = next(plans) * config.replan_s
+        pose = Pose(last.motion.speed_mps * time_s)
+        obstacles = tracker.update(last.lidar_m, pose, time_s) if config.scene else None
+        rerank(prediction, last.motion, last.target_points_m[0], obstacles=obstacles)
+
     def cached() -> None:
         """All that the agent does for a plan, from its cameras' pictures on."""
         for picture in pictures:
             encode_jpeg(picture, config.rig.jpeg_quality)
-        rerank(policy.predict(last), last.motion, last.target_points_m[0])
+        choose(policy.predict(last))
 
     @torch.no_grad()
     def afresh() -> Outputs:
@@ -94,7 +109,7 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
             for picture in pictures:
                 encode_jpeg(picture, config.rig.jpeg_quality)
             policy.inputs(observation)
-        rerank(prediction_of(network, afresh()), last.motion, last.target_points_m[0])
+        choose(prediction_of(network, afresh()))
 
     ours = [part.clone() for part in _read_parts(policy.run(given, last.pose))]
     pairs = zip(ours, _read_parts(afresh()), strict=True)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from planner.frames import EGO_HALF_LENGTH_M
 from planner.plan import WAYPOINT_STEP_S, WAYPOINTS
-from planner.rerank import Verdict
+from planner.prediction import Verdict
 from policy.config import PolicyConfig, SceneConfig
 from policy.inputs import MOTION_FEATURES
 from policy.network.anchors import travelled
