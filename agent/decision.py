@@ -90,7 +90,7 @@ class Decision:
             write(
                 image, f"{name} at {scene.stop_line_m:.0f} m, {scene.signal[signal]:.0%}", (12, 22)
             )
-        if len(self.candidates) > ROWS_IN_FULL:
+        if len(self.prediction.plans) > ROWS_IN_FULL:
             for number, candidate in enumerate(self.candidates):
                 column, row = divmod(number, ROWS_IN_FULL)
                 at_px = (12 + column * TABLE_WIDTH_PX // BRIEF_COLUMNS, ROW_PX * (row + 3))
@@ -100,7 +100,7 @@ class Decision:
             return
         for title, left_px in (*COLUMNS_PX.items(), ("failed gate", GATES_PX)):
             write(image, title, (left_px, 3 * ROW_PX), overhead.FAINT)
-        for row, candidate in enumerate(self.candidates, start=4):
+        for row, candidate in enumerate(self.candidates[:ROWS_IN_FULL], start=4):
             terms = dict.fromkeys(("confidence", "collision", "off_road"), 0.0) | candidate.terms
             shares = np.exp(terms["confidence"]), terms["collision"], 1 - terms["off_road"]
             cells = [candidate.name, f"{candidate.plan.travelled_m[20]:.0f} m"]

@@ -1,1 +1,1 @@
-"""Frames, route files, localisation, target points, reranking and control, in plain NumPy."""
+"""Frames, route files, localisation, target points, LiDAR tracks, reranking and control."""

@@ -32,8 +32,9 @@ class Contacts(NamedTuple):
 DRIVING, STOPPED, OVERTAKER, FOLLOWER = range(len(Contacts._fields))
 
 
-def contacts(plan: Plan, obstacles: Obstacles) -> Contacts:
-    return Contacts(*_contacts(plan.path_m, plan.travelled_m, *obstacles).tolist())
+def contacts(plan: Plan, obstacles: Obstacles, caution: float = 1.0) -> Contacts:
+    """`caution` scales the margins in space and in time."""
+    return Contacts(*_contacts(plan.path_m, plan.travelled_m, *obstacles, caution).tolist())
 
 
 @njit(cache=True)
@@ -43,11 +44,12 @@ def _contacts(
     cells_m: np.ndarray,
     velocities_mps: np.ndarray,
     centres_m: np.ndarray,
+    caution: float,
 ) -> np.ndarray:
     places_m, unturn = _poses(path_m, travelled_m)
     # Starting takes a wider gap than going on, or each false start would edge into the stream.
     soonest = 3 if travelled_m[1] < STARTS_BELOW_MPS * WAYPOINT_STEP_S else 1
-    first_s = np.full(FOLLOWER + 1, np.inf)
+    first_s, slack_s = np.full(FOLLOWER + 1, np.inf), caution * EARLY_OR_LATE_S
     for cell in range(len(cells_m)):
         cell_m = complex(cells_m[cell, 0], cells_m[cell, 1])
         velocity_mps = complex(velocities_mps[cell, 0], velocities_mps[cell, 1])
@@ -60,12 +62,13 @@ def _contacts(
             kind, margins_m, velocity_mps = DRIVING, FROM_STANDING_M, 0j
         else:
             continue
+        margins_m = caution * margins_m[0], caution * margins_m[1]
         # What is already within the margin may stay there, or the car could never leave.
         allowed_m = max(_depth_m(cell_m, margins_m), 0.0)
         for step in range(1, round(horizon_s / WAYPOINT_STEP_S) + 1):
             time_s, depth_m = step * WAYPOINT_STEP_S, 0.0
             for early in range(-1, soonest + 1) if moves else range(1):
-                then_m = cell_m + velocity_mps * (time_s + early * min(EARLY_OR_LATE_S, time_s))
+                then_m = cell_m + velocity_mps * (time_s + early * min(slack_s, time_s))
                 depth_m = max(
                     depth_m, _depth_m((then_m - places_m[step]) * unturn[step], margins_m)
                 )

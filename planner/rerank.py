@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from planner.contact import MOVING_HORIZON_S, contacts
+from planner.contact import MOVING_HORIZON_S, Contacts, contacts
 from planner.evasions import evasions, is_cruising
 from planner.frames import EGO_HALF_LENGTH_M
 from planner.localisation import Motion
@@ -17,8 +17,9 @@ from planner.tracking import Obstacles
 
 HIT_ABOVE, OFF_ROAD_BELOW = 0.5, 0.2
 DRIVABLE_HORIZON_S = 1.5
-STAYS_WITHIN_M, DAWDLES_WITHIN_M, OUTRUNS_BY_M = 0.4, 4.0, 1.5
+STAYS_WITHIN_M, DAWDLES_WITHIN_M, OUTRUNS_BY_M = 0.2, 4.0, 1.5
 BRAKE_IS_WORTH_S, TIME_TO_BRAKE_S = 0.25, 1.8
+LAST_RESORT_CAUTION = 0.3
 MEETS_A_BODY = "meets a body"
 WEIGHTS = {
     "confidence": 1.0,
@@ -103,7 +104,7 @@ def _rank(candidate: Candidate) -> tuple[int, float, float]:
     if not candidate.failed_gates:
         return 0, 0.0, -candidate.score
     if candidate.name == BRAKE:
-        return 1, -candidate.contact_s - BRAKE_IS_WORTH_S, 0.0
+        return 1, -candidate.contact_s - BRAKE_IS_WORTH_S, -math.inf
     only_meets = candidate.failed_gates == [MEETS_A_BODY]
     return 1 if only_meets else 2, -candidate.contact_s, -candidate.score
 
@@ -149,7 +150,10 @@ def _checked(
     touches, gone_m = contacts(candidate.plan, obstacles), candidate.plan.travelled_m[-1]
     # A car that stays where it is must not be scared into moving by a forecast.
     goes = bool(gone_m > STAYS_WITHIN_M)
-    contact_s = min(touches.driving_s, touches.stopped_s if goes else math.inf)
+    meets = min(touches.driving_s, touches.stopped_s if goes else math.inf) < math.inf
+    # If every plan comes too close, what matters is which of them would really touch.
+    barely = contacts(candidate.plan, obstacles, LAST_RESORT_CAUTION) if meets else Contacts()
+    contact_s = min(barely.driving_s, barely.stopped_s)
     # A stream may never leave a gap of its own accord, but its cars brake if given the time.
     cuts_off = goes and touches.overtaker_s < (TIME_TO_BRAKE_S if is_stuck else math.inf)
     terms = {
@@ -160,5 +164,5 @@ def _checked(
             bool(best.failed_gates) and gone_m > best.plan.travelled_m[-1] + OUTRUNS_BY_M
         ),
     }
-    gates = candidate.failed_gates + [MEETS_A_BODY] * (contact_s < math.inf)
+    gates = candidate.failed_gates + [MEETS_A_BODY] * meets
     return Candidate(candidate.name, candidate.plan, gates, candidate.terms | terms, contact_s)

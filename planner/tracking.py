@@ -151,4 +151,4 @@ def _velocities_mps(
                 best_m, velocity_mps = misfit_m, moved_m / first_age_s
         if not abs(velocity_mps) < SLOWEST_MPS:
             velocities_mps[cluster] = velocity_mps.real, velocity_mps.imag
-    return velocities_mps
+    return np.asarray(velocities_mps)

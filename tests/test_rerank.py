@@ -157,6 +157,12 @@ def test_it_does_not_come_to_rest_in_a_stream():
     assert best.plan.travelled_m[-1] < stopping.travelled_m[-1] - 1
 
 
+def test_when_it_is_too_late_to_give_way_it_drives_clear():
+    candidates = choose(plan(6), tracked=car(1.5, 11.5, (0, -10)))
+    assert all(gates(candidates).values())
+    assert candidates[0].plan.speeds_mps.min() > 5.9
+
+
 def test_a_standing_car_is_not_scared_into_moving():
     assert (
         choose(plan(0), plan(6), motion=Motion(), tracked=car(0, 20, (0, -9)))[0].name == "mode 0"

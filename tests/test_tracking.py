@@ -72,8 +72,11 @@ def test_branches_overhead_are_no_obstacle():
     assert len(track(lambda _: [sides(10, 0) + (0, 0, 2.5)])[0]) == 0
 
 
-@pytest.mark.parametrize("points_m", [np.zeros((0, 3)), np.full((5, 3), np.nan)])
-def test_a_useless_sweep_shows_nothing(points_m):
+@pytest.mark.parametrize(
+    ("points_m", "pose"),
+    [(np.zeros((0, 3)), Pose()), (np.full((5, 3), np.nan), Pose()), (sides(3, 2), Pose(np.nan))],
+)
+def test_a_useless_sweep_shows_nothing(points_m, pose):
     tracker = Tracker()
     for number in range(4):
-        assert len(tracker.update(points_m, Pose(), number * STEP_S).cells_m) == 0
+        assert len(tracker.update(points_m, pose, number * STEP_S).cells_m) == 0
