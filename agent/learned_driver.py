@@ -12,7 +12,7 @@ from agent.parts import Part
 from agent.sensor_path import SensorPath
 from planner.control import Control, Controller
 from planner.rerank import braking_only, most_confident, rerank
-from planner.standstill import Standstill
+from planner.standstill import RedWatch, Standstill
 from planner.tracking import Tracker
 from policy.inference import Policy, prediction_of
 from policy.observation import Observation
@@ -35,6 +35,7 @@ class LearnedDriver:
         self.rig = self._policy.config.rig
         self._ticks_per_plan = round(self._policy.config.replan_s / TICK_S)
         self._controller, self._tracker = Controller(), Tracker()
+        self._red_watch = RedWatch(self._policy.config.replan_s)
         self._tick = 0
         self._log = drive_log.open("w", encoding="utf-8") if drive_log else None
 
@@ -59,6 +60,9 @@ class LearnedDriver:
         prediction = prediction_of(self._policy.network, self._policy.run(given, seen.pose))
         if Part.RERANKING in self._without:
             return Decision(prediction, most_confident(prediction), targets_m)
+        if prediction.scene:
+            scene = self._red_watch.believed(prediction.scene, seen.motion.speed_mps)
+            prediction = replace(prediction, scene=scene)
         creeps = self._standstill.wants_to_creep(
             prediction.scene, seen.motion.speed_mps, seen.time_s
         )

@@ -1,10 +1,13 @@
-"""Says when a car that has stood for no visible reason should try to creep on."""
+"""Gets a car going that has stood for no visible reason, or at a light that is never green."""
+
+from dataclasses import replace
 
 from planner.plan import Signal
 from planner.prediction import Scene
 
 PATIENCE_S, CREEPS_FOR_S = 12.0, 2.0
 UNDER_WAY_MPS, HELD_BY_LIGHT_ABOVE = 0.5, 0.3
+LONGEST_RED_S, DOUBTS_FOR_S, SEEN_ABOVE = 55.0, 5.0, 0.5
 
 
 class Standstill:
@@ -20,3 +23,24 @@ class Standstill:
         if time_s - self._since_s > PATIENCE_S:
             self._creeps_until_s = time_s + CREEPS_FOR_S
         return not is_held and time_s < self._creeps_until_s
+
+
+class RedWatch:
+    """A red that outlasts every light's cycle is another road's, or no light at all."""
+
+    def __init__(self, step_s: float) -> None:
+        self._step_s, self._red_s, self._doubts_for_s = step_s, 0.0, 0.0
+
+    def believed(self, scene: Scene, speed_mps: float) -> Scene:
+        """Call once a step."""
+        if speed_mps > UNDER_WAY_MPS or scene.signal[Signal.GREEN] > SEEN_ABOVE:
+            self._red_s = 0.0
+        elif scene.signal[Signal.RED] > SEEN_ABOVE:
+            self._red_s += self._step_s
+        is_too_long = self._red_s > LONGEST_RED_S
+        self._doubts_for_s = DOUBTS_FOR_S if is_too_long else self._doubts_for_s - self._step_s
+        if self._doubts_for_s <= 0:
+            return scene
+        signal = scene.signal.copy()
+        signal[Signal.NONE], signal[Signal.RED] = signal[Signal.NONE] + signal[Signal.RED], 0.0
+        return replace(scene, signal=signal)

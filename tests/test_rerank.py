@@ -1,3 +1,4 @@
+from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
@@ -11,7 +12,7 @@ from planner.pooling import pooled
 from planner.prediction import Prediction, Scene, Verdict
 from planner.rerank import rerank
 from planner.risk import OCCUPANCY_TIMES_S
-from planner.standstill import Standstill
+from planner.standstill import RedWatch, Standstill
 from planner.tracking import Obstacles
 
 X_M, Y_M = np.moveaxis(EXTENT.centres_m(0.5), -1, 0)
@@ -256,3 +257,16 @@ def test_only_a_long_wait_with_no_red_light_is_being_stuck():
     assert creeping_seconds(None) == [13, 14, 15]
     assert creeping_seconds(Signal.RED) == []
     assert creeping_seconds(Signal.NONE, speed_mps=1.0) == []
+
+
+def test_only_a_red_that_never_ends_is_doubted_and_only_until_the_car_is_past_it():
+    def doubted_seconds(signals, speeds_mps):
+        watch, scene = RedWatch(1.0), Scene(EXTENT, X_M, X_M, None, 5.0, [])
+        seen = (replace(scene, signal=np.eye(len(Signal))[signal]) for signal in signals)
+        believed = [s.signal.argmax() for s in map(watch.believed, seen, speeds_mps)]
+        return np.flatnonzero(np.not_equal(believed, signals)).tolist()
+
+    red, standing = [Signal.RED] * 50, [0.0] * 101
+    assert doubted_seconds(2 * red, standing[:57] + [3.0] * 43) == list(range(55, 61))
+    assert doubted_seconds([*red, Signal.GREEN, *red], standing) == []
+    assert doubted_seconds([Signal.NONE] * 51 + red, standing) == []
