@@ -7,7 +7,7 @@ from planner.prediction import Scene
 
 PATIENCE_S, CREEPS_FOR_S = 12.0, 2.0
 UNDER_WAY_MPS, HELD_BY_LIGHT_ABOVE = 0.5, 0.3
-LONGEST_RED_S, DOUBTS_FOR_S, SEEN_ABOVE = 55.0, 5.0, 0.5
+LONGEST_RED_S, DOUBTS_FOR_M, SEEN_ABOVE = 55.0, 12.0, 0.5
 
 
 class Standstill:
@@ -29,7 +29,7 @@ class RedWatch:
     """A red that outlasts every light's cycle is another road's, or no light at all."""
 
     def __init__(self, step_s: float) -> None:
-        self._step_s, self._red_s, self._doubts_for_s = step_s, 0.0, 0.0
+        self._step_s, self._red_s, self._doubts_for_m = step_s, 0.0, 0.0
 
     def believed(self, scene: Scene, speed_mps: float) -> Scene:
         """Call once a step."""
@@ -37,9 +37,9 @@ class RedWatch:
             self._red_s = 0.0
         elif scene.signal[Signal.RED] > SEEN_ABOVE:
             self._red_s += self._step_s
-        is_too_long = self._red_s > LONGEST_RED_S
-        self._doubts_for_s = DOUBTS_FOR_S if is_too_long else self._doubts_for_s - self._step_s
-        if self._doubts_for_s <= 0:
+        left_m = self._doubts_for_m - abs(speed_mps) * self._step_s
+        self._doubts_for_m = DOUBTS_FOR_M if self._red_s > LONGEST_RED_S else left_m
+        if not self._doubts_for_m > 0:
             return scene
         signal = scene.signal.copy()
         signal[Signal.NONE], signal[Signal.RED] = signal[Signal.NONE] + signal[Signal.RED], 0.0

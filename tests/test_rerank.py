@@ -267,6 +267,6 @@ def test_only_a_red_that_never_ends_is_doubted_and_only_until_the_car_is_past_it
         return np.flatnonzero(np.not_equal(believed, signals)).tolist()
 
     red, standing = [Signal.RED] * 50, [0.0] * 101
-    assert doubted_seconds(2 * red, standing[:57] + [3.0] * 43) == list(range(55, 61))
+    assert doubted_seconds(2 * red, standing[:57] + [3.0] * 43) == list(range(55, 60))
     assert doubted_seconds([*red, Signal.GREEN, *red], standing) == []
     assert doubted_seconds([Signal.NONE] * 51 + red, standing) == []
