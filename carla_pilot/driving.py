@@ -25,7 +25,7 @@ from evaluation.scoring.totals import total
 from evaluation.supervisor import Hooks, Ledger, supervise
 from planner.errors import InputError
 from planner.settings import Settings
-from simulator.towns import find_towns
+from simulator.towns import DEFAULT_TOWN, Towns
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,7 @@ def _unfinished(run: Run, description: Mapping[str, object]) -> Run | None:
 
 
 def _describe(run: Run) -> dict[str, object]:
-    towns = find_towns(run.maps) if run.server == "embedded" else {}
-    used = sorted({route.town for route in run.routes})
+    used = sorted({route.town for route in run.routes}) if run.server == "embedded" else []
     return {
         "carla_pilot": version("carla-pilot"),
         "carla_client": version("carla"),
@@ -114,7 +113,7 @@ def _describe(run: Run) -> dict[str, object]:
         "rules": run.rules.value,
         "routes_sha256": sha256(run.routes_file),
         "route_ids": [route.id for route in run.routes],
-        "towns_sha256": {name: sha256(towns[name]) for name in used if name in towns},
+        "towns_sha256": {name: sha256(Towns(run.maps).file(name)) for name in used},
         "repetitions": run.repetitions,
         "seed": run.seed,
     }
@@ -148,6 +147,9 @@ def _conclude(run: Run, outcomes: dict[int, Outcome], title: str) -> None:
 
 def _embedded_command(run: Run, job: Job) -> list[str]:
     maps = [f"--maps={folder}" for folder in run.maps]
+    # An official evaluator builds a Traffic Manager's map for the town that it finds, and again
+    # for the one that it loads, so it should find a small one.
+    town = job.route.town if run.evaluator == "builtin" else DEFAULT_TOWN
     # Each drive gets a look of its own, so that a dataset has as many as it has routes.
-    options = ("--port=0", f"--town={job.route.town}", f"--seed={job.own_seed}")
+    options = ("--port=0", f"--town={town}", f"--seed={job.own_seed}")
     return module_command("carla_pilot", "sim", *options, *maps)

@@ -5,21 +5,29 @@ from pathlib import Path
 
 from evaluation.scoring.abilities import JunctionPercent
 from planner.route_files import Route
-from simulator.towns import find_towns
+from simulator.errors import SimulatorError
+from simulator.towns import Towns
 
 PAST_JUNCTION_POINTS = 8
 
 
 def junction_percents(routes: list[Route], maps: list[Path]) -> JunctionPercent:
-    by_id, towns = {route.id: route for route in routes}, find_towns(maps)
+    by_id, towns = {route.id: route for route in routes}, Towns(maps)
+
+    @cache
+    def town_file(name: str) -> Path | None:
+        try:
+            return towns.file(name)
+        except SimulatorError:  # the other totals need no map, and say what this one leaves open
+            return None
 
     @cache
     def percent(route_id: str) -> float | None:
-        if not (route := by_id.get(route_id)) or route.town not in towns:
+        if not (route := by_id.get(route_id)) or not (path := town_file(route.town)):
             return None
         from evaluation.builtin.tracing import trace
 
-        waypoints = trace(_town(towns[route.town]), route).waypoints
+        waypoints = trace(_town(path), route).waypoints
         inside = (n for n, waypoint in enumerate(waypoints, start=1) if waypoint.is_junction)
         return 100 * (next(inside, len(waypoints)) + PAST_JUNCTION_POINTS) / len(waypoints)
 

@@ -1,7 +1,6 @@
 """Checks all that can be checked before the first route is driven."""
 
 import fnmatch
-from pathlib import Path
 
 from evaluation import diagnosis
 from evaluation.builtin.scenarios import check_scenarios, trigger_index
@@ -11,7 +10,7 @@ from evaluation.job import Address, Run
 from evaluation.scoring.rules import Rules
 from planner.errors import InputError
 from planner.route_files import Route
-from simulator.towns import find_towns, town_file
+from simulator.towns import Towns
 from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.town import Town
 
@@ -35,21 +34,14 @@ def check_run(run: Run) -> None:
     elif run.server == "carla":
         diagnosis.carla_script()
     else:
-        _check_towns(run, find_towns(run.maps))
+        _check_towns(run, Towns(run.maps))
 
 
-def _check_towns(run: Run, towns: dict[str, Path]) -> None:
-    if absent := sorted({route.town for route in run.routes} - towns.keys()):
-        present = [route.id for route in run.routes if route.town in towns]
-        if present and run.benchmark:
-            raise InputError(
-                f"The embedded server has no map of {', '.join(absent)}. Give --maps their .xodr "
-                f"files, or drive the rest with --routes-subset {','.join(present)}"
-            )
-        town_file(towns, absent[0])
+def _check_towns(run: Run, towns: Towns) -> None:
+    files = {route.town: towns.file(route.town) for route in run.routes}
     mine = [job.route for job in run.jobs() if job.repetition == 0]
     for name in dict.fromkeys(route.town for route in mine):
-        town = Town(towns[name])
+        town = Town(files[name])
         for route in mine:
             if route.town == name and run.evaluator == "builtin":
                 _check_builtin_route(town, route)

@@ -11,7 +11,7 @@ from evaluation.route_checks import checked_trace, overlaps
 from planner.errors import InputError
 from planner.route_files import Route, read_routes
 from simulator.errors import SimulatorError
-from simulator.towns import town_file
+from simulator.towns import Towns
 from simulator.world.town import Town
 
 
@@ -43,13 +43,13 @@ def gathered(
     return kept
 
 
-def report_on(routes: list[Route], benchmark: list[Route], towns: dict[str, Path]) -> list[Route]:
+def report_on(routes: list[Route], benchmark: list[Route], towns: Towns) -> list[Route]:
     """Returns the routes that are sound, and repeat none of the benchmark's."""
     faulty, repeating, touching = set[str](), set[str](), set[str]()
     for name in dict.fromkeys(route.town for route in routes):
         here = [route for route in routes if route.town == name]
         try:
-            town = Town(town_file(towns, name)).map
+            town = Town(towns.file(name)).map
         except SimulatorError as error:
             print(f"Routes {', '.join(route.id for route in here)}: {error}")
             faulty.update(route.id for route in here)

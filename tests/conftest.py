@@ -6,7 +6,7 @@ from support import DATASET_OPTIONS, drive, running_server
 from carla_pilot.options import read_preset
 from data_collection.dataset.store import Dataset
 from planner.route_files import Route, write_routes
-from simulator.towns import DEFAULT_TOWN, find_towns
+from simulator.towns import DEFAULT_TOWN, Towns
 from simulator.world.town import Town
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def town():
-    return Town(find_towns()[DEFAULT_TOWN])
+    return Town(Towns().file(DEFAULT_TOWN))
 
 
 @pytest.fixture(scope="session")

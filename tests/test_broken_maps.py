@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from simulator.errors import SimulatorError
 from simulator.protocol.simulation import Simulation
+from simulator.towns import Towns
 from simulator.towns.generator import Layout, generate_town
 from simulator.world.town import Town
 
@@ -28,6 +29,12 @@ TEXT = generate_town("Small", 0, Layout(3, 2, (40, 60), is_county=False))
         ('<lane id="2"', '<lane id="7"', "not numbered outwards"),
         ('elementId="[^"]*"', 'elementId="999"', "999, which does not exist"),
         ('<signalReference id="[^"]*"', '<signalReference id="x"', "signal x, which does not"),
+        ('(<width [^>]*) d="[^"]*"', r'\1 d="1e3"', "<width> reaches"),
+        ('curvature="[^"]*"', 'curvature="1e5"', "<arc> turns by"),
+        ("<junction ", '<junction type="direct" ', "cannot use a direct junction"),
+        (' id="1" junction', ' id="High Street" junction', "the road id 'High Street'"),
+        ("<width ", "<border ", "a <border> in place of a <width>"),
+        ("<laneSection ", '<laneSection singleSide="true" ', "singleSide"),
     ],
 )
 def test_a_broken_map_is_refused_with_its_cause(tmp_path, pattern, replacement, cause):
@@ -58,9 +65,9 @@ def test_a_map_with_one_fault_is_refused_or_it_runs(tmp_path_factory, rng, value
         parent.remove(victim)
     else:
         victim.set(rng.choice(sorted(victim.attrib)), value)
-    ElementTree.ElementTree(root).write(path := tmp_path_factory.getbasetemp() / "Spoiled.xodr")
+    ElementTree.ElementTree(root).write(path := tmp_path_factory.mktemp("maps") / "Spoiled.xodr")
     try:
-        sim = Simulation({"Spoiled": path}, "Spoiled")
+        sim = Simulation(Towns([path.parent]), "Spoiled")
     except SimulatorError:
         return
     assert len(sim.scene.around(sim.world.town.spawn_points[0]).tags) > 100

@@ -15,7 +15,7 @@ from stage import NORTHBOUND, run, spawn
 
 from simulator.protocol import dispatch, server, wire
 from simulator.protocol.simulation import Simulation
-from simulator.towns import DEFAULT_TOWN, find_towns
+from simulator.towns import DEFAULT_TOWN, Towns
 from simulator.world.catalogue import BLUEPRINTS
 
 PLACE = [[215.0, -170.0, 0.0], [0.0, -90.0, 0.0]]
@@ -30,7 +30,7 @@ def request(name, *arguments, call_id=1):
 
 @pytest.fixture(scope="module")
 def sim():
-    return Simulation(find_towns(), DEFAULT_TOWN)
+    return Simulation(Towns(), DEFAULT_TOWN)
 
 
 def spawned(sim, type_id, place=PLACE, parent_id=0, attributes=()):

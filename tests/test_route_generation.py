@@ -8,12 +8,12 @@ from evaluation.route_checks import checked_trace
 from leaderboard_configs import SCENARIO_ROUTES, SMOKE_ROUTES
 from planner.errors import InputError
 from planner.route_files import Route, Scenario, read_routes, write_routes
-from simulator.towns import COUNTY_TOWN, find_towns
+from simulator.towns import COUNTY_TOWN, Towns
 from simulator.world.town import Town
 
 
 def test_the_county_has_a_sound_route_for_every_type_and_they_are_the_shipped_ones(tmp_path):
-    county = Town(find_towns()[COUNTY_TOWN]).map
+    county = Town(Towns().file(COUNTY_TOWN)).map
     routes = scenario_routes([county], ["all"], 1, random.Random(0))
     assert all(45 < checked_trace(county, route, FINDERS).along_m[-1] < 300 for route in routes)
     write_routes(tmp_path / "all.xml", routes)

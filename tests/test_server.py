@@ -2,6 +2,8 @@
 
 import math
 import socket
+import subprocess
+import sys
 from queue import Queue
 
 import carla
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 from stage import NORTHBOUND, car, record, run, spawn
 from support import running_server
+from test_valid_maps import ROAD, WIDTH
 
 
 def test_a_dropped_car_lands_accelerates_turns_right_and_brakes(world):
@@ -163,3 +166,37 @@ def test_it_listens_elsewhere_only_when_told(port, tmp_path):
     with running_server(tmp_path, "--host=127.0.0.2") as other_port:
         client = carla.Client("127.0.0.2", other_port, 1)
         assert client.get_server_version() == client.get_client_version()
+
+
+def test_a_client_can_send_a_town_of_its_own(tmp_path):
+    with running_server(tmp_path) as port:
+        client = carla.Client("127.0.0.1", port, 2)
+        client.set_timeout(60.0)
+        for length_m in (100, 200):
+            sent = ROAD.replace('length="100"', f'length="{length_m}"')
+            town = client.generate_opendrive_world(sent).get_map()
+            assert len(town.generate_waypoints(1.0)) == pytest.approx(2 * length_m, abs=2)
+        with pytest.raises(RuntimeError, match="needs <width> entries"):
+            client.generate_opendrive_world(ROAD.replace(WIDTH, ""))
+        assert client.get_world().get_map().name.endswith("OpenDriveMap")
+
+
+def test_nothing_is_left_to_compile_once_the_server_listens():
+    script = """
+from numba.core import event
+from simulator.protocol.actor_calls import CLASSES, spawn_actor
+from simulator.protocol.simulation import Simulation
+from simulator.protocol.warm_up import warm_up
+from simulator.towns import Towns
+
+warm_up()
+sim, place = Simulation(Towns(), "TownCounty"), ((215.0, -280.0, 2.0), (0.0, 0.0, 0.0))
+with event.install_recorder("numba:compiler_lock") as compiling:
+    for type_id in ("walker.pedestrian.0001", *(t for t in CLASSES if t.startswith("sensor."))):
+        sim.subscribe(spawn_actor(sim, (None, type_id, []), place)[0], len)
+    sim.tick()
+    sim.tick()
+print(len(compiling.buffer))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=300)
+    assert done.stdout == b"0\n", done.stderr

@@ -11,7 +11,7 @@ from evaluation.builtin.tracing import trace
 from planner.errors import InputError
 from planner.route_files import Route
 from planner.target_points import RoadOption
-from simulator.towns import COUNTY_TOWN, find_towns
+from simulator.towns import COUNTY_TOWN, Towns
 from simulator.towns.generator import COUNTY, TOWN, generate_town
 from simulator.world.signals import build_signals
 
@@ -26,7 +26,7 @@ def test_the_shipped_town_is_seed_zero_and_has_lights_stops_and_an_avenue(town):
 
 
 def test_the_shipped_county_is_seed_zero():
-    assert find_towns()[COUNTY_TOWN].read_text() == generate_town(COUNTY_TOWN, 0, COUNTY)
+    assert Towns().file(COUNTY_TOWN).read_text() == generate_town(COUNTY_TOWN, 0, COUNTY)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from support import SHARED
 
 from simulator.protocol import actor_calls as calls
 from simulator.protocol.simulation import Settings, Simulation
-from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, find_towns
+from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
 from simulator.world.contacts import penetration
 from simulator.world.dynamics import VehicleControl
 from simulator.world.lanes import pose_of
@@ -25,7 +25,7 @@ STREET = Pose(215, -180, 0, yaw_deg=-90)
 
 
 def simulation(town=DEFAULT_TOWN, seed=0):
-    return Simulation(find_towns(), town, seed)
+    return Simulation(Towns(), town, seed)
 
 
 def spawn(sim, type_id, pose, ahead_m=0.0, right_m=0.0, up_m=0.0, **attributes):

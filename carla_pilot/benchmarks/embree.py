@@ -16,6 +16,7 @@ from simulator.protocol.simulation import Simulation
 from simulator.sensors.base import Moment, Sensor
 from simulator.sensors.camera import Camera
 from simulator.sensors.lidar import SpinningLidar
+from simulator.towns import Towns
 from simulator.world.actors import Actor
 
 Cars = list[tuple[str, Transform]]  # the ego first
@@ -30,7 +31,7 @@ class Race(NamedTuple):
 
 
 def race(town: Path, rig: list[Mount], moments: list[Cars]) -> Race:
-    sim, rows = Simulation({town.stem: town}, town.stem), []
+    sim, rows = Simulation(Towns([town.parent]), town.stem), []
     cars = [
         sim.actor(spawn_actor(sim, (0, type_id, []), ((0, 0, -10.0 * n), (0, 0, 0)))[0], Actor)
         for n, (type_id, _) in enumerate(moments[0], start=1)

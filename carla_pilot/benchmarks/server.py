@@ -12,7 +12,7 @@ from carla_pilot.benchmarks.embree import Cars, race
 from carla_pilot.benchmarks.rigs import RIGS
 from carla_pilot.benchmarks.session import TICK_S, Session, session
 from simulator.protocol.arguments import Transform
-from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, find_towns
+from simulator.towns import DEFAULT_TOWN, Towns
 from simulator.towns.generator import Layout, generate_town
 from simulator.world.town import Town
 
@@ -67,7 +67,7 @@ def _look(run: Session) -> None:
 
 
 def map_loads(town: Path) -> Figures:
-    names, sizes_mb = (town.stem, COUNTY_TOWN, DEFAULT_TOWN), []
+    names, sizes_mb = (town.stem, DEFAULT_TOWN), []
     with session(town) as run:
         for number in range(MAP_LOADS):
             run.world = run.client.load_world(names[number % 3], reset_settings=False)
@@ -135,7 +135,7 @@ def measure(town: Path, parts: list[str], ticks: int) -> dict[str, Figures]:
     if "memory" in parts:
         figures[f"{MAP_LOADS} map loads"] = map_loads(town)
     if "scale" in parts:
-        smaller = find_towns([town.parent]).get("Town04") or find_towns()[COUNTY_TOWN]
+        smaller = Towns([town.parent]).file("Town04")
         figures[smaller.stem] = scaling(smaller, ticks)
         with TemporaryDirectory() as folder:
             for name, layout in SCALES.items():

@@ -11,10 +11,9 @@ from typer import Argument, Option
 
 from carla_pilot import options
 from planner.errors import InputError
-from simulator.towns import DEFAULT_TOWN, find_towns, town_file
+from simulator.towns import Towns
 
 bench = typer.Typer(help="Measure speed on this machine.", no_args_is_help=True)
-USUAL_TOWN = "Town01"
 
 
 class Part(str, Enum):
@@ -31,9 +30,7 @@ def sim(
         list[Part] | None, Option(help="Repeat it for several.", show_default="all but endurance")
     ] = None,
     maps: options.Maps = None,
-    town: Annotated[
-        str | None, Option(show_default=f"{USUAL_TOWN} where it is found, or {DEFAULT_TOWN}")
-    ] = None,
+    town: str = "Town01",
     ticks: Annotated[int, Option(min=1, max=1500, help="In each timed run.")] = 1000,
     as_json: options.AsJson = False,
 ) -> None:
@@ -44,8 +41,7 @@ def sim(
 
     if not find_spec("embreex"):
         raise InputError("`bench` needs the `bench` extra, as in: pip install '.[bench]'")
-    towns = find_towns(options.map_folders(maps))
-    path = town_file(towns, town or (USUAL_TOWN if USUAL_TOWN in towns else DEFAULT_TOWN))
+    path = Towns(options.map_folders(maps)).file(town)
     Town(path)  # refuses a broken file
     parts = [p.value for p in part or Part if part or p != Part.endurance]
     with TemporaryDirectory() as folder:

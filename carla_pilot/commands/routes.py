@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 from carla_pilot import options
 from planner.errors import InputError
-from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, find_towns, town_file
+from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
 
 USUAL_COUNT = 10
 
@@ -47,7 +47,7 @@ def routes(
     from planner.route_files import read_routes, write_routes
     from simulator.world.town import Town
 
-    known = find_towns(options.map_folders(maps))
+    known = Towns(options.map_folders(maps))
     benchmark = [route for path in benchmark_routes or [] for route in read_routes(path)]
     if check and not out:
         checked = read_routes(check)
@@ -62,7 +62,7 @@ def routes(
     else:
         given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("*.xodr"))]
         names = town or ([*given, COUNTY_TOWN] if scenario else given or [DEFAULT_TOWN])
-        towns = [Town(town_file(known, name)).map for name in dict.fromkeys(names)]
+        towns = [Town(known.file(name)).map for name in dict.fromkeys(names)]
         count = count or USUAL_COUNT
         if scenario:
             made = scenario_routes(towns, scenario, count, rng)

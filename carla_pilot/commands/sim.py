@@ -5,7 +5,7 @@ from typer import Option
 from carla_pilot import options
 from evaluation.processes import LOOPBACK
 from planner.errors import InputError
-from simulator.towns import DEFAULT_TOWN, find_towns
+from simulator.towns import DEFAULT_TOWN, Towns
 
 
 def sim(
@@ -24,8 +24,10 @@ def sim(
 
     from simulator.protocol.server import Server
     from simulator.protocol.simulation import Simulation
+    from simulator.protocol.warm_up import warm_up
 
     if not host:
         raise InputError("--host is empty. Give an address, or leave it out for loopback.")
-    server = Server(Simulation(find_towns(options.map_folders(maps)), town, seed))
+    server = Server(Simulation(Towns(options.map_folders(maps)), town, seed))
+    warm_up()
     asyncio.run(server.serve(host, port, lambda at: print(f"Listening on {host}:{at}", flush=True)))

@@ -5,7 +5,6 @@ import itertools
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from simulator.errors import SimulatorError
@@ -13,13 +12,14 @@ from simulator.protocol import wire
 from simulator.protocol.world_state import WorldState
 from simulator.scene.scene import Scene
 from simulator.sensors.base import Moment, Sensor
-from simulator.towns import town_file
+from simulator.towns import Towns
 from simulator.world.actors import Actor
 from simulator.world.pose import Pose
 from simulator.world.town import Town
 from simulator.world.world import World
 
 FREE_RUNNING_DT_S = 0.05
+SENT_TOWN = "OpenDriveMap"  # what the client loads after it has sent a town of its own
 Kind = TypeVar("Kind", bound=Actor)
 Subscriber = Callable[[bytes], None]
 
@@ -43,7 +43,7 @@ class Settings(NamedTuple):
 
 
 class Simulation:
-    def __init__(self, towns: dict[str, Path], first_town: str, seed: int = 0) -> None:
+    def __init__(self, towns: Towns, first_town: str, seed: int = 0) -> None:
         self.towns, self._seed = towns, seed
         self.settings = Settings()
         self.frame = 0
@@ -51,10 +51,11 @@ class Simulation:
         self.stream_port = 0
         self.traffic_managers: dict[int, str] = {}  # host by port
         self.departed_boxes: dict[int, wire.Wire] = {}
+        self.sent_town: Town | None = None
         self._subscribers: dict[int, list[Subscriber]] = defaultdict(list)
         self._actor_ids = itertools.count(1)
         self._next_episode: tuple[Town, bool] | None = None
-        self._begin(Town(town_file(towns, first_town)))
+        self._begin(Town(towns.file(first_town)))
         self.tick()
 
     def actor(self, actor_id: int, kind: type[Kind]) -> Kind:
@@ -70,8 +71,10 @@ class Simulation:
 
     def read_town(self, name: str) -> Town:
         name = name.rpartition("/")[2]
+        if name == SENT_TOWN and self.sent_town:
+            return self.sent_town
         current = self.world.town
-        return current if name in ("", current.name) else Town(town_file(self.towns, name))
+        return current if name in ("", current.name) else Town(self.towns.file(name))
 
     def schedule_episode(self, town: Town, reset_settings: bool) -> None:
         """The change waits for a tick: only a new id on the stream resets the Traffic Manager."""

@@ -1,13 +1,16 @@
 """Calls about the episode, the map, the weather and the lights. Each has its name on the wire."""
 
+from pathlib import Path
+
 from simulator.errors import LackingError, SimulatorError
 from simulator.protocol import wire
 from simulator.protocol.arguments import Duration, Number, Port, Text, Triple, UInt32
-from simulator.protocol.simulation import Settings, Simulation
+from simulator.protocol.simulation import SENT_TOWN, Settings, Simulation
 from simulator.protocol.wire import Wire
 from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.signals import HEAD_HALF_SIZE_M, Colour, TrafficLight
 from simulator.world.tags import Tag
+from simulator.world.town import Town
 from simulator.world.weather import Weather
 
 SHORTEST_STEP_S, LONGEST_STEP_S = 0.001, 1.0
@@ -56,6 +59,11 @@ def get_map_info(sim: Simulation) -> Wire:
 
 def get_map_data(sim: Simulation) -> str:
     return sim.world.town.opendrive
+
+
+def copy_opendrive_to_file(sim: Simulation, opendrive: str, mesh_parameters: Wire) -> None:
+    """The first half of `generate_opendrive_world`. The parameters shape only Unreal's meshes."""
+    sim.sent_town = Town(Path(SENT_TOWN), opendrive.encode())
 
 
 def get_required_files(sim: Simulation, folder: str) -> Wire:

@@ -17,6 +17,7 @@ from simulator.world.pose import Pose
 LONGEST_STRETCH_M = 42.0
 TIGHT_SECTION_M = 45.0  # only sections shorter than this bend enough to need a sample a metre
 SURVEY_POINTS = 3
+CLIENT_KEEPS_LEFT = hasattr(carla.Waypoint, "is_rht")  # 0.9.15 ignores a road's rule
 
 
 class Stretch(NamedTuple):
@@ -28,6 +29,7 @@ class Stretch(NamedTuple):
     end_m: float
     is_tight: bool
     kinds: tuple[tuple[int, str], ...]  # each lane's id and type, from right to left
+    keeps_left: bool
 
 
 class Marking(NamedTuple):
@@ -74,6 +76,7 @@ def stretches_of(road: Element) -> Iterator[Stretch]:
     sections = road.findall("lanes/laneSection")
     bounds_m = [float(s.attrib["s"]) for s in sections] + [float(road.attrib["length"])]
     ids = int(road.attrib["id"]), int(road.get("junction", -1))
+    keeps_left = road.get("rule") == "LHT" and CLIENT_KEEPS_LEFT
     for section, start_m, end_m in zip(sections, bounds_m, bounds_m[1:], strict=False):
         lanes = ((int(e.attrib["id"]), e.get("type", "none")) for e in section.iterfind("*/lane"))
         kinds = tuple(sorted(lane for lane in lanes if lane[0]))
@@ -81,7 +84,7 @@ def stretches_of(road: Element) -> Iterator[Stretch]:
             count = math.ceil((end_m - start_m) / LONGEST_STRETCH_M)
             cuts_m = np.linspace(start_m + 1e-4, end_m - 1e-4, count + 1).tolist()
             for cut in itertools.pairwise(cuts_m):
-                yield Stretch(*ids, *cut, end_m - start_m < TIGHT_SECTION_M, kinds)
+                yield Stretch(*ids, *cut, end_m - start_m < TIGHT_SECTION_M, kinds, keeps_left)
 
 
 def survey_m(town: carla.Map, stretch: Stretch) -> list[tuple[float, float, float]]:
@@ -102,11 +105,13 @@ def sample_lanes(town: carla.Map, stretch: Stretch) -> list[Lane]:
             continue
         samples = np.array([_sample(waypoint) for waypoint in found])
         centre_m, yaw_rad, width_m = samples[:, :3], np.radians(samples[:, 3]), samples[:, 4:]
+        rightward = np.column_stack([-np.sin(yaw_rad), np.cos(yaw_rad), np.zeros_like(yaw_rad)])
         # A waypoint faces its lane's traffic, so in right-hand traffic its right is the outer side.
-        outward = np.column_stack([-np.sin(yaw_rad), np.cos(yaw_rad), np.zeros_like(yaw_rad)])
+        outward = -rightward if stretch.keeps_left else rightward
         edges_m = centre_m - outward * width_m / 2, centre_m + outward * width_m / 2
         middle = found[steps // 2]
         sides = (middle.left_lane_marking, middle.right_lane_marking)
+        sides = sides[::-1] if stretch.keeps_left else sides
         markings = (Marking(side.type, side.color) if side else None for side in sides)
         lanes.append(Lane(lane_id, kind, stations_m, *edges_m, outward, *markings))
     return lanes
