@@ -13,7 +13,7 @@ from planner.route_files import Route
 from planner.target_points import RoadOption
 from simulator.towns import COUNTY_TOWN, Towns
 from simulator.towns.generator import COUNTY, TOWN, generate_town
-from simulator.world.signals import build_signals
+from simulator.world.signal_placement import build_signals
 
 
 def test_the_shipped_town_is_seed_zero_and_has_lights_stops_and_an_avenue(town):

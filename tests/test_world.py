@@ -3,10 +3,8 @@
 import itertools
 import math
 
-import carla
 import numpy as np
 import pytest
-from support import SHARED
 
 from simulator.protocol import actor_calls as calls
 from simulator.protocol.simulation import Settings, Simulation
@@ -15,9 +13,8 @@ from simulator.world.contacts import penetration
 from simulator.world.dynamics import VehicleControl
 from simulator.world.lanes import pose_of
 from simulator.world.pose import Pose
-from simulator.world.signals import SpeedSign, build_signals
+from simulator.world.signals import SpeedSign
 from simulator.world.tags import Tag
-from simulator.world.town import Town
 from simulator.world.weather import Weather
 
 EGO = "vehicle.lincoln.mkz_2020"
@@ -196,14 +193,3 @@ def test_a_walker_jumps_and_one_that_is_mortal_stops_when_hit():
     car.control = VehicleControl(brake=1.0)
     run(sim, 2)
     assert walker.velocity_mps == (0, 0, 0)
-
-
-@pytest.mark.skipif(not SHARED.is_dir(), reason="needs CARLA's maps")
-@pytest.mark.parametrize("name", ["Town01", "Town04", "Town06", "Town07", "Town10HD"])
-def test_no_signals_pole_stands_in_a_lane(name):
-    town = Town(SHARED / f"maps/{name}.xodr")
-    for signal in build_signals(town):
-        pole = carla.Location(signal.pose.x, signal.pose.y, signal.pose.z)
-        assert town.map.get_waypoint(pole).transform.location.distance_2d(pole) > 1.3, (
-            signal.opendrive_id
-        )

@@ -11,6 +11,7 @@ from simulator.world.signals import (
     HEAD_HALF_SIZE_M,
     TRIGGER_SETBACK_M,
     Colour,
+    PaintedStop,
     Signal,
     SpeedSign,
     TrafficLight,
@@ -26,6 +27,8 @@ LAMP_COLOURS = {
     Colour.GREEN: (30, 255, 110),
 }
 SIGN_HEIGHT_M, SIGN_RADIUS_M = 2.3, 0.45
+LETTER_HEIGHT_M = 0.3
+WORD_WIDTH_M, WORD_LENGTH_M = 2.8, 2.3  # of STOP on the road, as in CARLA's maps
 FORWARD, BACKWARD = (1.0, 0.0, 0.0), (-1.0, 0.0, 0.0)
 # Three columns by five rows, one octal digit a row.
 GLYPHS = dict(
@@ -40,6 +43,17 @@ GLYPHS = dict(
 
 def signal_mesh(signal: Signal, palette: Palette) -> Mesh:
     """Everything about a signal that never changes, in world coordinates."""
+    line_m = TRIGGER_SETBACK_M
+    bar = rectangle(line_m - 0.45, line_m, signal.lane_width_m / 2 - 0.1, 2 * PAINT_LIFT_M)
+    stops = [] if isinstance(signal, SpeedSign) else signal.triggers
+    paint = [polygon(bar, UP, palette.white_paint).placed(trigger) for trigger in stops]
+    if isinstance(signal, PaintedStop):
+        paint.append(_painted_word("STOP", palette.white_paint).placed(signal.triggers[0]))
+        return join(paint).tagged(Tag.ROAD_LINE)
+    return join([_pole_mesh(signal), join(paint).tagged(Tag.ROAD_LINE)])
+
+
+def _pole_mesh(signal: Signal) -> Mesh:
     parts = []
     if isinstance(signal, TrafficLight):
         heads = signal.heads()
@@ -55,11 +69,7 @@ def signal_mesh(signal: Signal, palette: Palette) -> Mesh:
         facing = Pose(pose.x, pose.y, pose.z + top_m, yaw_deg=signal.traffic_yaw_deg + 180.0)
         parts.append(_plate(signal).placed(facing).tagged(Tag.TRAFFIC_SIGN))
     parts.append(box((0, 0, top_m / 2), (0.06, 0.06, top_m / 2), STEEL).placed(signal.pose))
-    line_m = TRIGGER_SETBACK_M
-    bar = rectangle(line_m - 0.45, line_m, signal.lane_width_m / 2 - 0.1, 2 * PAINT_LIFT_M)
-    stops = [] if isinstance(signal, SpeedSign) else signal.triggers
-    bars = join(polygon(bar, UP, palette.white_paint).placed(trigger) for trigger in stops)
-    return join([join(parts).tagged(Tag.POLE).of_actor(signal.id), bars.tagged(Tag.ROAD_LINE)])
+    return join(parts).tagged(Tag.POLE).of_actor(signal.id)
 
 
 def lit_lamps(light: TrafficLight) -> dict[Colour, Mesh]:
@@ -87,6 +97,21 @@ def _plate(signal: Signal) -> Mesh:
 
 
 def _lettering(text: str, width_m: float, colour: Rgb) -> Mesh:
+    # A reader faces the sign, so their right is its left.
+    corners_m = np.insert(-_dots(text) * (width_m, LETTER_HEIGHT_M), 0, 0.1, axis=2)
+    return quads(corners_m, FORWARD, colour, Material.PLAIN)
+
+
+def _painted_word(text: str, colour: Rgb) -> Mesh:
+    """It lies on a lane, to be read by the traffic."""
+    right, down = np.moveaxis(_dots(text), 2, 0)
+    lift_m = np.full_like(right, 2 * PAINT_LIFT_M)
+    corners_m = np.stack([-down * WORD_LENGTH_M, right * WORD_WIDTH_M, lift_m], axis=2)
+    return quads(corners_m, UP, colour, Material.PLAIN)
+
+
+def _dots(text: str) -> np.ndarray:
+    """The corners of each dot, to the right and down, in a unit square about the text's middle."""
     dots = [
         (4 * place + column, row)
         for place, letter in enumerate(text)
@@ -94,8 +119,5 @@ def _lettering(text: str, width_m: float, colour: Rgb) -> Mesh:
         for column in range(3)
         if GLYPHS[letter] >> (14 - 3 * row - column) & 1
     ]
-    columns = 4 * len(text) - 1
-    corners = np.array(dots)[:, None] + ((0, 0), (1, 0), (1, 1), (0, 1)) - (columns / 2, 2.5)
-    # A reader faces the sign, so their right is its left.
-    corners_m = np.insert(-corners * (width_m / columns, 0.06), 0, 0.1, axis=2)
-    return quads(corners_m, FORWARD, colour, Material.PLAIN)
+    corners = np.array(dots)[:, None] + ((0, 0), (1, 0), (1, 1), (0, 1))
+    return np.asarray(corners / (4 * len(text) - 1, 5) - 0.5)

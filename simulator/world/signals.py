@@ -1,6 +1,5 @@
-"""Traffic lights and signs, built from OpenDRIVE's signals."""
+"""Traffic lights and signs, and the turns that a junction's lights take."""
 
-from collections.abc import Iterator
 from enum import IntEnum
 
 import carla
@@ -9,11 +8,7 @@ from simulator.world.actors import Actor, Vehicle
 from simulator.world.blueprint import Blueprint
 from simulator.world.lanes import pose_of
 from simulator.world.pose import Pose
-from simulator.world.town import Town
 
-TYPE_IDS = {"1000001": "traffic.traffic_light", "206": "traffic.stop", "205": "traffic.yield"}
-SPEED_SIGN_TYPE = "274"
-MOST_LANES, LONGEST_JUNCTION_M = 16, 300
 TRIGGER_SETBACK_M = 3.0
 TRIGGER_HALF_LENGTH_M = 1.5
 TRIGGER_HALF_WIDTH_M = 1.3
@@ -30,8 +25,13 @@ class Colour(IntEnum):
     UNKNOWN = 4
 
 
+DURATIONS_S = {Colour.GREEN: 10.0, Colour.YELLOW: 3.0, Colour.RED: 2.0}
+
+
 class Signal(Actor):
     """A pole beside the road. Its bounding box is the trigger volume, which lies on the lanes."""
+
+    has_pole = True
 
     def __init__(
         self, type_id: str, opendrive_id: str, pole: Pose, triggers: list[carla.Waypoint]
@@ -59,6 +59,15 @@ class Signal(Actor):
         return False
 
 
+class PaintedStop(Signal):
+    """The word STOP on one lane."""
+
+    has_pole = False
+
+    def __init__(self, opendrive_id: str, lane: carla.Waypoint) -> None:
+        super().__init__("traffic.stop", opendrive_id, pose_of(lane), [lane])
+
+
 class SpeedSign(Signal):
     """A car that passes it keeps its limit until the next one."""
 
@@ -70,12 +79,10 @@ class SpeedSign(Signal):
 
 
 class TrafficLight(Signal):
-    def __init__(
-        self, type_id: str, opendrive_id: str, pole: Pose, triggers: list[carla.Waypoint]
-    ) -> None:
-        super().__init__(type_id, opendrive_id, pole, triggers)
+    def __init__(self, opendrive_id: str, pole: Pose, triggers: list[carla.Waypoint]) -> None:
+        super().__init__("traffic.traffic_light", opendrive_id, pole, triggers)
         self.colour = Colour.RED
-        self.durations_s = {Colour.GREEN: 10.0, Colour.YELLOW: 3.0, Colour.RED: 2.0}
+        self.durations_s = dict(DURATIONS_S)
         self.group = LightGroup([[self]])
 
     def heads(self) -> list[Pose]:
@@ -112,7 +119,8 @@ class LightGroup:
         if self.frozen:
             return
         self.elapsed_s += dt_s
-        if self.elapsed_s <= self.phases[self._phase][0].durations_s[self._stage]:
+        lights = self.phases[self._phase]  # none, if the phase's lights govern no lane
+        if self.elapsed_s <= (lights[0].durations_s if lights else DURATIONS_S)[self._stage]:
             return
         if self._stage == Colour.RED:
             self._phase = (self._phase + 1) % len(self.phases)
@@ -122,61 +130,3 @@ class LightGroup:
         self._stage, self.elapsed_s, self.has_changed = colour, 0.0, True
         for light in self.phases[self._phase]:
             light.colour = colour
-
-
-def build_signals(town: Town) -> list[Signal]:
-    signals: list[Signal] = []
-    for opendrive_type, type_id in TYPE_IDS.items():
-        references: dict[str, list[carla.Landmark]] = {}
-        for landmark in town.map.get_all_landmarks_of_type(opendrive_type):
-            references.setdefault(landmark.id, []).append(landmark)
-        for opendrive_id, landmarks in sorted(references.items()):
-            lanes = {(w.road_id, w.lane_id): w for m in landmarks for w in _triggers(town, m)}
-            if triggers := [lanes[key] for key in sorted(lanes)]:
-                pole = _pole(town, landmarks[0].transform.location, triggers)
-                kind = TrafficLight if type_id == "traffic.traffic_light" else Signal
-                signals.append(kind(type_id, opendrive_id, pole, triggers))
-    lights = {s.opendrive_id: s for s in signals if isinstance(s, TrafficLight)}
-    for controllers in town.light_phases:
-        phases = [[lights[name] for name in names if name in lights] for names in controllers]
-        if any(phases):
-            LightGroup([phase for phase in phases if phase])
-    return [*signals, *_speed_signs(town)]
-
-
-def _speed_signs(town: Town) -> Iterator[SpeedSign]:
-    """A sign governs the carriageway that it stands beside. CARLA takes any unit for km/h."""
-    landmarks = {m.id: m for m in town.map.get_all_landmarks_of_type(SPEED_SIGN_TYPE)}
-    for opendrive_id, landmark in sorted(landmarks.items()):
-        location = landmark.transform.location
-        if not 0 < landmark.value < 1000 or not (nearest := town.map.get_waypoint(location)):
-            continue
-        side = 1 if nearest.lane_id > 0 else -1
-        lane_ids = range(side, side * MOST_LANES, side)
-        lanes = (town.map.get_waypoint_xodr(nearest.road_id, n, nearest.s) for n in lane_ids)
-        if triggers := [w for w in lanes if w and w.lane_type == carla.LaneType.Driving]:
-            yield SpeedSign(landmark.value, opendrive_id, _pole(town, location, triggers), triggers)
-
-
-def _triggers(town: Town, landmark: carla.Landmark) -> Iterator[carla.Waypoint]:
-    for validity in landmark.get_lane_validities():
-        for lane_id in filter(None, range(min(validity), max(validity) + 1)):
-            waypoint = town.map.get_waypoint_xodr(landmark.road_id, lane_id, landmark.s)
-            if waypoint is None or waypoint.lane_type != carla.LaneType.Driving:
-                continue
-            for _ in range(10 * LONGEST_JUNCTION_M):
-                if not (waypoint.is_junction and (behind := waypoint.previous(0.1))):
-                    break
-                waypoint = behind[0]
-            yield from waypoint.previous(TRIGGER_SETBACK_M)[:1]
-
-
-def _pole(town: Town, location: carla.Location, triggers: list[carla.Waypoint]) -> Pose:
-    """The map's position, unless that is in a lane, as it is for signs painted on the road."""
-    nearest = town.map.get_waypoint(location)
-    if nearest.transform.location.distance_2d(location) > nearest.lane_width / 2 + 0.2:
-        return Pose(location.x, location.y)
-    outer = max(triggers, key=lambda waypoint: abs(waypoint.lane_id))
-    while (beside := outer.get_right_lane()) and beside.lane_type == carla.LaneType.Driving:
-        outer = beside  # a signal may govern only an inner lane
-    return Pose(*pose_of(outer).to_parent_xy(2.0, outer.lane_width / 2 + 0.9))

@@ -13,6 +13,7 @@ from simulator.world.lanes import Stretch, pose_of, stretches_of, survey_m
 from simulator.world.map_checks import check_map
 from simulator.world.map_repairs import drop_namespace, repair_map
 from simulator.world.pose import Pose
+from simulator.world.signal_records import SignalRecords, read_signal_records
 
 SPAWN_SPACING_M = 25.0
 SPAWN_CLEARANCE_M = 10.0  # a van fits on each spawn point at once
@@ -26,7 +27,7 @@ class Survey:
     rewritten: str | None  # the text for clients, where they could not use the file's own
     points_m: dict[Stretch, np.ndarray]  # a few along each stretch
     spawn_points: list[Pose]
-    light_phases: list[list[list[str]]]
+    signal_records: SignalRecords
 
 
 def survey_town(name: str, content: bytes) -> Survey:
@@ -45,7 +46,7 @@ def survey_town(name: str, content: bytes) -> Survey:
             points_m[stretch] = np.array(found_m)
     if not points_m:
         raise ValueError("no lane has any length")
-    return Survey(rewritten, points_m, _spawn_points(town), _light_phases(xml))
+    return Survey(rewritten, points_m, _spawn_points(town), read_signal_records(xml))
 
 
 def parsed_map(name: str, opendrive: str) -> carla.Map:
@@ -69,15 +70,3 @@ def _crowds(pose: Pose, other: Pose) -> bool:
     ahead_m, right_m = pose.to_local_xy(other.x, other.y)
     across = abs(math.sin(math.radians(other.yaw_deg - pose.yaw_deg)))
     return abs(ahead_m) < SPAWN_CLEARANCE_M and abs(right_m) < NARROWEST_SPAWN_LANE_M * (1 + across)
-
-
-def _light_phases(xml: ElementTree.Element) -> list[list[list[str]]]:
-    """For each junction, the signal ids of each of its controllers."""
-    controlled = {
-        controller.get("id"): list(dict.fromkeys(c.get("signalId", "") for c in controller))
-        for controller in xml.iterfind("controller")
-    }
-    return [
-        [controlled.get(controller.get("id"), []) for controller in junction.iterfind("controller")]
-        for junction in xml.iterfind("junction")
-    ]

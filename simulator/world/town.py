@@ -34,7 +34,7 @@ class Town:
         self.opendrive = survey.rewritten or content.decode()
         self.surveys_m = survey.points_m
         self.spawn_points = survey.spawn_points
-        self.light_phases = survey.light_phases
+        self.signal_records = survey.signal_records
         self.lanes_of = lru_cache(CACHED_STRETCHES)(lambda s: sample_lanes(self.map, s))
         self.junctions: dict[int, list[Stretch]] = {}
         self.stretches: Grid[Stretch] = Grid()

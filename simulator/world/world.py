@@ -9,7 +9,8 @@ from simulator.world.contacts import LONGEST_REACH_M, Collisions, Contact, penet
 from simulator.world.grid import Grid
 from simulator.world.pose import Pose
 from simulator.world.scenery import Scenery, fixture
-from simulator.world.signals import Signal, SpeedSign, TrafficLight, build_signals
+from simulator.world.signal_placement import build_signals
+from simulator.world.signals import Signal, SpeedSign, TrafficLight
 from simulator.world.terrain import Terrain
 from simulator.world.town import Town
 from simulator.world.weather import Weather
@@ -36,8 +37,9 @@ class World:
         self._triggers: Grid[Signal] = Grid(SIGNAL_CELL_M)
         for signal in self.signals:
             signal.id, pose, trigger = next(actor_ids), signal.pose, signal.triggers[0]
-            pole = fixture("static.pole", pose, POLE_HALF_SIZE_M)
-            self._poles.add(pole, pose.x, pose.y, LONGEST_REACH_M)
+            if signal.has_pole:
+                pole = fixture("static.pole", pose, POLE_HALF_SIZE_M)
+                self._poles.add(pole, pose.x, pose.y, LONGEST_REACH_M)
             self._triggers.add(signal, trigger.x, trigger.y, 2 * signal.half_size_m[0] + 8.0)
         self.actors: dict[int, Actor] = {signal.id: signal for signal in self.signals}
         self.loose_actors: dict[int, Actor] = {}  # all but the signals
