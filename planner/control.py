@@ -13,9 +13,15 @@ SPEED_WINDOW_S = np.array([0.2, 0.6])  # the plan's mean speed over this window 
 KP_PER_S, KI_PER_S2, KD = 2.5, 0.3, 0.05
 INTEGRAL_LIMIT_M = 1.0
 # How CARLA's Lincoln answers its controls. docs/simulator.md has the sources.
-SLIP_RAD_PER_STEER = 0.39
+INNER_WHEEL_RAD_PER_STEER = 1.17
+HALF_TRACK_PER_WHEELBASE = 0.278
+STEERING_CURVE_MPS = (0.0, 5.6, 16.7, 33.3)
+STEERING_CURVE_SHARE = (1.0, 0.9, 0.8, 0.7)
 THROTTLE_MPS2, THROTTLE_HALVES_AT_MPS, COASTING_MPS2 = 8.9, 23.0, 1.1
-BRAKE_MPS2, BRAKE_BITE_MPS2, BRAKE_BITES_BELOW_MPS = 6.1, 20.0, 6.0
+COASTING_PER_S = 0.45  # at a crawl the engine's braking falls with the speed
+BRAKE_MPS2 = 5.3
+LOCKS_BELOW_MPS = 2.0  # any braking stops the car dead, so the engine does the gentle slowing
+WORTH_LOCKING_MPS2 = 2.5  # a little more than the engine takes off at that speed
 STOP_BELOW_MPS, START_ABOVE_MPS = 0.15, 0.35
 HOLDING_BRAKE = 0.4
 STEERS_ABOVE_MPS = 0.3
@@ -54,7 +60,7 @@ class Controller:
             steer = self._steer(pose, speed_mps) if speed_mps > STEERS_ABOVE_MPS else 0.0
             return Control(0.0, steer, min(HOLDING_BRAKE + abs(speed_mps) / 3, 1.0))
         error_mps = target_mps - speed_mps
-        demand_mps2 = KP_PER_S * error_mps + COASTING_MPS2
+        demand_mps2 = KP_PER_S * error_mps + min(COASTING_MPS2, COASTING_PER_S * target_mps)
         if previous and (dt_s := time_s - previous[0]) > 0:
             self._integral_m = _within(self._integral_m + error_mps * dt_s, INTEGRAL_LIMIT_M)
             demand_mps2 += KI_PER_S2 * self._integral_m - KD * (speed_mps - previous[1]) / dt_s
@@ -66,18 +72,21 @@ class Controller:
         along_m, nearest = arc_lengths_m(path_m), np.linalg.norm(path_m, axis=1).argmin()
         here_m = along_m[nearest] - path_m[nearest, 0]
         x, y = interpolate(here_m + LOOKAHEAD_M + LOOKAHEAD_S * abs(speed_mps), along_m, path_m)
-        # The slip angle that carries the car's centre, not its rear axle, through the point.
+        # The bend that carries the car's centre, not its rear axle, through the point.
         spread_m2 = max(x * x + y * y + 2 * x * EGO_HALF_WHEELBASE_M, 1.0)
-        slip_rad = math.atan(2 * EGO_HALF_WHEELBASE_M * y / spread_m2)
-        return _within(slip_rad / SLIP_RAD_PER_STEER, 1.0)
+        middle_tan = 4 * EGO_HALF_WHEELBASE_M * y / spread_m2
+        inner_rad = math.atan2(middle_tan, 1 - HALF_TRACK_PER_WHEELBASE * abs(middle_tan))
+        share = float(np.interp(abs(speed_mps), STEERING_CURVE_MPS, STEERING_CURVE_SHARE))
+        return _within(inner_rad / (INNER_WHEEL_RAD_PER_STEER * share), 1.0)
 
 
 def _pedals(demand_mps2: float, speed_mps: float) -> tuple[float, float]:
     if demand_mps2 > 0:
         full_mps2 = THROTTLE_MPS2 / (1 + speed_mps / THROTTLE_HALVES_AT_MPS)
         return min(math.sqrt(demand_mps2 / full_mps2), 1.0), 0.0
-    full_mps2 = BRAKE_MPS2 + BRAKE_BITE_MPS2 * math.exp(-((speed_mps / BRAKE_BITES_BELOW_MPS) ** 2))
-    return 0.0, min(-demand_mps2 / full_mps2, 1.0)
+    if speed_mps < LOCKS_BELOW_MPS and -demand_mps2 < WORTH_LOCKING_MPS2:
+        return 0.0, 0.0
+    return 0.0, min(-demand_mps2 / BRAKE_MPS2, 1.0)
 
 
 def _within(value: float, limit: float) -> float:

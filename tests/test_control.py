@@ -13,7 +13,8 @@ from planner.control import Control, Controller
 from planner.frames import Pose
 from planner.plan import PATH_POINTS, WAITING_DISTANCE_M, WAYPOINTS, Plan, Signal
 from planner.target_points import RoadOption
-from simulator.world.dynamics import Chassis, VehicleControl, next_speed_mps
+from simulator.world.drivetrain import Drivetrain
+from simulator.world.dynamics import Chassis, VehicleControl
 
 STRAIGHT = np.outer(np.arange(200.0), (1, 0, 0))
 
@@ -42,6 +43,8 @@ def perform(route_m=STRAIGHT, speed_mps=0.0, offset_m=0.0, stop_at_m=math.inf, s
         Pose(0, offset_m),
         [],
     )
+    drivetrain, right_mps = Drivetrain(), 0.0
+    drivetrain.roll_at(speed_mps)
     light = StopLine(stop_at_m + WAITING_DISTANCE_M[Signal.RED], Signal.RED)
     for tick in range(20 * seconds):
         ego = Body(0, "vehicle", pose, 0.7, (2.45, 0.92, 0.75), (speed_mps, 0.0))
@@ -50,10 +53,10 @@ def perform(route_m=STRAIGHT, speed_mps=0.0, offset_m=0.0, stop_at_m=math.inf, s
             controller.follow(plan, pose, tick / 20)
         control = controller.step(pose, speed_mps, tick / 20)
         rows.append((along_m, math.dist(pose[:2], line.at(along_m)), speed_mps, *control))
-        speed_mps = next_speed_mps(speed_mps, VehicleControl(*control), 0.05)
-        slip_rad, yaw_rate_radps = chassis.steer(control.steer, speed_mps, 0.05)
-        step_m = 0.05 * speed_mps * np.array([math.cos(slip_rad), math.sin(slip_rad)])
-        pose = Pose(*pose.to_parent(step_m), pose.yaw_rad + 0.05 * yaw_rate_radps)
+        speed_mps = drivetrain.next_speed_mps(speed_mps, VehicleControl(*control), 0.05)
+        turned_rad, right_mps = chassis.turn(control.steer, speed_mps, right_mps, 0.05)
+        pose = pose._replace(yaw_rad=pose.yaw_rad + turned_rad)
+        pose = Pose(*pose.to_parent(0.05 * np.array([speed_mps, right_mps])), pose.yaw_rad)
     return Trace(*np.array(rows).T)
 
 
@@ -65,6 +68,10 @@ MANOEUVRES = {
     "stop at a line": (
         {"speed_mps": 8.0, "stop_at_m": 30.0},
         lambda t: abs(t.along_m[-1] - 30) < 0.5 and t.speed_mps[-1] == 0 and t.brake[-1] > 0,
+    ),
+    "slow to a stop without locking the wheels and setting off again": (
+        {"speed_mps": 8.0, "stop_at_m": 30.0},
+        lambda t: np.diff(t.speed_mps[t.speed_mps < 4]).max() < 0.01,
     ),
     "stop in an emergency": (
         {"speed_mps": 8.0, "stop_at_m": 1.0},

@@ -6,13 +6,8 @@ from typing import NamedTuple
 from simulator.errors import LackingError
 from simulator.world.blueprint import Blueprint
 from simulator.world.doors import Door
-from simulator.world.dynamics import (
-    GRIP_MPS2,
-    Chassis,
-    VehicleControl,
-    next_speed_mps,
-    towards_zero,
-)
+from simulator.world.drivetrain import Drivetrain
+from simulator.world.dynamics import Chassis, VehicleControl, towards_zero
 from simulator.world.pose import Pose, Vector
 from simulator.world.terrain import Ground, Terrain
 
@@ -145,12 +140,13 @@ class Vehicle(Body):
         super().__init__(blueprint, attributes, pose)
         self.control = VehicleControl()
         self.chassis = Chassis(WHEELBASE_PER_HALF_LENGTH * self.half_size_m[0])
+        self.drivetrain = Drivetrain()
         self.held_mps: tuple[float, float] | None = None  # forward and to the right
         self.lamps = 0
         self.open_doors: frozenset[Door] = frozenset()
         self.speed_limit_kmh = UNSIGNED_LIMIT_KMH
         self._keeps_control = attributes["sticky_control"].lower() == "true"
-        self._slip_rad = self._spin_dps = 0.0
+        self._spin_dps = 0.0
 
     @property
     def ordered_mps(self) -> float:
@@ -158,6 +154,8 @@ class Vehicle(Body):
 
     def throw(self, velocity_mps: Vector) -> None:
         self.velocity_mps = velocity_mps
+        cos, sin = self.pose.heading()
+        self.drivetrain.roll_at(velocity_mps[0] * cos + velocity_mps[1] * sin)
 
     def spin(self, yaw_rate_dps: float) -> None:
         self._spin_dps = yaw_rate_dps
@@ -168,23 +166,25 @@ class Vehicle(Body):
             self.control = VehicleControl()
 
     def _drive(self, dt_s: float) -> tuple[float, float]:
-        pose, (vx, vy, _) = self.pose, self.velocity_mps
-        course = math.radians(pose.yaw_deg) + self._slip_rad
-        cos, sin = math.cos(course), math.sin(course)
-        uphill_mps = GRAVITY_MPS2 * math.sin(math.radians(pose.pitch_deg)) * dt_s
-        speed_mps, skid_mps = self.held_mps or (
-            next_speed_mps(vx * cos + vy * sin - uphill_mps, self.control, dt_s),
-            towards_zero(vy * cos - vx * sin, GRIP_MPS2 * dt_s),
-        )
-        grip_mps2 = math.inf if self.held_mps else GRIP_MPS2  # a held velocity allows no skid
-        steer = self.control.steer
-        self._slip_rad, yaw_rate_radps = self.chassis.steer(steer, speed_mps, dt_s, grip_mps2)
-        self.yaw_rate_dps = math.degrees(yaw_rate_radps) + self._spin_dps
+        pose, control, chassis = self.pose, self.control, self.chassis
+        if self.held_mps:
+            forward_mps, right_mps = self.held_mps
+            self.drivetrain.roll_at(forward_mps)
+            # A held velocity allows no skid.
+            turned_rad, _ = chassis.turn(control.steer, forward_mps, 0.0, dt_s, math.inf)
+            right_mps += chassis.yaw_rate_radps * chassis.wheelbase_m / 2
+        else:
+            (vx, vy, _), (cos, sin) = self.velocity_mps, pose.heading()
+            uphill_mps2 = GRAVITY_MPS2 * math.sin(math.radians(pose.pitch_deg))
+            forward_mps, right_mps = vx * cos + vy * sin, vy * cos - vx * sin
+            forward_mps = self.drivetrain.next_speed_mps(forward_mps, control, dt_s, uphill_mps2)
+            turned_rad, right_mps = chassis.turn(control.steer, forward_mps, right_mps, dt_s)
+        self.yaw_rate_dps = math.degrees(chassis.yaw_rate_radps) + self._spin_dps
+        turned_deg = math.degrees(turned_rad) + self._spin_dps * dt_s
         self._spin_dps = towards_zero(self._spin_dps, SPIN_FRICTION_DPS2 * dt_s)
-        pose.yaw_deg = math.remainder(pose.yaw_deg + self.yaw_rate_dps * dt_s, 360.0)
-        course = math.radians(pose.yaw_deg) + self._slip_rad
-        cos, sin = math.cos(course), math.sin(course)
-        return speed_mps * cos - skid_mps * sin, speed_mps * sin + skid_mps * cos
+        pose.yaw_deg = math.remainder(pose.yaw_deg + turned_deg, 360.0)
+        cos, sin = pose.heading()
+        return forward_mps * cos - right_mps * sin, forward_mps * sin + right_mps * cos
 
 
 class Walker(Body):

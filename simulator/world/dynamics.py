@@ -1,17 +1,21 @@
-"""A kinematic bicycle, fitted to CARLA's Lincoln. docs/simulator.md has the sources and errors."""
+"""A vehicle's controls, and how it steers. docs/simulator.md has the sources and errors."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass
 from typing import NamedTuple
 
-SLIP_RAD_PER_STEER = 0.392
-ENGINE_MPS2, ENGINE_HALVES_AT_MPS = 8.86, 23.3
-ROLLING_MPS2, DRAG_MPS2, DRAG_HALVES_AT_MPS = 0.1, 1.05, 0.12
-BRAKE_MPS2, BRAKE_BITE_MPS2, BRAKE_BITES_BELOW_MPS = 6.07, 20.1, 5.98
-# No measurement covers these three.
-STEER_LAG_S = 0.06
-GRIP_MPS2 = 9.0
-TOP_SPEED_PER_GEAR_MPS = 14.0
+# The settings of CARLA's Lincoln MKZ 2020, and Unreal's defaults.
+FULL_LOCK_RAD = math.radians(70.0)  # of the inner front wheel
+HALF_TRACK_PER_WHEELBASE = 0.278
+STEERING_CURVE_MPS = (0.0, 20 / 3.6, 60 / 3.6, 120 / 3.6)
+STEERING_CURVE_SHARE = (1.0, 0.9, 0.8, 0.7)
+STEER_RISES_PER_S = 2.5
+STEER_FALLS_PER_S = 5.0
+CORNERING_MPS2_PER_RAD = 20 * 9.81  # a tyre's stiffness is 20 times its load
+# Fitted to the logs.
+STEERING_YIELD = 0.96  # the car turns a little less than its wheels point
+GRIP_MPS2 = 24.0  # what locked wheels brake at; the tyres' friction is far above a real car's
 
 
 class VehicleControl(NamedTuple):
@@ -26,34 +30,58 @@ class VehicleControl(NamedTuple):
 
 @dataclass(slots=True)
 class Chassis:
+    """A bicycle that neither understeers nor oversteers, with its origin between the axles."""
+
     wheelbase_m: float
-    steered_rad: float = 0.0
+    steer: float = 0.0  # follows the command at a limited rate
+    yaw_rate_radps: float = 0.0
 
-    def steer(
-        self, command: float, speed_mps: float, dt_s: float, grip_mps2: float = GRIP_MPS2
+    def turn(
+        self,
+        command: float,
+        forward_mps: float,
+        right_mps: float,
+        dt_s: float,
+        grip_mps2: float = GRIP_MPS2,
     ) -> tuple[float, float]:
-        """Turn the wheels; return the centre's slip angle and the yaw rate, in rad and rad/s."""
-        wanted_rad = SLIP_RAD_PER_STEER * command
-        self.steered_rad += (wanted_rad - self.steered_rad) * (1 - math.exp(-dt_s / STEER_LAG_S))
-        grip_limit_rad = grip_mps2 * self.wheelbase_m / 2 / max(speed_mps**2, 1e-6)
-        slip_rad = max(-grip_limit_rad, min(grip_limit_rad, self.steered_rad))
-        return slip_rad, 2 * speed_mps * math.sin(slip_rad) / self.wheelbase_m
+        """Take one step. Return the angle turned, and the new speed to the car's right."""
+        steer = self.steer
+        is_rising = command * steer >= 0 and abs(command) > abs(steer)
+        most = (STEER_RISES_PER_S if is_rising else STEER_FALLS_PER_S) * dt_s
+        self.steer = steer = steer + within(command - steer, most)
+        if not forward_mps:
+            self.yaw_rate_radps = 0.0
+            return 0.0, towards_zero(right_mps, grip_mps2 * dt_s)
+
+        fast_mps = abs(forward_mps)
+        share = STEERING_YIELD * on_curve(fast_mps, STEERING_CURVE_MPS, STEERING_CURVE_SHARE)
+        inner_tan = math.tan(FULL_LOCK_RAD * share * steer)
+        middle_tan = inner_tan / (1 + HALF_TRACK_PER_WHEELBASE * abs(inner_tan))
+        rolling_radps = within(forward_mps * middle_tan / self.wheelbase_m, grip_mps2 / fast_mps)
+
+        # The tyres pull the car towards rolling without slip, and take longer the faster it goes.
+        settled = 1 - math.exp(-CORNERING_MPS2_PER_RAD * dt_s / fast_mps)
+        change_radps = settled * (rolling_radps - self.yaw_rate_radps)
+        turned_rad = (self.yaw_rate_radps + change_radps / 2) * dt_s
+        self.yaw_rate_radps += change_radps
+        right_mps -= forward_mps * turned_rad
+        slip_mps = right_mps - rolling_radps * self.wheelbase_m / 2
+        return turned_rad, right_mps - within(settled * slip_mps, grip_mps2 * dt_s)
 
 
-def next_speed_mps(speed_mps: float, control: VehicleControl, dt_s: float) -> float:
-    """Signed speed after one step. Brakes and drag stop the car but never reverse it."""
-    fast_mps = abs(speed_mps)
-    drive_mps2 = ENGINE_MPS2 * control.throttle**2 / (1 + fast_mps / ENGINE_HALVES_AT_MPS)
-    backwards = control.reverse
-    if control.manual_gear_shift:
-        backwards = control.gear < 0
-        drive_mps2 *= fast_mps < abs(control.gear) * TOP_SPEED_PER_GEAR_MPS
-    speed_mps += (-drive_mps2 if backwards else drive_mps2) * dt_s
-    loss_mps2 = ROLLING_MPS2 + DRAG_MPS2 * fast_mps / (fast_mps + DRAG_HALVES_AT_MPS)
-    if brake := 1.0 if control.hand_brake else control.brake:
-        bite_mps2 = BRAKE_BITE_MPS2 * math.exp(-((fast_mps / BRAKE_BITES_BELOW_MPS) ** 2))
-        loss_mps2 += brake * (BRAKE_MPS2 + bite_mps2)
-    return towards_zero(speed_mps, loss_mps2 * dt_s)
+def on_curve(x: float, xs: tuple[float, ...], ys: tuple[float, ...]) -> float:
+    """Linear interpolation, level beyond the ends. For one number it is quicker than NumPy's."""
+    after = bisect(xs, x)
+    if after == 0:
+        return ys[0]
+    if after == len(xs):
+        return ys[-1]
+    before = after - 1
+    return ys[before] + (ys[after] - ys[before]) * (x - xs[before]) / (xs[after] - xs[before])
+
+
+def within(value: float, limit: float) -> float:
+    return limit if value > limit else -limit if value < -limit else value
 
 
 def towards_zero(value: float, step: float) -> float:
