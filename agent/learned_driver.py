@@ -57,7 +57,11 @@ class LearnedDriver:
         given, targets_m = self._policy.inputs(seen), seen.target_points_m
         if Part.PREVIOUS_FRAME in self._without:
             given.history[:] = 0
-        prediction = prediction_of(self._policy.network, self._policy.run(given, seen.pose))
+        outputs, obstacles = self._policy.run(given, seen.pose), None
+        # The tracks come before the outputs are read, so that a GPU works in the meantime.
+        if outputs.sight and self.rig.lidar and Part.RERANKING not in self._without:
+            obstacles = self._tracker.update(seen.lidar_m, seen.pose, seen.time_s)
+        prediction = prediction_of(self._policy.network, outputs)
         if Part.RERANKING in self._without:
             return Decision(prediction, most_confident(prediction), targets_m)
         if prediction.scene:
@@ -68,9 +72,6 @@ class LearnedDriver:
         )
         if prediction.scene and not {"signals", "boxes"} <= self._policy.network.knows:
             creeps = False  # it cannot tell that the way is clear
-        obstacles = None
-        if prediction.scene and self.rig.lidar:
-            obstacles = self._tracker.update(seen.lidar_m, seen.pose, seen.time_s)
         candidates = rerank(prediction, seen.motion, targets_m[0], creeps, obstacles)
         # The LiDAR would still show the road and the cars, but not a red light.
         if prediction.scene and given.pictures[0].max() < BLACK_BELOW:

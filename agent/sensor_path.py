@@ -1,17 +1,19 @@
 """Raw leaderboard sensor data to `Observation`. Collecting and driving both go through here."""
 
+import cmath
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
+from numba import njit
 
 from planner.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, Pose
 from planner.gnss import GeoReference
 from planner.localisation import MotionTracker, PoseFilter, Readings
 from planner.target_points import RoadOption, TargetTracker
-from policy.observation import LIDAR_RESOLUTION_M, Observation, encode_jpeg
+from policy.observation import LIDAR_RESOLUTION_M, Observation, camera_map, encode_jpeg
 from policy.rig import Mount, Rig
 
 SensorData = dict[str, tuple[int, Any]]  # frame number and data, by sensor id
@@ -30,7 +32,7 @@ class DenseRoute:
 
 class SensorPath:
     def __init__(self, rig: Rig, route: DenseRoute) -> None:
-        self._rig = rig
+        self._rig, self._each_camera = rig, camera_map(rig)
         self._filter = PoseFilter(route.geo_reference, route.start)
         self._motion = MotionTracker()
         self._tracker = TargetTracker(route.points_m, route.options, rig.target_spacing_m)
@@ -50,16 +52,20 @@ class SensorPath:
 
     def observe(self) -> Observation:
         """Call on the ticks that need pictures and points."""
-        jpegs, mount = tuple(self.jpeg(camera.id) for camera in self._rig.cameras), self._rig.lidar
+        jpegs = self._each_camera(self.jpeg, [camera.id for camera in self._rig.cameras])
+        mount = self._rig.lidar
         halves = [
             sweep_in_ego_frame(points, mount, then.seen_from(self.pose))
             for points, then in self._half_sweeps
             if mount
         ]
-        points_m = np.concatenate(halves) if halves else np.zeros((0, 3))
-        lidar_m = np.round(points_m / LIDAR_RESOLUTION_M) * LIDAR_RESOLUTION_M
+        lidar_m = np.concatenate(halves) if halves else np.zeros((0, 3))
+        # In place, since each copy of a sweep takes longer than its arithmetic.
+        lidar_m /= LIDAR_RESOLUTION_M
+        np.rint(lidar_m, out=lidar_m)
+        lidar_m *= LIDAR_RESOLUTION_M
         targets_m = self.targets.points_m
-        return Observation(self._time_s, jpegs, lidar_m, self.pose, self.motion, targets_m)
+        return Observation(self._time_s, tuple(jpegs), lidar_m, self.pose, self.motion, targets_m)
 
     def jpeg(self, camera_id: str) -> bytes:
         bgr = cv2.cvtColor(self._data[camera_id][1], cv2.COLOR_BGRA2BGR)
@@ -72,7 +78,29 @@ class SensorPath:
 
 def sweep_in_ego_frame(points: np.ndarray, mount: Mount, ego_then: Pose) -> np.ndarray:
     """Move one tick's returns into today's ego frame, without those from the car's own body."""
-    xy_m = mount.pose.to_parent(points[:, :2])
-    beyond_ends = np.abs(xy_m[:, 0]) > EGO_HALF_LENGTH_M + EGO_MARGIN_M
-    keep = beyond_ends | (np.abs(xy_m[:, 1]) > EGO_HALF_WIDTH_M + EGO_MARGIN_M)
-    return np.column_stack([ego_then.to_parent(xy_m[keep]), points[keep, 2] + mount.z_m])
+    height_m = points.dtype.type(mount.z_m)
+    return np.asarray(_moved(points, _as_complex(mount.pose), height_m, _as_complex(ego_then)))
+
+
+def _as_complex(pose: Pose) -> tuple[complex, complex]:
+    """Its place, and the factor that turns by its yaw."""
+    return complex(pose.x_m, pose.y_m), cmath.rect(1.0, pose.yaw_rad)
+
+
+@njit(cache=True, nogil=True)
+def _moved(
+    points: np.ndarray,
+    mount: tuple[complex, complex],
+    height_m: float,
+    ego_then: tuple[complex, complex],
+) -> np.ndarray:
+    moved_m, kept = np.empty((len(points), 3)), 0
+    for point in range(len(points)):
+        then_m = mount[0] + mount[1] * complex(points[point, 0], points[point, 1])
+        beyond_ends = abs(then_m.real) > EGO_HALF_LENGTH_M + EGO_MARGIN_M
+        if beyond_ends or abs(then_m.imag) > EGO_HALF_WIDTH_M + EGO_MARGIN_M:
+            now_m = ego_then[0] + ego_then[1] * then_m
+            moved_m[kept, 0], moved_m[kept, 1] = now_m.real, now_m.imag
+            moved_m[kept, 2] = points[point, 2] + height_m
+            kept += 1
+    return moved_m[:kept]

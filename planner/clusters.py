@@ -26,7 +26,7 @@ class Clusters(NamedTuple):
 def clusters_of(points_m: np.ndarray, pose: Pose) -> Clusters:
     """`points_m` is (N, 3), in the ego frame."""
     points_m = np.ascontiguousarray(points_m, float)
-    raised_m = points_m[_is_raised(points_m) & math.isfinite(sum(pose))]
+    raised_m = points_m.compress(_is_raised(points_m) & math.isfinite(sum(pose)), axis=0)
     cells_m, heights_m, grid = _cells(pose.to_parent(raised_m[:, :2]), raised_m[:, 2].copy())
     order, starts = _flood(cells_m, grid, pose.x_m, pose.y_m)
     return Clusters(cells_m[order], heights_m[order] > UPRIGHT_FROM_M, starts, grid)

@@ -59,7 +59,8 @@ def propose(prediction: Prediction, motion: Motion, wants_to_creep: bool) -> lis
 
 def _runs_into_what_stands(plan: Plan, scene: Scene) -> bool:
     """A walker who is only forecast to be there calls for the brake, not for a swerve."""
-    always = np.broadcast_to(scene.occupancy[:2].min(axis=0), scene.occupancy.shape)
+    now, soon = scene.occupancy[:2]
+    always = np.broadcast_to(np.minimum(now, soon), scene.occupancy.shape)
     return risk_of(plan, always, scene.extent) > STANDS_ABOVE
 
 

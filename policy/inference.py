@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from policy import inputs
 from policy.hardware import best_device, has_bfloat16
 from policy.network.frame import EncodedFrame
 from policy.network.layers import with_norms_folded
+from policy.network.lidar import voxel_grids
 from policy.network.model import DrivingNetwork, Frames, Outputs
-from policy.observation import Observation
+from policy.observation import Observation, camera_map
 
 
 class Inputs(NamedTuple):
@@ -43,6 +45,7 @@ class Policy:
         scene = self.config.scene
         steps = round(scene.history_s / self.config.replan_s) if scene else 1
         self._past: deque[tuple[EncodedFrame, Pose]] = deque(maxlen=steps)
+        self._each_camera = camera_map(self.config.rig)
         self._step: Callable[..., tuple[EncodedFrame, Outputs]] = self._encode_and_plan
         if scene:
             with torch.no_grad(), self.precision():
@@ -57,12 +60,12 @@ class Policy:
         return prediction_of(self.network, self.run(self.inputs(observation), observation.pose))
 
     def inputs(self, observation: Observation) -> Inputs:
-        config, pictures, voxels = self.config, np.zeros(0, np.uint8), np.zeros(0, np.int8)
+        config, pictures, voxels = self.config, np.zeros(0, np.uint8), inputs.NO_VOXELS
         if config.scene:
-            pictures = inputs.pictures(observation.jpegs, config)
-        if config.scene and config.rig.lidar:
-            occupied = inputs.occupied_voxels(observation.lidar_m, config.scene)
-            voxels = inputs.voxel_grid(*occupied, config.scene)
+            decoding = self._each_camera(partial(inputs.picture, config=config), observation.jpegs)
+            if config.rig.lidar:
+                voxels = inputs.occupied_voxels(observation.lidar_m, config.scene)
+            pictures = np.stack(list(decoding))
         then = self._past[0][1] if len(self._past) == self._past.maxlen else None
         history = inputs.history_features(then, observation.pose)
         motion = inputs.motion_features(observation.motion)
@@ -71,11 +74,12 @@ class Policy:
         )
 
     def run(self, given: Inputs, pose: Pose) -> Outputs:
+        """On a GPU this returns before the network has ended. Reading an output waits for it."""
         with torch.inference_mode(self.device.type == "cpu"), torch.no_grad():
             return self._run(given, pose)
 
     def _run(self, given: Inputs, pose: Pose) -> Outputs:
-        pictures, voxels, *state = map(self.batch, given)
+        pictures, voxels, *state = self.batch(given)
         with self.precision():
             if not self.config.scene:
                 return Outputs(*self.network(None, *state[1:]))
@@ -90,10 +94,13 @@ class Policy:
         self._past.append((EncodedFrame(*(part.nan_to_num(0.0, 0.0, 0.0) for part in frame)), pose))
         return outputs
 
-    def batch(self, array: np.ndarray) -> Tensor:
-        tensor = torch.from_numpy(array)[None]
-        is_large = self.device.type == "cuda" and array.nbytes > 2**16
-        return (tensor.pin_memory() if is_large else tensor).to(self.device, non_blocking=is_large)
+    def batch(self, given: Inputs) -> list[Tensor]:
+        """As the network takes them, on its device."""
+        pictures, voxels, *state = (
+            torch.from_numpy(array)[None].to(self.device, non_blocking=True) for array in given
+        )
+        scene = self.config.scene
+        return [pictures, voxel_grids(voxels, scene) if scene else voxels, *state]
 
     def _encode_and_plan(
         self,

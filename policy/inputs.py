@@ -12,29 +12,30 @@ from policy.config import PolicyConfig, SceneConfig
 from policy.observation import decode_jpeg
 
 VOXEL_FEATURES, VOXEL_SCALE = 8, 127
+NO_VOXELS = np.zeros((0, 2), np.int64)
 MOTION_SCALES = np.array([5.0, 3.0, 0.5, 1.0])
 STANDSTILL_MEMORY_M = 4.0
 MOTION_FEATURES = 5
 MOTION_DERIVATIVES = [1, 3]
 
 
-def pictures(jpegs: tuple[bytes, ...], config: PolicyConfig) -> np.ndarray:
-    """(cameras, height, width, 3) uint8 BGR."""
-    decoded = map(decode_jpeg, jpegs)
+def picture(jpeg: bytes, config: PolicyConfig) -> np.ndarray:
+    """(height, width, 3) uint8 BGR."""
+    decoded = decode_jpeg(jpeg)
     if config.shrink > 1:
-        size_px = config.picture_px[::-1]
-        return np.stack([cv2.resize(p, size_px, interpolation=cv2.INTER_AREA) for p in decoded])
-    return np.stack(list(decoded))
+        return cv2.resize(decoded, config.picture_px[::-1], interpolation=cv2.INTER_AREA)
+    return decoded
 
 
 def voxel_shape(scene: SceneConfig) -> tuple[int, int, int]:
     return (*scene.extent.shape(scene.lidar.voxel_m), scene.lidar.bands)
 
 
-def occupied_voxels(points_m: np.ndarray, scene: SceneConfig) -> tuple[np.ndarray, np.ndarray]:
-    """The flat index of each voxel that has a return, and its int8 features.
+def occupied_voxels(points_m: np.ndarray, scene: SceneConfig) -> np.ndarray:
+    """(N, 2) int64: the flat index of each voxel that has a return, and its eight int8 features.
 
     They are the mean and the spread of x, y and z within the voxel, a one, and the log count.
+    Few voxels have a return, so `voxel_grids` fills in the others only on the network's device.
     """
     corner_m = np.array([-scene.extent.behind_m, -scene.extent.side_m], float)
     edges_m = np.array(scene.lidar.band_edges_m, float)
@@ -42,10 +43,10 @@ def occupied_voxels(points_m: np.ndarray, scene: SceneConfig) -> tuple[np.ndarra
     indices, features = _voxels(
         points_m, corner_m, scene.lidar.voxel_m, edges_m, voxel_shape(scene)
     )
-    return indices, features
+    return np.column_stack([indices, features.view(np.int64)])
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _voxels(
     points_m: np.ndarray,
     corner_m: np.ndarray,
@@ -54,7 +55,8 @@ def _voxels(
     shape: tuple[int, int, int],
 ) -> tuple[np.ndarray, np.ndarray]:
     slots = np.zeros(shape[0] * shape[1] * shape[2], np.int32)  # 0 is an empty voxel
-    sums, used = np.zeros((len(points_m) + 1, 7)), 0  # three sums, three of squares, and a count
+    indices, used = np.empty(len(points_m), np.int64), 0
+    sums = np.empty((len(points_m), 7))  # three sums, three of squares, and a count
     for point in range(len(points_m)):
         # Points are whole centimetres; the small shift keeps those on a voxel's edge off it.
         row = (points_m[point, 0] + 1e-4 - corner_m[0]) / voxel_m
@@ -66,30 +68,24 @@ def _voxels(
             band += int(z_m >= edges_m[edge])
         flat = (int(row) * shape[1] + int(column)) * shape[2] + band
         if not slots[flat]:
+            indices[used], sums[used] = flat, 0.0
             used += 1
             slots[flat] = used
         height = (z_m - edges_m[band]) / (edges_m[band + 1] - edges_m[band])
         within = 2 * (row - int(row)) - 1, 2 * (column - int(column)) - 1, 2 * height - 1
-        owner = slots[flat]
+        owner = slots[flat] - 1
         for axis, place in enumerate(within):
             sums[owner, axis] += place
             sums[owner, axis + 3] += place * place
         sums[owner, 6] += 1
-    indices, features = np.flatnonzero(slots).astype(np.int32), np.ones((used, VOXEL_FEATURES))
-    for number, slot in enumerate(slots[indices]):
+    features = np.ones((used, VOXEL_FEATURES))
+    for slot in range(used):
         count = sums[slot, 6]
         for axis in range(3):
-            features[number, axis] = mean = sums[slot, axis] / count
-            features[number, axis + 3] = math.sqrt(max(sums[slot, axis + 3] / count - mean**2, 0.0))
-        features[number, 7] = min(math.log(count) / 4, 1.0)
-    return indices, np.rint(features * VOXEL_SCALE).astype(np.int8)
-
-
-def voxel_grid(indices: np.ndarray, features: np.ndarray, scene: SceneConfig) -> np.ndarray:
-    """(rows, columns, bands, VOXEL_FEATURES) int8, and zero where there is no return."""
-    grid = np.zeros((*voxel_shape(scene), VOXEL_FEATURES), np.int8)
-    grid.reshape(-1).view(np.int64)[indices] = features.reshape(-1).view(np.int64)
-    return grid
+            features[slot, axis] = mean = sums[slot, axis] / count
+            features[slot, axis + 3] = math.sqrt(max(sums[slot, axis + 3] / count - mean**2, 0.0))
+        features[slot, 7] = min(math.log(count) / 4, 1.0)
+    return indices[:used], np.rint(features * VOXEL_SCALE).astype(np.int8)
 
 
 def motion_features(motion: Motion) -> np.ndarray:

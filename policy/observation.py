@@ -1,14 +1,21 @@
 """All that a policy may know: what the SENSORS track allows, and nothing privileged."""
 
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
 from planner.frames import Pose
 from planner.localisation import Motion
+from policy.rig import Rig
 
 LIDAR_RESOLUTION_M = 0.01
+THREADS_FROM_PX = (
+    100_000  # a smaller picture is coded in about the time that a thread takes to wake
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,13 @@ class Observation:
     pose: Pose  # the filter's estimate
     motion: Motion
     target_points_m: np.ndarray  # (2, 2), ego frame
+
+
+def camera_map(rig: Rig) -> Callable[..., Iterator[Any]]:
+    """A `map` for work on each camera's picture. Large ones start at once, each on a thread."""
+    if rig.cameras and rig.image_width_px * rig.image_height_px >= THREADS_FROM_PX:
+        return ThreadPoolExecutor(len(rig.cameras)).map
+    return map
 
 
 def encode_jpeg(bgr: np.ndarray, quality: int) -> bytes:

@@ -29,8 +29,9 @@ from policy.network.backbones import (
 from policy.network.bev import BevEncoder
 from policy.network.geometry import LIFT_HEIGHTS_M, Lift, frustum_points_m
 from policy.network.image import ImageEncoder, PerceptionNetwork
-from policy.network.lidar import LidarFusion
+from policy.network.lidar import LidarFusion, voxel_grids
 from policy.network.model import DrivingNetwork, Frames
+from policy.observation import camera_map
 from policy.rig import Mount
 from policy.weights import load_network, save_network
 
@@ -42,6 +43,10 @@ def changed(config, **parts):
         *branches, leaf = path.split("__")
         functools.reduce(dict.get, branches, tree)[leaf] = value
     return PolicyConfig.model_validate(tree)
+
+
+def grid_of_sweep(points_m, scene):
+    return voxel_grids(torch.from_numpy(inputs.occupied_voxels(points_m, scene)), scene)
 
 
 def test_returns_from_the_car_go_but_those_straight_ahead_and_beside_it_stay():
@@ -63,18 +68,24 @@ def test_lidar_points_land_in_their_voxels_with_their_mean_and_spread(config):
     points_m = np.array(
         [(10.1, -2.25, 0.755), (10.4, -2.25, 0.755), (-16, 19.99, 2), (49, 0, 1), (5, 5, 9)]
     )
-    grid = inputs.voxel_grid(*inputs.occupied_voxels(points_m, config.scene), config.scene)
+    grid = grid_of_sweep(points_m, config.scene).numpy()
     assert np.argwhere(grid[..., 6]).tolist() == [[0, 79, 3], [52, 35, 2]]
     assert grid[52, 35, 2, :6] / 127 == pytest.approx((0, 0, 0, 0.6, 0, 0), abs=0.01)
 
 
 def test_a_missing_sweep_adds_exactly_nothing(config):
     sweeps = (np.zeros((0, 3)), np.array([(5.0, 1.0, 1.0)]))
-    grids = [
-        inputs.voxel_grid(*inputs.occupied_voxels(s, config.scene), config.scene) for s in sweeps
-    ]
-    added = LidarFusion(config.scene)(torch.from_numpy(np.stack(grids)), torch.ones(2, 9, 40))
+    grids = torch.stack([grid_of_sweep(sweep, config.scene) for sweep in sweeps])
+    added = LidarFusion(config.scene)(grids, torch.ones(2, 9, 40))
     assert added.flatten(1).any(dim=1).tolist() == [False, True]
+
+
+def test_large_pictures_reach_the_network_in_the_order_of_their_cameras(config):
+    large = changed(config, rig__image_width_px=512, rig__image_height_px=256)
+    observation, taken = made_up_observation(large.rig, 0, 0.25)
+    assert camera_map(large.rig) is not map
+    given = Policy(DrivingNetwork(large)).inputs(observation).pictures
+    assert np.abs(given.astype(int) - taken).mean() < 3
 
 
 def test_a_tokens_frustum_projects_back_onto_that_token(config):

@@ -20,10 +20,11 @@ from data_collection.dataset.store import Dataset
 from evaluation.processes import module_command
 from leaderboard_configs import PRESETS
 from planner.route_files import Route, write_routes
+from policy.network.lidar import voxel_grids
 from policy.weights import load_any_stage
 from training import sources, start
 from training.cache import cache_key, cached_routes
-from training.samples import DrivingSamples
+from training.samples import DrivingSamples, batch_of, with_voxel_grids
 from training.task import Task
 
 
@@ -250,8 +251,11 @@ def test_a_recorded_frame_gives_the_network_what_the_live_agent_gave_it(config, 
     assert len(live) == len(samples) > 10
     for index, given in enumerate(live):
         sample, before = samples[index, None], live[max(index - 2, 0)]
-        for name in ("pictures", "voxels"):
-            assert np.array_equal(getattr(sample, name), [given[name], before[name]]), name
+        assert np.array_equal(sample.pictures, [given["pictures"], before["pictures"]])
+        # In a batch with another frame, to whose length its sweeps may be padded.
+        grids = with_voxel_grids(batch_of([sample, samples[5, None]]), config).voxels[0]
+        for grid, frame in zip(grids, (given, before), strict=True):
+            assert torch.equal(grid, voxel_grids(torch.from_numpy(frame["voxels"]), config.scene))
         for name in ("history", "motion", "targets_m"):
             assert np.array_equal(getattr(sample, name), given[name]), name
 

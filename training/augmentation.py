@@ -12,12 +12,13 @@ NO_HISTORY, NO_CAMERA, NO_LIDAR = 0.05, 0.01, 0.02
 NO_DERIVATIVES = 0.5
 
 
-def recoloured(pictures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """One exposure, tint and contrast for all of them."""
+def recolour(pictures: np.ndarray, rng: np.random.Generator) -> None:
+    """One exposure, tint and contrast for all of them, in place."""
     gains = np.exp(rng.normal(0, GAIN_SPREAD) + rng.normal(0, TINT_SPREAD, 3))
     levels = gains * np.linspace(0, 1, 256)[:, None, None] ** np.exp(rng.normal(0, GAMMA_SPREAD))
     table = (255 * levels).round().clip(0, 255).astype(np.uint8)
-    return cv2.LUT(pictures.reshape(-1, *pictures.shape[-2:]), table).reshape(pictures.shape)
+    rows = pictures.reshape(-1, *pictures.shape[-2:])
+    cv2.LUT(rows, table, rows)
 
 
 def disturb_state(arrays: dict[str, np.ndarray], rng: np.random.Generator) -> None:
@@ -30,7 +31,7 @@ def disturb_state(arrays: dict[str, np.ndarray], rng: np.random.Generator) -> No
 
 def disturb_sensors(arrays: dict[str, np.ndarray], rng: np.random.Generator) -> None:
     """Other light, and now and then a sensor that has failed."""
-    arrays["pictures"] = pictures = recoloured(arrays["pictures"], rng)
+    recolour(pictures := arrays["pictures"], rng)
     pictures[:, rng.random(pictures.shape[1]) < NO_CAMERA] = 0
     if rng.random() < NO_LIDAR:
         arrays["voxels"][:] = 0

@@ -17,7 +17,6 @@ from data_collection.dataset.store import Dataset
 from planner.errors import InputError, first_fault
 from planner.risk import OCCUPANCY_TIMES_S
 from policy.config import Knowledge, PolicyConfig
-from policy.inputs import VOXEL_FEATURES
 from training.precomputing import key_of, make_missing
 from training.preparation import RECORD, prepare
 
@@ -42,11 +41,8 @@ class CachedRoute(NamedTuple):
     def record(self, index: int) -> np.ndarray:
         return np.frombuffer(self._part(index, RECORD_PART), RECORD).reshape(())
 
-    def voxels(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        data = self._part(index, VOXEL_PART)
-        count = len(data) // (VOXEL_FEATURES + 4)
-        features = np.frombuffer(data, np.int8, VOXEL_FEATURES * count)
-        return np.frombuffer(data, np.int32, count, features.nbytes), features
+    def voxels(self, index: int) -> np.ndarray:
+        return np.frombuffer(self._part(index, VOXEL_PART), np.int64).reshape(-1, 2)
 
     def planes(self, index: int) -> np.ndarray:
         return np.frombuffer(zlib.decompress(self._part(index, PLANE_PART)), np.uint8)
@@ -90,9 +86,8 @@ def cache_key(dataset: Dataset, route: RouteFolder, config: PolicyConfig) -> str
 def _prepared(config: PolicyConfig, dataset: Dataset, route: RouteFolder) -> bytes:
     parts, situations = [], bytearray()
     try:
-        for record, planes, indices, features in prepare(route, dataset.lanes(route), config):
-            voxels = features.tobytes() + indices.tobytes()
-            parts += [record.tobytes(), voxels, zlib.compress(planes.tobytes(), 1)]
+        for record, planes, voxels in prepare(route, dataset.lanes(route), config):
+            parts += [record.tobytes(), voxels.tobytes(), zlib.compress(planes.tobytes(), 1)]
             situations.append(int(record["situation"]))
     except Exception as error:  # each of JSON, gzip and LAZ fails in its own way
         raise InputError(f"Cannot prepare {route.path}: {first_fault(error)}") from error

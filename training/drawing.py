@@ -5,7 +5,6 @@ import math
 import cv2
 import numpy as np
 import torch
-from torch.utils.data import default_collate
 
 from data_collection.dataset.drawing import coloured
 from planner.plan import Plan, Signal
@@ -14,7 +13,7 @@ from policy.network.image import DEPTH_RANGE_M, PerceptionNetwork
 from policy.network.model import DrivingNetwork, Outputs
 from policy.overhead import Overhead, write
 from training.labels.rasters import TURN_STEPS, Planes, planes_of
-from training.samples import DrivingSample, PerceptionSample
+from training.samples import DrivingSample, PerceptionSample, batch_of, with_voxel_grids
 from training.stages import drive_batch
 
 LINE_COLOURS = ((255, 190, 40), (235, 235, 235), (90, 90, 255), (40, 220, 255))  # by LaneLine
@@ -45,7 +44,7 @@ def perception_rows(network: PerceptionNetwork, samples: list[PerceptionSample])
 
 @torch.no_grad()
 def outputs_for(network: DrivingNetwork, sample: DrivingSample) -> Outputs:
-    return drive_batch(network, default_collate([sample]))
+    return drive_batch(network, with_voxel_grids(batch_of([sample]), network.config))
 
 
 def driving_rows(

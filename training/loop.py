@@ -21,7 +21,7 @@ from torch.utils.data import DataLoader
 from planner.errors import InputError
 from policy.hardware import best_device, has_bfloat16
 from training.config import TrainingConfig
-from training.samples import DrivingSamples, PerceptionSamples
+from training.samples import DrivingSamples, PerceptionSamples, batch_of
 from training.sampling import EpochSampler
 from training.task import Task
 
@@ -121,6 +121,7 @@ def fit(
     )
     loading: dict[str, Any] = {
         "batch_size": config.batch_size,
+        "collate_fn": batch_of,
         "num_workers": setting.workers,
         "pin_memory": device.type == "cuda",
     }

@@ -34,8 +34,7 @@ RECORD = np.dtype(
 class PreparedFrame(NamedTuple):
     record: np.ndarray
     planes: np.ndarray
-    voxel_indices: np.ndarray
-    voxel_features: np.ndarray
+    voxels: np.ndarray
 
 
 def prepare(route: RouteFolder, lanes: np.ndarray, config: PolicyConfig) -> Iterator[PreparedFrame]:
@@ -48,7 +47,7 @@ def prepare(route: RouteFolder, lanes: np.ndarray, config: PolicyConfig) -> Iter
         bodies = futures.futures_of(world[index : index + len(futures.TIMES_S)])
         record = _record(stored, plan, bodies)
         if not scene:
-            yield PreparedFrame(record, nothing, nothing, nothing)
+            yield PreparedFrame(record, nothing, inputs.NO_VOXELS)
             continue
         canvas, lidar_m = rasters.Canvas(scene.extent, scene.bev.field_cell_m), route.lidar_m(index)
         near = rasters.lanes_near(lanes, stored.pose, scene.extent)
@@ -68,7 +67,7 @@ def prepare(route: RouteFolder, lanes: np.ndarray, config: PolicyConfig) -> Iter
             small_bodies,
             *occupancy,
         ]
-        yield PreparedFrame(record, np.stack(planes), *inputs.occupied_voxels(lidar_m, scene))
+        yield PreparedFrame(record, np.stack(planes), inputs.occupied_voxels(lidar_m, scene))
 
 
 def _record(stored: Measurement, plan: Plan, bodies: np.ndarray) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Training samples. A key is a sample's index and the seed of its augmentation, if it has any."""
 
-from typing import NamedTuple, get_args
+from typing import NamedTuple, TypeVar, get_args
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import default_collate
 
 from data_collection.dataset.records import FRAME_STEP_S
 from data_collection.dataset.route_folder import RouteFolder
@@ -13,6 +15,7 @@ from planner.errors import InputError, first_fault
 from planner.frames import Pose
 from policy import inputs
 from policy.config import Knowledge, PolicyConfig
+from policy.network.lidar import voxel_grids
 from training import augmentation
 from training.cache import CachedRoute
 from training.labels.rasters import PLANES
@@ -23,7 +26,7 @@ KNOWLEDGE: tuple[Knowledge, ...] = get_args(Knowledge)
 
 class DrivingSample(NamedTuple):
     pictures: Tensor  # the current frame's, then the previous one's
-    voxels: Tensor  # likewise
+    voxels: Tensor  # likewise: those that have a return, until `with_voxel_grids`
     history: Tensor
     motion: Tensor
     targets_m: Tensor
@@ -50,6 +53,26 @@ class PerceptionSample(NamedTuple):
     depth_m: Tensor
 
 
+AnySample = TypeVar("AnySample", DrivingSample, PerceptionSample)
+
+
+def batch_of(samples: list[AnySample]) -> AnySample:
+    if isinstance(samples[0], DrivingSample):
+        most = max(sample.voxels.shape[1] for sample in samples)
+        samples = [sample._replace(voxels=_padded(sample.voxels, most)) for sample in samples]
+    batch: AnySample = default_collate(samples)
+    return batch
+
+
+def with_voxel_grids(batch: DrivingSample, config: PolicyConfig) -> DrivingSample:
+    """They are half of a batch's bytes, so call this once it is on the network's device."""
+    return batch._replace(voxels=voxel_grids(batch.voxels, config.scene)) if config.scene else batch
+
+
+def _padded(voxels: Tensor, count: int) -> Tensor:
+    return functional.pad(voxels, (0, 0, 0, count - voxels.shape[-2]))
+
+
 def _locate(starts: np.ndarray, index: int) -> tuple[int, int]:
     number = int(np.searchsorted(starts, index, side="right")) - 1
     return number, index - int(starts[number])
@@ -57,10 +80,10 @@ def _locate(starts: np.ndarray, index: int) -> tuple[int, int]:
 
 def _pictures(
     route: RouteFolder, index: int, config: PolicyConfig, camera: slice = slice(None)
-) -> np.ndarray:
+) -> list[np.ndarray]:
     try:
-        pictures = inputs.pictures(route.jpegs(index)[camera], config)
-        if pictures.shape[1:3] != config.picture_px:
+        pictures = [inputs.picture(jpeg, config) for jpeg in route.jpegs(index)[camera]]
+        if any(picture.shape[:2] != config.picture_px for picture in pictures):
             raise ValueError("they are not of the rig's size")
     except (OSError, ValueError) as error:
         raise InputError(
@@ -92,15 +115,18 @@ class DrivingSamples(torch.utils.data.Dataset[DrivingSample]):
         record, pair = cached.record(now), (now, max(now - back, 0))
         then = Pose(*cached.record(pair[1])["pose"]) if now >= back else None
         arrays = {name: np.array(record[name]) for name in record.dtype.names or ()}
-        arrays |= {name: np.zeros((2, 0), np.int8) for name in ("pictures", "voxels", "planes")}
+        arrays |= {name: np.zeros((2, 0), np.int8) for name in ("pictures", "planes")}
+        arrays["voxels"] = np.stack([inputs.NO_VOXELS] * 2)
         arrays["history"] = inputs.history_features(then, Pose(*record["pose"]))
         arrays["known"] = np.array([kind in cached.knows for kind in KNOWLEDGE])
         if scene:
-            arrays["pictures"] = np.stack([_pictures(cached.route, n, config) for n in pair])
+            arrays["pictures"] = np.array([_pictures(cached.route, n, config) for n in pair])
             shape = (PLANES, *scene.extent.shape(scene.bev.field_cell_m))
             arrays["planes"] = cached.planes(now).reshape(shape).copy()
         if scene and config.rig.lidar:
-            arrays["voxels"] = np.stack([inputs.voxel_grid(*cached.voxels(n), scene) for n in pair])
+            sweeps = [cached.voxels(n) for n in pair]
+            most = max(map(len, sweeps))
+            arrays["voxels"] = np.stack([np.pad(s, ((0, most - len(s)), (0, 0))) for s in sweeps])
         if key[1] is not None:
             rng = np.random.default_rng(key[1])
             augmentation.disturb_state(arrays, rng)
@@ -125,9 +151,9 @@ class PerceptionSamples(torch.utils.data.Dataset[PerceptionSample]):
     def __getitem__(self, key: Key) -> PerceptionSample:
         (number, place), config = _locate(self._starts, key[0]), self._config
         route, (index, camera) = self._routes[number], divmod(place, len(config.rig.cameras))
-        picture = _pictures(route, index, config, slice(camera, camera + 1))
+        (picture,) = _pictures(route, index, config, slice(camera, camera + 1))
         if key[1] is not None:
-            picture = augmentation.recoloured(picture, np.random.default_rng(key[1]))
+            augmentation.recolour(picture, np.random.default_rng(key[1]))
         try:
             semantics, depth_cm = (
                 cv2.resize(
@@ -141,5 +167,5 @@ class PerceptionSamples(torch.utils.data.Dataset[PerceptionSample]):
             where = f"frame {index} in {route.path}"
             raise InputError(f"Cannot read the labels of {where}: {first_fault(error)}") from error
         return PerceptionSample(
-            *map(torch.from_numpy, (picture[0], semantics, depth_cm / np.float32(100)))
+            *map(torch.from_numpy, (picture, semantics, depth_cm / np.float32(100)))
         )

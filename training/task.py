@@ -16,6 +16,7 @@ from policy.network.layers import in_full_precision
 from policy.weights import Network, save_network
 from training.config import TrainingConfig
 from training.metrics import Tallies, finished
+from training.samples import DrivingSample, with_voxel_grids
 from training.stages import stage_of
 
 BEST_FILE, LAST_FILE, METRICS_FILE = "weights.safetensors", "last.safetensors", "metrics.jsonl"
@@ -37,6 +38,10 @@ class Task(lightning.LightningModule):
         self._forward = self._stage.forward
         if torch.cuda.is_available() and network.config.compile_on_gpu:
             self._forward = torch.compile(self._forward, dynamic=False)
+
+    def on_after_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
+        is_driving = isinstance(batch, DrivingSample)
+        return with_voxel_grids(batch, self.network.config) if is_driving else batch
 
     def training_step(self, batch: Any) -> Tensor:
         losses = self._losses(self._forward(self.network, batch), batch)

@@ -4,6 +4,7 @@ import itertools
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import cv2
@@ -15,13 +16,12 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from planner.frames import Pose
 from planner.localisation import Motion
-from planner.prediction import Prediction
 from planner.rerank import rerank
 from planner.tracking import Tracker
 from policy.inference import Policy, prediction_of
 from policy.network.backbones import FrozenTransformer, import_transformers
 from policy.network.model import DrivingNetwork, Frames, Outputs
-from policy.observation import Observation, encode_jpeg
+from policy.observation import Observation, camera_map, encode_jpeg
 from policy.rig import Rig
 
 SWEEP_POINTS, BODIES, BODY_POINTS = 28_000, 25, 200
@@ -76,29 +76,32 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
         policy.predict(observation)
     given, earlier = policy.inputs(last), policy.inputs(first)
 
-    tracker, plans = Tracker(), itertools.count()
+    tracker, plans, each_camera = Tracker(), itertools.count(), camera_map(config.rig)
 
-    def choose(prediction: Prediction) -> None:
+    def encode_pictures() -> None:
+        list(each_camera(partial(encode_jpeg, quality=config.rig.jpeg_quality), pictures))
+
+    def choose(outputs: Outputs) -> None:
         """The bodies keep pace with the car, so that each has a velocity to be fitted."""
         time_s = next(plans) * config.replan_s
         pose = Pose(last.motion.speed_mps * time_s)
         obstacles = tracker.update(last.lidar_m, pose, time_s) if config.scene else None
+        prediction = prediction_of(network, outputs)
         rerank(prediction, last.motion, last.target_points_m[0], obstacles=obstacles)
 
     def cached() -> None:
         """All that the agent does for a plan, from its cameras' pictures on."""
-        for picture in pictures:
-            encode_jpeg(picture, config.rig.jpeg_quality)
-        choose(policy.predict(last))
+        encode_pictures()
+        choose(policy.run(policy.inputs(last), last.pose))
 
     @torch.no_grad()
     def afresh() -> Outputs:
         """Nothing kept: both frames and the geometry are encoded, and every head runs."""
-        (_, _, history, *state), frames = map(policy.batch, given), None
+        (_, _, history, *state), frames = policy.batch(given), None
         with policy.precision():
             if config.scene:
                 current, previous = (
-                    network.encoder(*map(policy.batch, frame[:2]), network.encoder.geometry())
+                    network.encoder(*policy.batch(frame)[:2], network.encoder.geometry())
                     for frame in (given, earlier)
                 )
                 frames = Frames(current, previous, history)
@@ -106,10 +109,9 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
 
     def uncached() -> None:
         for observation in (first, last):
-            for picture in pictures:
-                encode_jpeg(picture, config.rig.jpeg_quality)
+            encode_pictures()
             policy.inputs(observation)
-        choose(prediction_of(network, afresh()))
+        choose(afresh())
 
     ours = [part.clone() for part in _read_parts(policy.run(given, last.pose))]
     pairs = zip(ours, _read_parts(afresh()), strict=True)

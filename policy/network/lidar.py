@@ -1,12 +1,25 @@
 """Voxel statistics to BEV cells, let in through a gate that also sees the pictures."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from policy.config import SceneConfig
-from policy.inputs import VOXEL_FEATURES, VOXEL_SCALE
+from policy.inputs import VOXEL_FEATURES, VOXEL_SCALE, voxel_shape
 from policy.network.layers import convolution, working_dtype
+
+
+def voxel_grids(occupied: Tensor, scene: SceneConfig) -> Tensor:
+    """(..., N, 2) from `occupied_voxels` to (..., rows, columns, bands, VOXEL_FEATURES) int8.
+
+    Rows of zeros add nothing, so sweeps can be padded with them to one length.
+    """
+    (indices, features), shape = occupied.unbind(-1), voxel_shape(scene)
+    grids = occupied.new_zeros(*indices.shape[:-1], math.prod(shape))
+    grids.scatter_add_(-1, indices, features)
+    return grids.view(torch.int8).view(*indices.shape[:-1], *shape, VOXEL_FEATURES)
 
 
 class LidarFusion(nn.Module):
