@@ -21,7 +21,7 @@ from evaluation.processes import module_command
 from evaluation.run_folder import claim_folder
 from evaluation.scoring.files import RESULTS_FILE, RUN_FILE, read_results
 from evaluation.scoring.joining import join
-from evaluation.scoring.totals import total
+from evaluation.scoring.totals import changed_rules_note, total
 from evaluation.supervisor import Hooks, Ledger, supervise
 from planner.errors import InputError
 from planner.settings import Settings
@@ -71,6 +71,8 @@ def drive(run: Run, request: Request, driver: Driver) -> None:
     jobs = run.jobs()
     if not all(route.xml for route in run.routes):
         console.print("These routes are in the 1.0 format, which holds no scenarios.")
+    if run.rule_changes:
+        console.print(changed_rules_note(run.rules.value, run.rule_changes))
     parts = [job.index for job in jobs]
     with claim_folder(run.out, description, parts) as claim:
         ledger = Ledger(run, description, claim)
@@ -105,7 +107,7 @@ def _describe(run: Run) -> dict[str, object]:
     used = sorted({route.town for route in run.routes}) if run.server == "embedded" else []
     return {
         "carla_pilot": version("carla-pilot"),
-        "carla_client": version("carla"),
+        "carla_client": run.host.client_version,
         "server": str(run.server),
         "evaluator": run.evaluator,
         "evaluator_sha256": official.fingerprint() if run.evaluator == "leaderboard" else None,
@@ -116,7 +118,19 @@ def _describe(run: Run) -> dict[str, object]:
         "towns_sha256": {name: sha256(Towns(run.maps).file(name)) for name in used},
         "repetitions": run.repetitions,
         "seed": run.seed,
+    } | _departures(run)
+
+
+def _departures(run: Run) -> dict[str, object]:
+    """What is said only of a run that leaves the defaults."""
+    script = run.evaluator_file
+    is_usual = not script or script == official.leaderboard_file(official.EVALUATOR)
+    departures = {
+        "agent_python": None if run.host.is_ours else run.host.python_version,
+        "evaluator_file": None if is_usual or not script else script.name,
+        "rule_changes": run.rule_changes,
     }
+    return {key: value for key, value in departures.items() if value}
 
 
 def _conclude(run: Run, outcomes: dict[int, Outcome], title: str) -> None:
@@ -152,4 +166,5 @@ def _embedded_command(run: Run, job: Job) -> list[str]:
     town = job.route.town if run.evaluator == "builtin" else DEFAULT_TOWN
     # Each drive gets a look of its own, so that a dataset has as many as it has routes.
     options = ("--port=0", f"--town={town}", f"--seed={job.own_seed}")
-    return module_command("carla_pilot", "sim", *options, *maps)
+    client = f"--client={run.host.client_version}"
+    return module_command("carla_pilot", "sim", *options, client, *maps)

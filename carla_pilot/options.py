@@ -27,6 +27,13 @@ class Benchmark(str, Enum):
     bench2drive = "bench2drive"
 
 
+class Track(str, Enum):
+    SENSORS = "SENSORS"
+    MAP = "MAP"
+    SENSORS_QUALIFIER = "SENSORS_QUALIFIER"
+    MAP_QUALIFIER = "MAP_QUALIFIER"
+
+
 TIMEOUT_S, SLURM_TASKS = 600.0, 8
 BenchmarkChoice = Annotated[Benchmark | None, Option(help="Selects rules, evaluator and routes.")]
 Routes = Annotated[
@@ -47,6 +54,17 @@ Weights = Annotated[
 EvaluatorChoice = Annotated[
     Evaluator | None,
     Option(help="leaderboard runs the one in LEADERBOARD_ROOT.", show_default="builtin"),
+]
+AgentPython = Annotated[
+    Path | None,
+    Option(help="Runs the official evaluator and the agent.", show_default="carla-pilot's own"),
+]
+EvaluatorFile = Annotated[
+    Path | None,
+    Option(help="A fork's evaluator, such as leaderboard_evaluator_local.py, with its checkout."),
+]
+WorkDir = Annotated[
+    Path | None, Option(help="The agent's working folder.", show_default="the current one")
 ]
 Server = Annotated[
     str, Option(help="embedded; carla, to launch the one in CARLA_ROOT; or a running HOST:PORT.")

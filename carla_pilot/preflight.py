@@ -10,6 +10,7 @@ from evaluation.job import Address, Run
 from evaluation.scoring.rules import Rules
 from planner.errors import InputError
 from planner.route_files import Route
+from simulator.releases import release_of
 from simulator.towns import Towns
 from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.town import Town
@@ -30,10 +31,11 @@ def check_run(run: Run) -> None:
     if isinstance(run.server, Address):
         if run.workers > 1:
             raise InputError("One running server drives one route at a time. Drop --workers.")
-        diagnosis.running_server(run.server, [route.town for route in run.routes])
+        diagnosis.running_server(run.server, run.host, [route.town for route in run.routes])
     elif run.server == "carla":
-        diagnosis.carla_script()
+        diagnosis.carla_script(run.host)
     else:
+        release_of(run.host.client_version)
         _check_towns(run, Towns(run.maps))
 
 

@@ -6,14 +6,16 @@ import shutil
 import subprocess
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from carla_pilot.options import Benchmark, Evaluator, map_folders
+from carla_pilot.options import Benchmark, Evaluator, Track, map_folders
 from carla_pilot.preflight import check_run
 from evaluation import benchmarks, diagnosis, official
+from evaluation.host import Host, find_host
 from evaluation.job import Address, Run
+from evaluation.rule_changes import rule_changes
 from evaluation.scoring.rules import Rules
 from leaderboard_configs import SMOKE_ROUTES
 from planner.errors import InputError
@@ -40,11 +42,18 @@ class Request(BaseModel):
     slurm: bool
     slurm_tasks: int
     slurm_option: list[str] | None
+    # Only `eval` has these.
+    track: Track | None = None
+    agent_python: Path | None = None
+    evaluator_file: Path | None = None
+    work_dir: Path | None = None
 
     def checked_run(self, agent_file: Path) -> Run:
         if self.slurm and self.shard != "0/1":
             raise InputError("--slurm makes the shards itself. Drop --shard.")
-        evaluator, rules = choose_evaluator(self.benchmark, self.evaluator)
+        host = find_host(self.agent_python, self.work_dir)
+        asked = implied_evaluator(self.evaluator, self.agent_python, self.evaluator_file)
+        judge = choose_judge(self.benchmark, asked, host, self.evaluator_file)
         is_public = self.benchmark not in (None, Benchmark.smoke)
         name = self.benchmark.value if self.benchmark else ""
         path = self.routes or (benchmarks.routes_file(name) if is_public else SMOKE_ROUTES)
@@ -59,9 +68,12 @@ class Request(BaseModel):
             repetitions=self.repetitions,
             shard=_parse_shard(self.shard, len(routes)),
             agent_file=agent_file.resolve(),
-            evaluator=evaluator.value,
+            track=self.track.value if self.track else None,
+            host=host,
+            evaluator_file=judge.script,
             benchmark=name or None,
-            rules=rules,
+            rules=judge.rules,
+            rule_changes=judge.rule_changes,
             server=server,
             maps=map_folders(self.maps),
             gpus=self.gpu or (_visible_gpus() if server == "carla" else []),
@@ -75,20 +87,40 @@ class Request(BaseModel):
         return run
 
 
-def choose_evaluator(
-    benchmark: Benchmark | None, asked: Evaluator | None
-) -> tuple[Evaluator, Rules]:
+class Judge(NamedTuple):
+    script: Path | None  # the built-in runner has none
+    rules: Rules
+    rule_changes: list[str]
+
+
+def implied_evaluator(
+    asked: Evaluator | None, agent_python: Path | None, evaluator_file: Path | None
+) -> Evaluator | None:
+    if not (agent_python or evaluator_file):
+        return asked
+    if asked == Evaluator.builtin:
+        option = "--agent-python" if agent_python else "--evaluator-file"
+        raise InputError(f"{option} needs the official evaluator. Drop --evaluator.")
+    return Evaluator.leaderboard
+
+
+def choose_judge(
+    benchmark: Benchmark | None, asked: Evaluator | None, host: Host, evaluator_file: Path | None
+) -> Judge:
     is_public = benchmark not in (None, Benchmark.smoke)
     if benchmark and is_public and asked == Evaluator.builtin:
         raise InputError(f"{benchmark.value} needs the official evaluator. Drop --evaluator.")
     if not is_public and asked != Evaluator.leaderboard:
-        return Evaluator.builtin, Rules.V2_1
-    if benchmark == Benchmark.bench2drive:
+        return Judge(None, Rules.V2_1, [])
+    if benchmark == Benchmark.bench2drive and not evaluator_file:
         official.prefer_bench2drive()
-    diagnosis.check_evaluator()
+    script = diagnosis.checked_evaluator(host, evaluator_file)
+    rules = official.rules(script)
+    changes = rule_changes(script, rules)
     if benchmark and is_public:
-        return Evaluator.leaderboard, benchmarks.rules_of(benchmark.value)
-    return Evaluator.leaderboard, official.rules()
+        rules = benchmarks.rules_of(benchmark.value, script)
+        benchmarks.refuse_changes(benchmark.value, script, changes)
+    return Judge(script, rules, changes)
 
 
 def parse_server(text: str) -> Literal["embedded", "carla"] | Address:

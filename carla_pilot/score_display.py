@@ -38,7 +38,9 @@ def print_totals(totals: Totals) -> None:
         if count:
             name = kind.removesuffix("_infractions")
             rows[f"Per km: {name}"] = f"{totals.infractions_per_km[kind]:8.3f}  {count} in all"
-    console.print(f"Rules: {totals.rules}. Server: {totals.server}.")
+    changed = ", changed by a fork" if totals.rule_changes else ""
+    track = f" Track: {totals.track}." if totals.track else ""
+    console.print(f"Rules: {totals.rules}{changed}. Server: {totals.server}.{track}")
     console.print(
         f"Scored over {totals.scored_over}. {totals.recorded} recorded, {len(totals.crashed)} of "
         f"them crashed; {totals.missing} missing, which count as 0.\n"

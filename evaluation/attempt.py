@@ -1,13 +1,18 @@
 """One attempt at one route: its evaluator's process, and what became of it."""
 
 import json
+import os
 import re
 import shutil
+import sys
 import time
 from collections.abc import Callable, Generator
 from pathlib import Path
 
 from evaluation import official, results, track
+from evaluation.hosted import notes
+from evaluation.hosted.launcher import Supervision
+from evaluation.hosted.machine import SERVER_SCRIPT
 from evaluation.job import Address, Assignment, Job, Run
 from evaluation.processes import ONE_THREAD, child, free_port, module_command, read_log
 from evaluation.results import Record, has_failure
@@ -19,6 +24,19 @@ from planner.route_files import write_for_evaluator
 from planner.settings import Settings
 
 SKIPPED = re.compile("Skipping scenario|Ignoring scenario")
+REFUSAL = re.compile(
+    r"^(?:Error|\S+\.py: error): (.*)", re.M
+)  # ours, or that of an evaluator's flags
+# The evaluators' scripts pass each flag through a variable, and agents read those.
+FLAG_VARIABLES = {
+    "CHALLENGE_TRACK_CODENAME": "track",
+    "CHECKPOINT_ENDPOINT": "checkpoint",
+    "PORT": "port",
+    "ROUTES": "routes",
+    "TEAM_AGENT": "agent",
+    "TEAM_CONFIG": "agent-config",
+    "TM_PORT": "traffic-manager-port",
+}
 
 
 class Outcome(Settings):
@@ -45,11 +63,9 @@ def attempt(
         shutil.rmtree(job.folder)
     job.folder.mkdir(parents=True)
     yield from server.start(job)
-    # Many small threads only slow these processes down. The user's own settings win.
-    environment = ONE_THREAD | _conventions(run, job) | official.client_environment()
-    log, progress = job.folder / "evaluator.log", job.folder / track.PROGRESS_FILE
-    command = _evaluator_command(run, job, server.address, agent_config(job))
-    with child(command, log, environment | server.agent_environment) as evaluator:
+    log, progress = job.folder / "evaluator.log", job.folder / notes.PROGRESS_FILE
+    command, environment = _evaluator_process(run, job, server, agent_config(job))
+    with child(command, log, environment, run.host.work_dir) as evaluator:
         # Not the log, which a stuck evaluator may go on writing to.
         alive_at_s, beat = time.monotonic(), ""
         while evaluator.poll() is None and not server.has_ended:
@@ -59,11 +75,13 @@ def attempt(
                 break
             yield float(beat.split()[0]) if beat else None
         ended_itself = evaluator.poll() is not None
-    if evaluator.returncode == REFUSED_EXIT_CODE and (
-        reasons := re.findall(r"^Error: (.*)", read_log(log), re.M)
-    ):
+    if evaluator.returncode == REFUSED_EXIT_CODE and (reasons := REFUSAL.findall(read_log(log))):
         raise InputError(reasons[-1])
+    declared_track = read_log(job.folder / notes.DECLARED_TRACK_FILE)
+    if run.track and declared_track not in ("", run.track):
+        raise InputError(f"--track is {run.track}, but the agent declares {declared_track}.")
     record, sensors = _result(job)
+    record |= {"track": declared_track}
     # An agent that talks to the server crashes with it, and is not to blame.
     if has_failure(record, results.AGENT_CRASHED, results.AGENT_NOT_SET_UP) and (
         server.has_ended or not ask(server.address)
@@ -73,29 +91,65 @@ def attempt(
     return Outcome(record=_completed(record, run, job, log), sensors=sensors)
 
 
-def _conventions(run: Run, job: Job) -> dict[str, str]:
-    """What Bench2Drive's own scripts set, and so its agents expect."""
+def _evaluator_process(
+    run: Run, job: Job, server: Server, agent_config: str
+) -> tuple[list[str], dict[str, str]]:
+    """Its command and its environment."""
+    # Many small threads only slow these processes down. The user's own settings win.
+    environment = ONE_THREAD | official.client_environment(run.host) | server.agent_environment
+    if not run.evaluator_file:
+        return _builtin_command(run, job, server.address, agent_config), environment
+    # Agents name their folders after this file, so each of a run's has its own name.
+    routes_file, traffic_manager_port = job.folder / f"route_{job.index:04}.xml", free_port()
+    write_for_evaluator(routes_file, job.route, job.index)
+    flags = {
+        "host": server.address.host,
+        "port": str(server.address.port),
+        "traffic-manager-port": str(traffic_manager_port),
+        "traffic-manager-seed": str(job.seed),
+        "routes": str(routes_file),
+        "agent": str(run.agent_file),
+        "agent-config": agent_config,
+        "track": run.track or "SENSORS",
+        "checkpoint": str(job.folder / "results.json"),
+        "debug-checkpoint": str(job.folder / "live_results.txt"),
+    }
+    supervision = Supervision(
+        folder=str(job.folder),
+        traffic_manager_port=traffic_manager_port,
+        takes_agents_track=not run.track,
+        video_encoder=_video_encoder(run, job),
+    )
+    arguments = [f"--{name}={value}" for name, value in flags.items()]
+    command = official.evaluator_command(
+        run.host, run.evaluator_file, arguments, supervision=supervision
+    )
+    variables = {variable: flags[flag] for variable, flag in FLAG_VARIABLES.items()}
+    return command, _script_defaults(run, job, server) | environment | variables
+
+
+def _script_defaults(run: Run, job: Job, server: Server) -> dict[str, str]:
+    """What else the evaluators' own scripts set, and so agents expect. The user's values win."""
+    defaults = {"DEBUG_CHALLENGE": "0", "REPETITIONS": "1", "RESUME": "0"}
     if run.rules != Rules.BENCH2DRIVE:
-        return {}
-    return {"IS_BENCH2DRIVE": "True", "SAVE_PATH": str(job.folder)}
+        return defaults
+    return defaults | {
+        "CARLA_SERVER": str(Path(os.environ["CARLA_ROOT"], SERVER_SCRIPT).resolve()),
+        "GPU_RANK": server.agent_environment.get("CUDA_VISIBLE_DEVICES", "0"),
+        "IS_BENCH2DRIVE": "True",
+        "PLANNER_TYPE": "only_traj",
+        "SAVE_PATH": str(job.folder),
+    }
 
 
-def _evaluator_command(run: Run, job: Job, address: Address, agent_config: str) -> list[str]:
-    if run.evaluator == "leaderboard":
-        write_for_evaluator(job.folder / "route.xml", job.route, job.index)
-        flags = {
-            "host": address.host,
-            "port": address.port,
-            "traffic-manager-port": free_port(),
-            "traffic-manager-seed": job.seed,
-            "routes": job.folder / "route.xml",
-            "agent": run.agent_file,
-            "agent-config": agent_config,
-            "checkpoint": job.folder / "results.json",
-            "debug-checkpoint": job.folder / "live_results.txt",
-        }
-        arguments = [f"--{name}={value}" for name, value in flags.items()]
-        return official.evaluator_command(arguments, witness_folder=job.folder, video=run.video)
+def _video_encoder(run: Run, job: Job) -> list[str] | None:
+    """The agent's process starts it, and has a path on which its own modules would shadow ours."""
+    command = module_command("evaluation.video", job.folder / notes.VIDEO_FILE)
+    our_path = os.pathsep.join(filter(None, sys.path))
+    return ["env", f"PYTHONPATH={our_path}", *command] if run.video else None
+
+
+def _builtin_command(run: Run, job: Job, address: Address, agent_config: str) -> list[str]:
     assignment = Assignment(
         **address._asdict(),
         traffic_manager_port=free_port(),
@@ -103,8 +157,9 @@ def _evaluator_command(run: Run, job: Job, address: Address, agent_config: str) 
         seed=job.seed,
         agent_file=run.agent_file,
         agent_config=agent_config,
+        track=run.track,
         folder=job.folder,
-        video=run.video,
+        video_encoder=_video_encoder(run, job),
     )
     (job.folder / "assignment.json").write_text(assignment.model_dump_json(), encoding="utf-8")
     return module_command("evaluation.builtin", job.folder / "assignment.json")
@@ -122,7 +177,7 @@ def _result(job: Job) -> tuple[Record, tuple[str, ...]]:
 
 
 def _completed(record: Record, run: Run, job: Job, log: Path) -> Record:
-    if run.evaluator == "leaderboard" and run.rules != official.rules():
+    if run.evaluator_file and run.rules != official.rules(run.evaluator_file):
         record = results.scored(record, run.rules)
     return record | {
         "index": job.index,

@@ -8,12 +8,12 @@ from planner.errors import InputError
 from planner.route_files import Route
 
 ROUTES_FILES = {"longest6": "data/longest6.xml", "bench2drive": "data/bench2drive220.xml"}
-TICK_LIMIT = r"^\s*if self\.tick_count > 4000:\s*\n\s*raise TickRuntimeError"
+SHOWN_CHANGES = 5
 
 
-def rules_of(benchmark: str) -> Rules:
+def rules_of(benchmark: str, script: Path | None = None) -> Rules:
     """Refuses an evaluator that would give a score which is not that benchmark's."""
-    has_bench2drive = official.rules() == Rules.BENCH2DRIVE
+    has_bench2drive = official.rules(script) == Rules.BENCH2DRIVE
     if benchmark == "longest6":
         if has_bench2drive:
             raise InputError(
@@ -26,13 +26,17 @@ def rules_of(benchmark: str) -> Rules:
             "Bench2Drive needs its own evaluator, but LEADERBOARD_ROOT is the stock one. Point "
             "BENCH2DRIVE_ROOT at a clone of Thinklab-SJTU/Bench2Drive."
         )
-    manager = official.leaderboard_file("leaderboard/scenarios/scenario_manager.py")
-    if not official.source_has(manager, TICK_LIMIT):
-        raise InputError(
-            f"{manager} has lost Bench2Drive's limit of 4000 ticks, which raises scores. Use an "
-            "unmodified clone, or --evaluator leaderboard in place of --benchmark."
-        )
     return Rules.BENCH2DRIVE
+
+
+def refuse_changes(benchmark: str, script: Path, changes: list[str]) -> None:
+    if changes:
+        shown, rest = changes[:SHOWN_CHANGES], len(changes) - SHOWN_CHANGES
+        listed = "; ".join(shown + [f"and {rest} more"] * (rest > 0))
+        raise InputError(
+            f"The rules of {script} are not those of {benchmark}: {listed}. Use an unmodified "
+            "clone, or --evaluator leaderboard and --routes in place of --benchmark."
+        )
 
 
 def routes_file(benchmark: str) -> Path:

@@ -5,12 +5,12 @@ import os
 import subprocess
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path
 
 from evaluation import official, servers
-from evaluation.bench2drive import SERVER_SCRIPT
+from evaluation.host import Host
+from evaluation.hosted.machine import SERVER_SCRIPT
 from evaluation.job import Address
 from evaluation.processes import is_free, read_log
 from evaluation.scoring.rules import Rules
@@ -41,22 +41,22 @@ def root(variable: str) -> str:
     return given
 
 
-def py_trees() -> str:
-    try:
-        installed = version("py_trees")
-    except PackageNotFoundError:
-        raise InputError(f"py_trees is missing. {EXTRA_HINT}") from None
+def py_trees(host: Host) -> str:
+    pip = f"Run: {host.python} -m pip install"
+    if not (installed := host.py_trees_version):
+        fix = EXTRA_HINT if host.is_ours else f"{pip} py-trees==0.8.3"
+        raise InputError(f"py_trees is missing. {fix}")
     if not installed.startswith("0.8."):
         raise InputError(
-            f"scenario_runner needs py_trees 0.8, not {installed}. Run: pip install py-trees==0.8.3"
+            f"scenario_runner needs py_trees 0.8, not {installed}. {pip} py-trees==0.8.3"
         )
-    if not find_spec("pkg_resources"):
-        raise InputError("The evaluators need pkg_resources. Run: pip install 'setuptools<80'")
+    if host.is_ours and not find_spec("pkg_resources"):
+        raise InputError(f"The evaluators need pkg_resources. {pip} 'setuptools<80'")
     return installed
 
 
-def evaluator_version() -> str:
-    if (rules := official.rules()) == Rules.V1:
+def evaluator_version(script: Path) -> str:
+    if (rules := official.rules(script)) == Rules.V1:
         raise InputError("LEADERBOARD_ROOT is leaderboard 1.0. Check out `leaderboard-2.1` there.")
     scenarios = Path(os.environ["SCENARIO_RUNNER_ROOT"], "srunner/scenarios")
     # With the wrong one, the evaluator skips the scenarios that it lacks and scores the route.
@@ -69,18 +69,22 @@ def evaluator_version() -> str:
     return str(rules.value)
 
 
-def evaluator_imports() -> str:
-    command, environment = official.evaluator_command(["--help"]), official.client_environment()
+def evaluator_imports(host: Host, script: Path) -> str:
     done = subprocess.run(
-        command, env=environment, capture_output=True, text=True, timeout=IMPORT_TIMEOUT_S
+        official.evaluator_command(host, script, ["--help"]),
+        env=official.client_environment(host),
+        cwd=host.work_dir,
+        capture_output=True,
+        text=True,
+        timeout=IMPORT_TIMEOUT_S,
     )
     if done.returncode:
-        last = "".join(done.stderr.strip().splitlines()[-1:])
-        raise InputError(f"The evaluator does not start: {last}. {EXTRA_HINT}")
+        last = "".join(done.stderr.strip().splitlines()[-1:]).removeprefix("Error: ")
+        raise InputError(f"{last}. {EXTRA_HINT if host.is_ours else 'Install it there.'}")
     return "all found"
 
 
-def carla_script() -> str:
+def carla_script(host: Host) -> str:
     if not os.environ.get("CARLA_ROOT"):
         raise InputError("CARLA_ROOT is not set. Point it at an unpacked CARLA release.")
     if not (script := servers.carla_script()).is_file():
@@ -88,7 +92,7 @@ def carla_script() -> str:
     if not os.access(script, os.X_OK):
         raise InputError(f"{script} may not be run. Give it `chmod +x`.")
     release = read_log(script.with_name("VERSION")).strip()
-    servers.check_answer(servers.Answer(release, set()), "CARLA_ROOT")
+    servers.check_answer(servers.Answer(release, set()), "CARLA_ROOT", host)
     return str(script)
 
 
@@ -125,19 +129,24 @@ def ports() -> str:
     )
 
 
-def running_server(address: Address, towns: list[str]) -> str:
+def running_server(address: Address, host: Host, towns: list[str]) -> str:
     if not (answer := servers.ask(address)):
         raise InputError(f"No CARLA server answers at {address}. Start one, or drop --server.")
-    servers.check_answer(answer, str(address), towns)
+    servers.check_answer(answer, str(address), host, towns)
     return f"CARLA {answer.version}"
 
 
-EVALUATOR_CHECKS: Checks = {
-    **{variable: partial(root, variable) for variable in official.ROOTS},
-    "py_trees": py_trees,
-}
+def evaluator_checks(host: Host) -> Checks:
+    roots: Checks = {variable: partial(root, variable) for variable in official.ROOTS}
+    return roots | {"py_trees": partial(py_trees, host)}
 
 
-def check_evaluator() -> None:
-    for check in (guard, *EVALUATOR_CHECKS.values(), evaluator_version):
+def checked_evaluator(host: Host, evaluator_file: Path | None = None) -> Path:
+    """The file to run: a fork's, or else the usual one in LEADERBOARD_ROOT."""
+    if evaluator_file:
+        official.prefer_fork(evaluator_file)
+    for check in (guard, *evaluator_checks(host).values()):
         check()
+    script = (evaluator_file or official.leaderboard_file(official.EVALUATOR)).resolve()
+    evaluator_version(script)
+    return script

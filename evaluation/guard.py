@@ -1,9 +1,10 @@
 """Preloads `client_guard.c`, without which a Traffic Manager is unsafe to create."""
 
-import ctypes
 import os
 from importlib.util import find_spec
 from pathlib import Path
+
+from evaluation.hosted.guard import require_guard as require_guard
 
 
 def prepend(environment: dict[str, str], variable: str, *entries: object) -> None:
@@ -21,8 +22,3 @@ def guarded_environment() -> dict[str, str]:
     prepend(environment, "LD_LIBRARY_PATH", library.parent)
     prepend(environment, "LD_PRELOAD", library.name)
     return environment
-
-
-def require_guard() -> None:
-    if not hasattr(ctypes.CDLL(None), "carla_pilot_guard"):
-        raise RuntimeError("Refusing to create a Traffic Manager without the guard library.")

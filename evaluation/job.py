@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from evaluation.host import Host
 from evaluation.scoring.rules import Rules
 from planner.route_files import Route
 from planner.settings import Settings
@@ -48,9 +49,12 @@ class Run:
     repetitions: int
     shard: tuple[int, int]  # its number, and how many there are
     agent_file: Path
-    evaluator: Literal["builtin", "leaderboard"]
+    track: str | None  # the agent's own, if none is given
+    host: Host
+    evaluator_file: Path | None  # the built-in runner has none
     benchmark: str | None
     rules: Rules
+    rule_changes: list[str]  # where the evaluator is a fork that departs from them
     server: Literal["embedded", "carla"] | Address
     maps: list[Path]
     gpus: list[int]
@@ -59,6 +63,10 @@ class Run:
     video: bool
     seed: int
     out: Path
+
+    @property
+    def evaluator(self) -> Literal["builtin", "leaderboard"]:
+        return "leaderboard" if self.evaluator_file else "builtin"
 
     def all_jobs(self) -> list[Job]:
         pairs = [(route, n) for route in self.routes for n in range(self.repetitions)]
@@ -83,5 +91,6 @@ class Assignment(Settings):
     seed: int
     agent_file: Path
     agent_config: str
+    track: str | None
     folder: Path
-    video: bool
+    video_encoder: list[str] | None

@@ -1,4 +1,4 @@
-"""The user's checkout of an official evaluator, and the command that runs it."""
+"""The user's checkout of an official evaluator or of a fork, and the command that runs it."""
 
 import hashlib
 import json
@@ -7,12 +7,15 @@ import re
 from functools import cache
 from pathlib import Path
 
-from evaluation import bench2drive
 from evaluation.guard import guarded_environment, prepend
-from evaluation.processes import module_command
+from evaluation.host import Host, hosted_command
+from evaluation.hosted.launcher import Supervision
+from evaluation.hosted.machine import SERVER_SCRIPT
 from evaluation.scoring.rules import Rules
+from planner.errors import InputError
 
 EVALUATOR = "leaderboard/leaderboard_evaluator.py"
+OUR_PACKAGES = Path(__file__).resolve().parents[1]  # the folder that holds them
 # For each variable: the folder under it that Python must search, a file there, and what it is.
 ROOTS = {
     "LEADERBOARD_ROOT": ("", EVALUATOR, "a clone of carla-simulator/leaderboard"),
@@ -32,11 +35,37 @@ def prefer_bench2drive() -> None:
         os.environ["SCENARIO_RUNNER_ROOT"] = str(Path(root, "scenario_runner"))
 
 
-def client_environment() -> dict[str, str]:
+def prefer_fork(evaluator_file: Path) -> None:
+    """A fork's file stands for its own root, and for the scenario_runner that lies beside that."""
+    package = evaluator_file.resolve().parent
+    if not evaluator_file.is_file() or package.name != "leaderboard":
+        raise InputError(
+            f"--evaluator-file must be a file in a fork's `leaderboard` package, such as "
+            f"FORK/leaderboard/{EVALUATOR}, not {evaluator_file}."
+        )
+    root, named = package.parent, os.environ.get("LEADERBOARD_ROOT")
+    if named and Path(named).resolve() == root and os.environ.get("SCENARIO_RUNNER_ROOT"):
+        return  # the user has chosen both
+    os.environ["LEADERBOARD_ROOT"] = str(root)
+    # SimLingo pairs `leaderboard_autopilot` with `scenario_runner_autopilot`.
+    beside = root.with_name(root.name.replace("leaderboard", "scenario_runner"))
+    if (beside / "srunner").is_dir():
+        os.environ["SCENARIO_RUNNER_ROOT"] = str(beside)
+
+
+def client_environment(host: Host) -> dict[str, str]:
     """For a process that drives: the guard, and whichever official packages the user has."""
     environment = guarded_environment()
+    if not host.is_ours:
+        prepend(environment, "PATH", Path(host.python).parent)
+        entries = environment.get("PYTHONPATH", "").split(os.pathsep)
+        theirs = [entry for entry in entries if Path(entry).resolve() != OUR_PACKAGES]
+        environment["PYTHONPATH"] = os.pathsep.join(theirs)
+    if host.work_dir:  # forks' scripts leave it on the path, and their agents import from it
+        prepend(environment, "PYTHONPATH", host.work_dir)
     for variable, (folder, _, _) in ROOTS.items():
         if root := os.environ.get(variable):
+            environment[variable] = str(Path(root).resolve())  # the working folder may differ
             prepend(environment, "PYTHONPATH", Path(root, folder).resolve())
     return environment
 
@@ -49,11 +78,12 @@ def source_has(path: Path, pattern: str) -> bool:
     return path.is_file() and bool(re.search(pattern.encode(), path.read_bytes(), re.M))
 
 
-def rules() -> Rules:
-    """Whose rules the checkout applies. None of them states its version."""
-    if bench2drive.is_evaluator(leaderboard_file(EVALUATOR)):
+def rules(script: Path | None = None) -> Rules:
+    """Whose rules the checkout applies, or began with. None of them states its version."""
+    script = script or leaderboard_file(EVALUATOR)
+    if source_has(script, f"{SERVER_SCRIPT}|TickRuntimeError"):
         return Rules.BENCH2DRIVE
-    if source_has(leaderboard_file(EVALUATOR), "--trafficManagerPort"):
+    if source_has(script, "--trafficManagerPort"):
         return Rules.V1
     statistics = leaderboard_file("leaderboard/utils/statistics_manager.py")
     return Rules.V2_0 if source_has(statistics, "PENALTY_PERC_DICT") else Rules.V2_1
@@ -73,13 +103,12 @@ def fingerprint() -> str:
 
 
 def evaluator_command(
+    host: Host,
+    script: Path,
     arguments: list[str],
     server_is_running: bool = True,
-    witness_folder: Path | None = None,
-    video: bool = False,
+    supervision: Supervision | None = None,
 ) -> list[str]:
     """Only Bench2Drive's evaluator can start a server that is not running."""
-    folder = str(witness_folder) if witness_folder else None
-    options = {"server_is_running": server_is_running, "witness_folder": folder, "video": video}
-    script = leaderboard_file(EVALUATOR)
-    return module_command("evaluation.launcher", json.dumps(options), script, *arguments)
+    options = json.dumps({"server_is_running": server_is_running, "supervision": supervision})
+    return hosted_command(host.python, "launcher", options, script, *arguments)

@@ -29,13 +29,14 @@ def module_command(module: str, *arguments: object) -> list[str]:
 
 @contextlib.contextmanager
 def child(
-    command: list[str], log: Path, environment: Mapping[str, str]
+    command: list[str], log: Path, environment: Mapping[str, str], cwd: Path | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Run a command in a process group of its own, and end the whole group on leaving."""
     with log.open("wb") as output:
         process = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", *command],
             env=environment,
+            cwd=cwd,
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,

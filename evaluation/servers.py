@@ -7,14 +7,14 @@ import subprocess
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import carla
 
-from evaluation.bench2drive import SERVER_SCRIPT
 from evaluation.guard import guarded_environment
+from evaluation.host import Host
+from evaluation.hosted.machine import SERVER_SCRIPT
 from evaluation.job import Address, Job, Run
 from evaluation.processes import LOOPBACK, ONE_THREAD, child, free_port, read_log
 from planner.errors import InputError
@@ -47,13 +47,13 @@ def ask(address: Address) -> Answer | None:
         return None
 
 
-def check_answer(answer: Answer, server: str, towns: Iterable[str] = ()) -> None:
+def check_answer(answer: Answer, server: str, host: Host, towns: Iterable[str] = ()) -> None:
     # A build from source gives a commit's hash, which says nothing.
     release = re.match(r"\d+\.\d+\.\d+", answer.version)
-    if release and not version("carla").startswith(release[0]):
+    if release and not host.client_version.startswith(release[0]):
         raise InputError(
-            f"{server} is CARLA {release[0]}, but the client is {version('carla')}. "
-            f"Run: pip install carla=={release[0]}"
+            f"{server} is CARLA {release[0]}, but the client is {host.client_version}. "
+            f"Run: {host.python} -m pip install carla=={release[0]}"
         )
     if missing := sorted(set(towns) - answer.towns):
         known = ", ".join(sorted(answer.towns))
@@ -161,7 +161,8 @@ class CarlaServer(_OwnServer):
     def start(self, job: Job) -> Generator[None, None, None]:
         def answers() -> bool:
             if answer := ask(self.address):
-                check_answer(answer, str(carla_script()), (r.town for r in self._run.routes))
+                towns = (route.town for route in self._run.routes)
+                check_answer(answer, str(carla_script()), self._run.host, towns)
             return bool(answer)
 
         if self.has_ended:

@@ -1,16 +1,21 @@
 """MP4 files that browsers play, and the video of a drive."""
 
+import json
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import av
 import cv2
 import numpy as np
 
-from evaluation.track import Tick
+from evaluation.hosted.notes import Tick
 
 WIDTH_PX, TALLEST_CAMERA_PX, BAR_HEIGHT_PX = 1152, 400, 44
-TICKS_PER_PICTURE, PICTURES_PER_S = 2, 10
+PICTURES_PER_S = 10  # of game time
 BACKGROUND, TEXT, GROOVE = (28, 24, 22), (235, 235, 235), (70, 65, 60)  # BGR
 PEDALS = {"throttle": (120, 220, 90), "brake": (90, 90, 255), "steer": (255, 190, 40)}
 FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -38,37 +43,28 @@ class VideoWriter:
         self._file.close()
 
 
-class DriveVideo:
-    """Any agent's cameras and controls, in game time, with what its `draw_decision` returns."""
+def drive_pictures(messages: BinaryIO) -> Iterator[np.ndarray]:
+    """The video's pictures, from what `hosted/filming.py` sends."""
+    pictures: dict[str, list[np.ndarray]] = {"camera": [], "decision": []}
+    for line in messages:
+        kind, values = json.loads(line)
+        if kind == "tick":
+            rows = [_side_by_side(pictures["camera"])] if pictures["camera"] else []
+            yield np.vstack([*map(_centred, rows + pictures["decision"]), _controls(Tick(*values))])
+            pictures = {"camera": [], "decision": []}
+        else:
+            pixels = np.frombuffer(messages.read(math.prod(values)), np.uint8)
+            pictures[kind].append(pixels.reshape(values))
 
-    def __init__(self, path: Path, agent: Any) -> None:
-        cameras = [spec for spec in agent.sensors() if spec["type"] == "sensor.camera.rgb"]
-        self._cameras = sorted(cameras, key=lambda spec: (spec["yaw"] + 180) % 360)
-        across = sum(spec["width"] / spec["height"] for spec in cameras) or 1.0
-        self._height_px = min(int(WIDTH_PX / across), TALLEST_CAMERA_PX)
-        self._draw_decision = getattr(agent, "draw_decision", None)
-        self._writer, self._ticks = VideoWriter(path, PICTURES_PER_S), 0
 
-    def pictures_in(self, data: dict[str, Any]) -> list[np.ndarray]:
-        """Call it before the agent, which may change its data."""
-        return [
-            cv2.resize(
-                data[spec["id"]][1][..., :3],
-                (self._height_px * spec["width"] // spec["height"], self._height_px),
-            )
-            for spec in self._cameras
-            if self._ticks % TICKS_PER_PICTURE == 0
-        ]
-
-    def add(self, tick: Tick, pictures: list[np.ndarray]) -> None:
-        if self._ticks % TICKS_PER_PICTURE == 0:
-            rows = [np.hstack(pictures)] if pictures else []
-            rows += [self._draw_decision()] if self._draw_decision else []
-            self._writer.add(np.vstack([*map(_centred, rows), _controls(tick)]))
-        self._ticks += 1
-
-    def close(self) -> None:
-        self._writer.close()
+def _side_by_side(cameras: list[np.ndarray]) -> np.ndarray:
+    across = sum(bgra.shape[1] / bgra.shape[0] for bgra in cameras)
+    height_px = min(int(WIDTH_PX / across), TALLEST_CAMERA_PX)
+    resized = [
+        cv2.resize(bgra, (height_px * bgra.shape[1] // bgra.shape[0], height_px))
+        for bgra in cameras
+    ]
+    return np.hstack(resized)[..., :3]
 
 
 def _centred(row: np.ndarray) -> np.ndarray:
@@ -89,3 +85,9 @@ def _controls(tick: Tick) -> np.ndarray:
         cv2.rectangle(bar, (left, 14), (left + 170, 30), GROOVE, -1)
         cv2.rectangle(bar, (zero, 14), (zero + round(value * full), 30), colour, -1)
     return bar
+
+
+if __name__ == "__main__":
+    with closing(VideoWriter(Path(sys.argv[1]), PICTURES_PER_S)) as writer:
+        for picture in drive_pictures(sys.stdin.buffer):
+            writer.add(picture)

@@ -4,21 +4,19 @@ import pytest
 from support import carla_pilot
 
 from evaluation import benchmarks, diagnosis, official, servers
+from evaluation.host import Host, find_host
 from evaluation.scoring.rules import Rules
 from planner.errors import InputError
-
-LIMIT = "if self.tick_count > 4000:\n    raise TickRuntimeError()\n"
 
 
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     """Has only the marks by which the real ones are told apart."""
 
-    def lay_out(evaluator="", statistics="", manager="", scenarios="class ParkingExit"):
+    def lay_out(evaluator="", statistics="", scenarios="class ParkingExit"):
         files = {
             official.EVALUATOR: evaluator,
             "leaderboard/utils/statistics_manager.py": statistics,
-            "leaderboard/scenarios/scenario_manager.py": manager,
             "srunner/scenarios/some.py": scenarios,
             "PythonAPI/carla/agents/navigation/__init__.py": "",
         }
@@ -51,7 +49,7 @@ def test_longest6_has_the_rules_of_2_0_under_either_stock_evaluator(checkout):
         ({}, "bench2drive", "needs its own evaluator"),
         ({"evaluator": "--trafficManagerPort"}, "longest6", "is leaderboard 1.0"),
         (
-            {"evaluator": "CarlaUE4.sh", "manager": LIMIT},
+            {"evaluator": "CarlaUE4.sh"},
             "bench2drive",
             "not the scenario_runner of",
         ),
@@ -60,15 +58,6 @@ def test_longest6_has_the_rules_of_2_0_under_either_stock_evaluator(checkout):
             "longest6",
             "after 200 s",
         ),
-        (
-            {
-                "evaluator": "CarlaUE4.sh",
-                "scenarios": "class VanillaNonSignalizedTurn",
-                "manager": f"# {LIMIT}",
-            },
-            "bench2drive",
-            "lost Bench2Drive's limit",
-        ),
     ],
 )
 def test_an_evaluator_that_would_give_another_score_is_refused(
@@ -76,15 +65,16 @@ def test_an_evaluator_that_would_give_another_score_is_refused(
 ):
     checkout(**layout)
     with pytest.raises(InputError, match=message):
-        diagnosis.check_evaluator() or benchmarks.rules_of(benchmark)
+        benchmarks.rules_of(benchmark, diagnosis.checked_evaluator(find_host()))
 
 
-def test_the_wrong_py_trees_and_the_wrong_client_get_their_fix(monkeypatch):
-    monkeypatch.setattr(diagnosis, "version", lambda name: "2.2.3")
+def test_the_wrong_py_trees_and_the_wrong_client_get_their_fix():
+    host = Host("/env/python", None, "3.7.16", "0.9.15", "2.2.3")
+    servers.check_answer(servers.Answer("0.9.15", set()), "the server", host)
     with pytest.raises(InputError, match=r"pip install py-trees==0\.8\.3"):
-        diagnosis.py_trees()
-    with pytest.raises(InputError, match=r"pip install carla==0\.9\.14"):
-        servers.check_answer(servers.Answer("0.9.14-dirty", set()), "the server")
+        diagnosis.py_trees(host)
+    with pytest.raises(InputError, match=r"/env/python -m pip install carla==0\.9\.16"):
+        servers.check_answer(servers.Answer("0.9.16-dirty", set()), "the server", host)
 
 
 def test_a_software_vulkan_driver_does_not_count(tmp_path, monkeypatch):

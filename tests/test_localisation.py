@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from planner.frames import EGO_HALF_WHEELBASE_M, Pose, wrap_angle
 from planner.gnss import GeoReference
 from planner.localisation import MotionTracker, PoseFilter, Readings
-from simulator.protocol.wire import CARLA_VERSION
+from simulator.releases import INSTALLED, release_of
 
 EQUATOR = GeoReference(0.0, 0.0)
 
@@ -28,8 +28,21 @@ def test_the_two_gnss_conventions_mirror_each_other():
 
 def test_one_convention_inverts_the_installed_client(town):
     fix = town.map.transform_to_geolocation(carla.Location(4000, -3000, 0))
-    to_world = EQUATOR.mercator_m if CARLA_VERSION == "0.9.15" else EQUATOR.transverse_m
+    to_world = EQUATOR.mercator_m if INSTALLED.version == "0.9.15" else EQUATOR.transverse_m
     assert to_world(fix.latitude, fix.longitude) == pytest.approx((4000, -3000), abs=0.01)
+
+
+def test_the_server_projects_as_each_release_does(town):
+    moved = carla.Map("Moved", town.opendrive.replace("+lat_0=0 +lon_0=0", "+lat_0=41.5 +lon_0=2"))
+    fix = moved.transform_to_geolocation(carla.Location(4000, -3000, 0))
+    assert INSTALLED.project((41.5, 2), 4000, -3000) == pytest.approx(
+        (fix.latitude, fix.longitude), abs=1e-9
+    )
+    for client, fix_deg in (
+        ("0.9.15", (-0.001796631, 0.000898315)),
+        ("0.9.16", (0.001797350, 0.000898675)),
+    ):
+        assert release_of(client).project((0, 0), 100, 200) == pytest.approx(fix_deg, abs=1e-9)
 
 
 @given(st.floats(-60, 60), st.floats(-170, 170), st.floats(-9e3, 9e3), st.floats(-9e3, 9e3))

@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stage import NORTHBOUND, run, spawn
 
-from simulator.protocol import dispatch, server, wire
+from simulator.protocol import dispatch, server
 from simulator.protocol.simulation import Simulation
+from simulator.releases import INSTALLED
 from simulator.towns import DEFAULT_TOWN, Towns
 from simulator.world.catalogue import BLUEPRINTS
 
@@ -69,7 +70,7 @@ def test_requests_are_answered_however_they_are_cut(sim, cuts):
     bounds = [0, *sorted(cuts), len(stream)]
     chunks = [stream[start:end] for start, end in itertools.pairwise(bounds)]
     assert replies_to(sim, chunks) == (
-        [[1, n, None, [[1, wire.CARLA_VERSION]]] for n in range(5)],
+        [[1, n, None, [[1, INSTALLED.version]]] for n in range(5)],
         False,
     )
 

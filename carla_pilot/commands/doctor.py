@@ -1,6 +1,4 @@
 import os
-import platform
-from importlib.metadata import version
 
 import typer
 
@@ -12,11 +10,15 @@ def doctor(
     benchmark: options.BenchmarkChoice = None,
     evaluator: options.EvaluatorChoice = None,
     server: options.Server = "embedded",
+    agent_python: options.AgentPython = None,
+    evaluator_file: options.EvaluatorFile = None,
+    work_dir: options.WorkDir = None,
 ) -> None:
     """Check what `eval` needs with these options, and all that is set up. Exits 1 on a fault."""
     try:
-        from carla_pilot.request import choose_evaluator, parse_server
+        from carla_pilot.request import choose_judge, implied_evaluator, parse_server
         from evaluation import diagnosis, official
+        from evaluation.host import find_host
         from evaluation.job import Address
     except ImportError as error:
         print(f"FAULT  {error}. Install carla-pilot again with pip, on Python 3.10 to 3.12.")
@@ -33,27 +35,34 @@ def doctor(
         verdicts.append(len(passed) == len(checks) or not is_needed)
         return len(passed) == len(checks)
 
+    def rules() -> str:
+        judge = choose_judge(benchmark, options.Evaluator.leaderboard, host, evaluator_file)
+        return ", but ".join(filter(None, (judge.rules.value, "; ".join(judge.rule_changes))))
+
     address, verdicts = parse_server(server), list[bool]()
-    if benchmark == options.Benchmark.bench2drive:
+    evaluator = implied_evaluator(evaluator, agent_python, evaluator_file)
+    host = find_host(agent_python, work_dir)
+    if evaluator_file:
+        official.prefer_fork(evaluator_file)
+    elif benchmark == options.Benchmark.bench2drive:
         official.prefer_bench2drive()
-    print(f"Python {platform.python_version()}, carla client {version('carla')}")
+    print(f"Python {host.python_version}, carla client {host.client_version}")
     show({"guard library": diagnosis.guard, "ports": diagnosis.ports})
     is_asked = evaluator == options.Evaluator.leaderboard or benchmark not in (None, "smoke")
     is_begun = any(map(os.environ.get, ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT")))
     print("\nThe official evaluator" + ("" if is_asked else ", which the built-in runner spares"))
-    if show(diagnosis.EVALUATOR_CHECKS, is_asked or is_begun):
-        chosen = options.Evaluator.leaderboard
-        checks = {"rules": lambda: str(choose_evaluator(benchmark, chosen)[1].value)}
-        show(checks | {"its imports": diagnosis.evaluator_imports})
+    if show(diagnosis.evaluator_checks(host), is_asked or is_begun):
+        script = (evaluator_file or official.leaderboard_file(official.EVALUATOR)).resolve()
+        show({"rules": rules, "its imports": lambda: diagnosis.evaluator_imports(host, script)})
     if isinstance(address, Address):
         print()
-        show({"server": lambda: diagnosis.running_server(address, [])})
+        show({"server": lambda: diagnosis.running_server(address, host, [])})
     else:
         print(
             "\nUnreal CARLA" + ("" if address == "carla" else ", which the embedded server spares")
         )
         unreal = {
-            "CARLA": diagnosis.carla_script,
+            "CARLA": lambda: diagnosis.carla_script(host),
             "Vulkan": diagnosis.vulkan,
             "user": diagnosis.user,
         }

@@ -23,11 +23,18 @@ def evaluate(
         str, Option(help="learned, blind, expert, or a leaderboard agent's file.")
     ] = "learned",
     agent_config: Annotated[str, Option(help="Given to an agent file's setup().")] = "",
+    agent_python: options.AgentPython = None,
+    track: Annotated[
+        options.Track | None,
+        Option(case_sensitive=False, help="The agent must declare it.", show_default="the agent's"),
+    ] = None,
     weights: options.Weights = None,
     without: Annotated[
         list[Part] | None, Option(help="Drive the policy without this, to see what it is worth.")
     ] = None,
     evaluator: options.EvaluatorChoice = None,
+    evaluator_file: options.EvaluatorFile = None,
+    work_dir: options.WorkDir = None,
     server: options.Server = "embedded",
     maps: options.Maps = None,
     gpu: options.Gpus = None,
@@ -60,7 +67,7 @@ def evaluate(
     elif agent == "expert":
         drive(run, request, _expert(agent_config, video))
     else:
-        drive(run, request, _agent_file(run.agent_file, agent_config))
+        drive(run, request, _agent_file(run.agent_file, agent_config, work_dir or Path()))
 
 
 def _policy(agent: str, weights: Path, without: tuple[Part, ...], video: bool) -> "Driver":
@@ -99,13 +106,14 @@ def _expert(config: str, video: bool) -> "Driver":
     )
 
 
-def _agent_file(path: Path, config: str) -> "Driver":
+def _agent_file(path: Path, config: str, work_dir: Path) -> "Driver":
     import os
 
     from carla_pilot.driving import Driver, sha256
 
     # Agents name their weights here: as a file, a folder, or several joined by `+`.
-    named = [Path(part) for part in {config, *config.split("+")} if os.path.exists(part)]  # noqa: PTH110
+    parts = [work_dir / part for part in {config, *config.split("+")} if part]
+    named = [part for part in parts if os.path.exists(part)]  # noqa: PTH110
     files = [part for part in named if part.is_file()]
     files += [f for part in named for f in part.glob("*") if f.suffix in WEIGHTS_SUFFIXES]
     description = {

@@ -18,6 +18,9 @@ def sim(
     host: Annotated[
         str, Option(help="The address to listen on. Whoever can reach it can control the server.")
     ] = LOOPBACK,
+    client: Annotated[
+        str | None, Option(help="The clients' version: 0.9.15 or 0.9.16.", show_default="ours")
+    ] = None,
 ) -> None:
     """Run the embedded server alone, for any CARLA client."""
     import asyncio
@@ -25,9 +28,11 @@ def sim(
     from simulator.protocol.server import Server
     from simulator.protocol.simulation import Simulation
     from simulator.protocol.warm_up import warm_up
+    from simulator.releases import INSTALLED, release_of
 
     if not host:
         raise InputError("--host is empty. Give an address, or leave it out for loopback.")
-    server = Server(Simulation(Towns(options.map_folders(maps)), town, seed))
+    release = release_of(client) if client else INSTALLED
+    server = Server(Simulation(Towns(options.map_folders(maps)), town, seed, release))
     warm_up()
     asyncio.run(server.serve(host, port, lambda at: print(f"Listening on {host}:{at}", flush=True)))

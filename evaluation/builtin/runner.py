@@ -18,8 +18,9 @@ from evaluation.builtin.tracing import trace
 from evaluation.builtin.traffic import Traffic
 from evaluation.builtin.weather import weather_at
 from evaluation.guard import require_guard
+from evaluation.hosted.notes import note_declared_track
+from evaluation.hosted.witness import Witness
 from evaluation.job import Assignment
-from evaluation.witness import Witness
 from planner.errors import InputError
 
 TICK_S = 0.05
@@ -118,7 +119,7 @@ class RouteRunner:
         playing: list[Iterator[None]] = []
         shared, mounted = self._set_up_agent()
         line = (waypoint.transform for waypoint in self._route.waypoints)
-        Witness(task.folder, self._ego, line, task.video).watch(self._agent)
+        Witness(task.folder, self._ego, line).watch(self._agent, task.video_encoder)
         for _ in range(WARM_UP_TICKS):
             self._world.tick()
         tick = 0
@@ -127,7 +128,7 @@ class RouteRunner:
             frame = self._world.tick()
             shared.on_tick(self._world.get_snapshot().timestamp)
             stage.ego = ego = self._referee.look(tick * TICK_S)
-            data = mounted.read(frame)
+            data = mounted.read(frame, stage.ego.time_s)
             stage.traffic.update(ego)
             with _blame_agent(results.AGENT_CRASHED):
                 stage.control = self._agent.run_step(data, ego.time_s)
@@ -154,7 +155,10 @@ class RouteRunner:
             give_plan(self._agent, self._town, self._route)
             self._agent.setup(task.agent_config)
             specs = self._agent.sensors()
-            self._sensor_names = sensors.validate(specs)
+            track = note_declared_track(task.folder, getattr(self._agent, "track", "SENSORS"))
+            if task.track not in (None, track):
+                raise sensors.InvalidSensorsError(f"the agent declares the {track} track")
+            self._sensor_names = sensors.validate(specs, track)
             return shared, sensors.MountedSensors(self._world, self._ego, specs, self._noise_seed)
 
     def _spawn_ego(self) -> carla.Vehicle:

@@ -11,14 +11,18 @@ import numpy as np
 Spec = dict[str, Any]
 TIMEOUT_S = 120.0
 MOUNT_RADIUS_M = 3.0
-# For each type: how many the SENSORS track allows, and its name in a results file.
+MAP_SENSOR, SPEEDOMETER = "sensor.opendrive_map", "sensor.speedometer"
+TRACKS = ("SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER")
+QUALIFIER_LIMITS = {"sensor.camera.rgb": 4, "sensor.lidar.ray_cast": 1, "sensor.other.radar": 2}
+# For each type: how many the MAP track allows, and its name in a results file.
 ALLOWED = {
     "sensor.camera.rgb": (8, "carla_camera"),
     "sensor.lidar.ray_cast": (2, "carla_lidar"),
     "sensor.other.radar": (4, "carla_radar"),
     "sensor.other.gnss": (1, "carla_gnss"),
     "sensor.other.imu": (1, "carla_imu"),
-    "sensor.speedometer": (1, "carla_speedometer"),
+    SPEEDOMETER: (1, "carla_speedometer"),
+    MAP_SENSOR: (1, "carla_opendrive_map"),
 }
 FIXED_ATTRIBUTES: dict[str, dict[str, float]] = {
     "sensor.lidar.ray_cast": {
@@ -50,14 +54,19 @@ class InvalidSensorsError(Exception):
     pass
 
 
-def validate(specs: list[Spec]) -> list[str]:
-    """Apply the SENSORS track's rules, and return the sensors' names for the results file."""
+def validate(specs: list[Spec], track: str = "SENSORS") -> list[str]:
+    """Apply the track's rules, and return the sensors' names for the results file."""
+    if track not in TRACKS:
+        raise InvalidSensorsError(f"the leaderboard has no track {track}")
+    limits = {kind: limit for kind, (limit, _) in ALLOWED.items()}
+    limits |= QUALIFIER_LIMITS if track.endswith("_QUALIFIER") else {}
+    limits |= {MAP_SENSOR: 0} if track == "SENSORS" else {}  # the leaderboard's qualifier has it
     for sensor_id, count in Counter(spec["id"] for spec in specs).items():
         if count > 1:
             raise InvalidSensorsError(f"more than one sensor has the id {sensor_id}")
     for kind, count in Counter(spec["type"] for spec in specs).items():
-        if count > (limit := ALLOWED.get(kind, (0, ""))[0]):
-            raise InvalidSensorsError(f"the SENSORS track allows {limit} of {kind}, not {count}")
+        if count > (limit := limits.get(kind, 0)):
+            raise InvalidSensorsError(f"the {track} track allows {limit} of {kind}, not {count}")
     for spec in specs:
         if math.hypot(*(spec.get(axis, 0.0) for axis in "xyz")) > MOUNT_RADIUS_M:
             raise InvalidSensorsError(
@@ -71,19 +80,25 @@ class MountedSensors:
         self, world: carla.World, ego: carla.Vehicle, specs: list[Spec], seed: int
     ) -> None:
         self._ego = ego
-        self._speedometers = [spec["id"] for spec in specs if spec["type"] == "sensor.speedometer"]
+        self._speedometers = [spec["id"] for spec in specs if spec["type"] == SPEEDOMETER]
+        self._map_spec = next((spec for spec in specs if spec["type"] == MAP_SENSOR), None)
+        self._opendrive = world.get_map().to_opendrive() if self._map_spec else ""
+        self._map_due_s = 0.0
         self._queues: dict[str, Queue[tuple[int, Any]]] = {}
         self.actors: list[carla.Sensor] = []
         for spec in specs:
-            if spec["id"] not in self._speedometers:
+            if spec["type"] not in (SPEEDOMETER, MAP_SENSOR):
                 self._mount(world, spec, seed)
 
-    def read(self, frame: int) -> dict[str, tuple[int, Any]]:
-        """Every sensor's data for exactly this frame."""
+    def read(self, frame: int, time_s: float) -> dict[str, tuple[int, Any]]:
+        """Every sensor's data for exactly this frame. The map comes only at its own frequency."""
         speed_mps = self._ego.get_velocity().dot(self._ego.get_transform().get_forward_vector())
         data: dict[str, tuple[int, Any]] = {
             i: (frame, {"speed": speed_mps}) for i in self._speedometers
         }
+        if self._map_spec and time_s >= self._map_due_s:
+            data[self._map_spec["id"]] = (frame, {"opendrive": self._opendrive})
+            self._map_due_s = time_s + 1 / self._map_spec["reading_frequency"]
         for sensor_id, queue in self._queues.items():
             while (reading := queue.get(timeout=TIMEOUT_S))[0] != frame:
                 pass

@@ -14,6 +14,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evaluation import track
+from evaluation.hosted.notes import LINE_FILE, VIDEO_FILE, Tick
 from evaluation.report.reasons import PHRASES, Event, events_of
 from evaluation.report.route_map import SIZE_PX, RouteMap, route_map
 from evaluation.results import INFRACTION_LABELS
@@ -75,16 +76,16 @@ class Section:
     def _entry(self, drive: Drive) -> Entry:
         keypoints_m = next((r.keypoints_m for r in self.routes if r.id == drive.key[0]), [])
         line_m, video = np.reshape(keypoints_m, (-1, 3))[:, :2], None
-        ticks = np.zeros((0, len(track.Tick._fields)))
+        ticks = np.zeros((0, len(Tick._fields)))
         folder = self.run.sources[drive.key].parent / drive.folder
-        if drive.folder and (folder / track.LINE_FILE).exists():
+        if drive.folder and (folder / LINE_FILE).exists():
             try:
                 line_m, ticks = track.read_line_m(folder), track.read_track(folder)
             except (ValueError, TypeError) as error:
                 raise InputError(
                     f"The track in {folder} is damaged: {first_fault(error)}"
                 ) from error
-            video = folder / track.VIDEO_FILE if (folder / track.VIDEO_FILE).exists() else None
+            video = folder / VIDEO_FILE if (folder / VIDEO_FILE).exists() else None
         events = events_of(drive, ticks, line_m)
         return Entry(drive, events, route_map(line_m, ticks[:, track.POSITION], events), video)
 

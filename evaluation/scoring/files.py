@@ -27,6 +27,7 @@ class Declaration(Foreign):
     agent: str
     route_ids: list[str]
     repetitions: int = Field(ge=1, le=10_000)
+    rule_changes: list[str] = Field(default_factory=list)
 
 
 class _Checkpoint(Foreign):

@@ -46,6 +46,7 @@ class Drive(Foreign):
     # Ours.
     scenario_types: tuple[str, ...] = ()
     skipped_scenarios: int = 0
+    track: str = ""
     comfort: float | None = None
     folder: str = Field("", pattern=r"^(routes/\d+)?$")
 

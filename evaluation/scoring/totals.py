@@ -26,6 +26,8 @@ class Totals:
     """`score --json` prints this, so docs/scoring.md describes every field."""
 
     rules: str
+    rule_changes: list[str]
+    track: str | None
     server: str
     routes: int
     scored_over: str
@@ -77,6 +79,8 @@ def total(
     score_interval, success_interval = intervals(run)
     return Totals(
         rules=" or ".join(rules.value for rules in run.rules),
+        rule_changes=run.run.rule_changes if run.run else [],
+        track=" and ".join(sorted({drive.track for drive in drives} - {""})) or None,
         server=run.run.server if run.run else UNKNOWN_SERVER,
         routes=run.planned,
         scored_over=run.basis,
@@ -103,6 +107,10 @@ def total(
     )
 
 
+def changed_rules_note(rules: str, changes: list[str]) -> str:
+    return f"The evaluator is a fork, and its scores are not {rules} scores: {'; '.join(changes)}."
+
+
 def _mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
@@ -126,7 +134,9 @@ def _comfort_of(drive: Drive, metric_files: Mapping[str, Path]) -> float | None:
 def _notes(run: JoinedRun, undecided: int, with_comfort: int) -> list[str]:
     driven = [drive for drive in run.drives.values() if not drive.was_cut_short]
     odd = [drive.route_id for drive in driven if breaks(drive, run.rules[0])]
+    changes = run.run.rule_changes if run.run else []
     notes = {
+        changed_rules_note(run.rules[0].value, changes): changes,
         "Scores on the embedded server are not CARLA scores.": run.run
         and run.run.server == "embedded",
         f"{run.left_out} records are of other routes, and are left out.": run.left_out,

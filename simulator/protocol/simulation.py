@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from simulator.errors import SimulatorError
 from simulator.protocol import wire
 from simulator.protocol.world_state import WorldState
+from simulator.releases import INSTALLED, Release
 from simulator.scene.scene import Scene
 from simulator.sensors.base import Moment, Sensor
 from simulator.towns import Towns
@@ -43,8 +44,11 @@ class Settings(NamedTuple):
 
 
 class Simulation:
-    def __init__(self, towns: Towns, first_town: str, seed: int = 0) -> None:
+    def __init__(
+        self, towns: Towns, first_town: str, seed: int = 0, release: Release = INSTALLED
+    ) -> None:
         self.towns, self._seed = towns, seed
+        self.release = release
         self.settings = Settings()
         self.frame = 0
         self.episode_id = time.time_ns() // 1000
@@ -67,7 +71,7 @@ class Simulation:
     def describe(self, actor: Actor) -> wire.Wire:
         is_sensor = isinstance(actor, Sensor)
         token = wire.stream_token(actor.id, self.stream_port) if is_sensor else b""
-        return wire.encode_actor(actor, token)
+        return wire.encode_actor(actor, self.release, token)
 
     def read_town(self, name: str) -> Town:
         name = name.rpartition("/")[2]
@@ -91,7 +95,7 @@ class Simulation:
         self.frame += 1
         self.world.advance(self.settings.dt_s)
         state = self._state.encode(self.episode_id, self.settings.dt_s, bool(change))
-        self._world_message = self._message(wire.WORLD_STATE_TYPE, Pose(), state)
+        self._world_message = self._message(self.release.world_state_type, Pose(), state)
         for actor in self.world.loose_actors.values():
             if isinstance(actor, Sensor):
                 actor.advance(self.settings.dt_s)
@@ -123,7 +127,7 @@ class Simulation:
         sensor = self.world.actors.get(stream_id)
         if not isinstance(sensor, Sensor) or not sensor.is_due:
             return []
-        payloads = sensor.measure(Moment(self.world, self.scene, self.settings.dt_s))
+        payloads = sensor.measure(Moment(self.world, self.scene, self.settings.dt_s, self.release))
         return [self._message(sensor.stream_type, sensor.tick_pose, p) for p in payloads]
 
     def _message(self, kind: int, pose: Pose, payload: bytes) -> bytes:

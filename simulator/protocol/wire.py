@@ -1,9 +1,9 @@
 """The layouts of CARLA's messages, as the released 0.9.15 and 0.9.16 clients read them."""
 
 import struct
-from importlib.metadata import version
 from typing import Any
 
+from simulator.releases import Release
 from simulator.world.actors import Actor
 from simulator.world.blueprint import Blueprint, Value
 from simulator.world.catalogue import BLUEPRINTS, PAINTS
@@ -11,9 +11,6 @@ from simulator.world.pose import Pose
 
 Wire = list[Any]  # a msgpack array: a struct's fields in order
 
-# A client never says which version it is, so the server speaks that of the installed wheel.
-CARLA_VERSION = version("carla")
-WORLD_STATE_TYPE, FIRST_ATTRIBUTE_TYPE = {"0.9.15": (16, 0), "0.9.16": (17, 1)}[CARLA_VERSION]
 WORLD_STREAM = 0x7FFFFFFF  # a sensor's stream has its actor's id
 
 _TOKEN = struct.Struct("<IHBB16x")
@@ -47,24 +44,27 @@ def default_attributes(blueprint: Blueprint) -> dict[str, Value]:
     return {**blueprint.fixed, "role_name": "default", **blueprint.settable}
 
 
-def _attribute_type(name: str, value: Value) -> int:
+def _attribute_type(name: str, value: Value, release: Release) -> int:
     kind = 4 if name == "color" else (bool, int, float, str).index(type(value))
-    return FIRST_ATTRIBUTE_TYPE + kind
+    return release.first_attribute_type + kind
 
 
-def encode_blueprint(blueprint: Blueprint) -> Wire:
+def encode_blueprint(blueprint: Blueprint, release: Release) -> Wire:
     attributes = []
     for name, value in default_attributes(blueprint).items():
         text, settable = attribute_text(value), name not in blueprint.fixed
         recommended = PAINTS if name == "color" else [text]
-        attributes.append([name, _attribute_type(name, value), text, recommended, settable, False])
+        kind = _attribute_type(name, value, release)
+        attributes.append([name, kind, text, recommended, settable, False])
     type_id = blueprint.type_id
     return [_UIDS[type_id], type_id, type_id.replace(".", ","), attributes]
 
 
-def encode_actor(actor: Actor, token: bytes = b"") -> Wire:
+def encode_actor(actor: Actor, release: Release, token: bytes = b"") -> Wire:
     blueprint, defaults = actor.blueprint, default_attributes(actor.blueprint)
-    attributes = [[k, _attribute_type(k, defaults[k]), v] for k, v in actor.attributes.items()]
+    attributes = [
+        [k, _attribute_type(k, defaults[k], release), v] for k, v in actor.attributes.items()
+    ]
     description = [_UIDS.get(blueprint.type_id, 0), blueprint.type_id, attributes]
     parent_id = actor.parent.id if actor.parent else 0
     tags = bytes([blueprint.semantic_tag])

@@ -17,7 +17,7 @@ SHORTEST_STEP_S, LONGEST_STEP_S = 0.001, 1.0
 
 
 def version(sim: Simulation) -> str:
-    return wire.CARLA_VERSION
+    return sim.release.version
 
 
 def get_episode_info(sim: Simulation) -> Wire:
@@ -71,7 +71,7 @@ def get_required_files(sim: Simulation, folder: str) -> Wire:
 
 
 def get_actor_definitions(sim: Simulation) -> Wire:
-    return [wire.encode_blueprint(blueprint) for blueprint in BLUEPRINTS.values()]
+    return [wire.encode_blueprint(blueprint, sim.release) for blueprint in BLUEPRINTS.values()]
 
 
 def get_spectator(sim: Simulation) -> Wire:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.errors import SimulatorError
+from simulator.releases import INSTALLED, Release
 from simulator.scene.scene import Scene
 from simulator.world.actors import Actor
 from simulator.world.world import World
@@ -19,6 +20,7 @@ class Moment:
     world: World
     scene: Scene
     dt_s: float
+    release: Release = INSTALLED
 
 
 class Sensor(Actor):

@@ -10,8 +10,9 @@ class CollisionSensor(Sensor):
     stream_type = 0
 
     def measure(self, moment: Moment) -> list[bytes]:
+        release = moment.release
         return [
-            msgpack.packb([encode_actor(actor), encode_actor(other), impulse_ns])
+            msgpack.packb([encode_actor(actor, release), encode_actor(other, release), impulse_ns])
             for actor, other, impulse_ns in moment.world.contacts
             if actor is self.parent
         ]

@@ -20,11 +20,11 @@ class Gnss(Sensor):
         self._stddev = [self.number(f"noise_{axis}_stddev", 0) for axis in axes]
 
     def measure(self, moment: Moment) -> list[bytes]:
-        # The wheel's own projection, so each client version gets its own convention.
-        location = carla.Location(*self.tick_pose.values()[:3])
-        fix = moment.world.town.map.transform_to_geolocation(location)
+        origin = moment.world.town.map.transform_to_geolocation(carla.Location())
+        x_m, y_m, z_m = self.tick_pose.values()[:3]
+        fix_deg = moment.release.project((origin.latitude, origin.longitude), x_m, y_m)
         error = self.noise_source().normal(self._bias, self._stddev)
-        return [msgpack.packb((error + (fix.latitude, fix.longitude, fix.altitude)).tolist())]
+        return [msgpack.packb((error + (*fix_deg, origin.altitude + z_m)).tolist())]
 
 
 class Imu(Sensor):

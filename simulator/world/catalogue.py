@@ -58,7 +58,7 @@ def _vehicle(
 def _walker(number: int) -> Blueprint:
     age = "child" if number in CHILD_SIZES_M else "adult"
     half_size_m = _halved(CHILD_SIZES_M.get(number, ADULT_SIZE_M))
-    fixed: dict[str, Value] = {"age": age, "generation": 2}
+    fixed: dict[str, Value] = {"age": age, "gender": "other", "generation": 2}
     settable = {"is_invincible": True}
     return Blueprint(f"walker.pedestrian.{number:04}", "walker", half_size_m, fixed, settable)
 
