@@ -1,13 +1,14 @@
 """Takes snapshots through a client of its own, so the expert needs nothing from the evaluator."""
 
 import math
+import sys
 import time
 from functools import partial
-from importlib import import_module
 from typing import NamedTuple
 
 import carla
 import numpy as np
+from scipy.spatial import KDTree
 
 from agent.base import pose_of
 from agent.sensor_path import DenseRoute
@@ -20,6 +21,7 @@ from planner.target_points import RoadOption
 
 TIMEOUT_S = 60.0
 RANGE_M, RANGE_S, DEEPEST_M = 75.0, 7.0, 15.0  # a fast car matters from farther off
+SIGNALS_WITHIN_M = 300.0  # of the route: a farther light holds no car that could reach it soon
 PAST_GOAL_M = 60
 TRIGGER_TO_LINE_M, LONGEST_TRIGGER_TO_JUNCTION_M = 3.0, 12.0
 KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
@@ -50,14 +52,20 @@ def _is_near(actor: carla.ActorSnapshot, here: carla.Location) -> bool:
     return bool(there.distance(here) < range_m and here.z - there.z < DEEPEST_M)
 
 
+def _client(address: tuple[str, int] | None) -> carla.Client:
+    """The evaluator's where it has one, since another client parses the whole map again."""
+    provider = sys.modules.get("srunner.scenariomanager.carla_data_provider")
+    if provider and (shared := provider.CarlaDataProvider.get_client()):
+        return shared
+    assert address  # leaderboard 1.0 and the autopilot forks give none, but do share their client
+    client = carla.Client(*address, 1)
+    client.set_timeout(TIMEOUT_S)
+    return client
+
+
 class WorldReader:
     def __init__(self, address: tuple[str, int] | None, route: DenseRoute) -> None:
-        if address:
-            self._client = carla.Client(*address, 1)
-            self._client.set_timeout(TIMEOUT_S)
-        else:  # leaderboard 1.0 and the autopilot forks do not say where their server is
-            provider = import_module("srunner.scenariomanager.carla_data_provider")
-            self._client = provider.CarlaDataProvider.get_client()
+        self._client = _client(address)
         self._world = self._client.get_world()
         self.map = self._world.get_map()
         beyond_m = self._past_goal(route.points_m[-1])
@@ -66,7 +74,10 @@ class WorldReader:
             np.vstack([route.points_m, *beyond_m]), options, partial(lane_at, self.map)
         )
         self._lanes = LaneReader(self.map)
-        self._shapes: dict[int, _Shape | None] = {}
+        self._route_tree = KDTree(self.line.points_m[:, :2])
+        self._shapes: dict[int, _Shape | None] = {}  # of every actor met, if it has a body
+        self._loose_ids: list[int] = []  # of those still there, but for the town's signals
+        self._signal_count = 0
         self._signals: list[tuple[StopLine, carla.Actor]] = []
         self.ego: carla.Actor = None
         self.frame = 0  # of the last snapshot
@@ -74,14 +85,17 @@ class WorldReader:
     def snapshot(self, frame: int) -> Snapshot:
         state = self._state_at(frame)
         self.frame = state.frame
-        self._meet([actor.id for actor in state if actor.id not in self._shapes])
+        self._loose_ids = [actor_id for actor_id in self._loose_ids if state.has_actor(actor_id)]
+        # A large town has thousands of signals, so all actors are read only when one is new.
+        if len(state) != len(self._loose_ids) + self._signal_count:
+            self._meet(sorted(actor.id for actor in state if actor.id not in self._shapes))
         if self.ego is None:
             raise RuntimeError("the expert found no vehicle with the role name 'hero'")
         ego_state = state.find(self.ego.id)
         here = ego_state.get_transform().location
         others = [
             self._body(actor)
-            for actor in state
+            for actor in map(state.find, self._loose_ids)
             if self._shapes[actor.id] and actor.id != self.ego.id and _is_near(actor, here)
         ]
         lines = [
@@ -93,7 +107,7 @@ class WorldReader:
         return Snapshot(self._body(ego_state), others, lines, self.ego.get_speed_limit() / 3.6)
 
     def _state_at(self, frame: int) -> carla.WorldSnapshot:
-        # This client has its own stream, which may be a moment behind the evaluator's.
+        # A client of our own has its own stream, which may be a moment behind the evaluator's.
         deadline_s = time.monotonic() + TIMEOUT_S
         while (state := self._world.get_snapshot()).frame < frame:
             if time.monotonic() > deadline_s:
@@ -104,12 +118,12 @@ class WorldReader:
     def _meet(self, new_ids: list[int]) -> None:
         self._shapes |= dict.fromkeys(new_ids)
         for actor in self._world.get_actors(new_ids) if new_ids else ():
-            if actor.type_id in ("traffic.traffic_light", "traffic.stop"):
-                self._signals += [(line, actor) for line in self._stop_lines(actor)]
-                self._signals.sort(key=lambda entry: entry[0].along_m)
-                if actor.type_id == "traffic.traffic_light":
-                    self._lanes.add_light(actor)
-            elif kind := KINDS.get(actor.type_id.split(".")[0]):
+            if actor.type_id.startswith("traffic."):
+                self._signal_count += 1
+                self._meet_signal(actor)
+                continue
+            self._loose_ids.append(actor.id)
+            if kind := KINDS.get(actor.type_id.split(".")[0]):
                 attributes, box = actor.attributes, actor.bounding_box
                 kind = "bicycle" if attributes.get("base_type") == "bicycle" else kind
                 self._shapes[actor.id] = _Shape(
@@ -121,6 +135,17 @@ class WorldReader:
                 )
                 if attributes.get("role_name") == "hero":
                     self.ego = actor
+
+    def _meet_signal(self, signal: carla.Actor) -> None:
+        if signal.type_id not in ("traffic.traffic_light", "traffic.stop"):
+            return
+        place = signal.get_location()
+        if self._route_tree.query((place.x, place.y))[0] > SIGNALS_WITHIN_M:
+            return
+        self._signals += [(line, signal) for line in self._stop_lines(signal)]
+        self._signals.sort(key=lambda entry: entry[0].along_m)
+        if signal.type_id == "traffic.traffic_light":
+            self._lanes.add_light(signal)
 
     def _body(self, actor: carla.ActorSnapshot) -> Body:
         shape, transform, velocity = (
