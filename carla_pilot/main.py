@@ -1,6 +1,7 @@
 """Registers the commands, and turns bad input into one message."""
 
 import errno
+import gc
 import signal
 import sys
 
@@ -22,6 +23,7 @@ from carla_pilot.commands import (
     train,
     view,
 )
+from evaluation.hosted.large_towns import ALLOCATIONS_PER_COLLECTION
 from planner.errors import REFUSED_EXIT_CODE, InputError
 from simulator.errors import SimulatorError
 
@@ -50,6 +52,7 @@ app.command(context_settings=PASS_THROUGH)(leaderboard.leaderboard)
 
 
 def main() -> None:
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     # Leave through the same clean-up as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

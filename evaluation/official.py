@@ -11,6 +11,7 @@ from evaluation.guard import guarded_environment, prepend
 from evaluation.host import Host, hosted_command
 from evaluation.hosted.launcher import Supervision
 from evaluation.hosted.machine import SERVER_SCRIPT
+from evaluation.processes import PLANNER_CACHE
 from evaluation.scoring.rules import Rules
 from planner.errors import InputError
 
@@ -110,5 +111,9 @@ def evaluator_command(
     supervision: Supervision | None = None,
 ) -> list[str]:
     """Only Bench2Drive's evaluator can start a server that is not running."""
-    options = json.dumps({"server_is_running": server_is_running, "supervision": supervision})
-    return hosted_command(host.python, "launcher", options, script, *arguments)
+    options = {
+        "server_is_running": server_is_running,
+        "cache": str(PLANNER_CACHE),
+        "supervision": supervision,
+    }
+    return hosted_command(host.python, "launcher", json.dumps(options), script, *arguments)

@@ -10,6 +10,10 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
+PLANNER_CACHE = user_cache_path("carla-pilot") / "planners"
+BYTECODE_CACHE = PLANNER_CACHE.with_name("bytecode")
 LOOPBACK = "127.0.0.1"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 UNCLAIMED_PORTS = range(10_000, 32_000, 4)  # below those that Linux gives to outgoing connections
@@ -35,7 +39,7 @@ def child(
     with log.open("wb") as output:
         process = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", *command],
-            env=environment,
+            env=_keeping_bytecode(environment),
             cwd=cwd,
             stdin=subprocess.PIPE,
             stdout=output,
@@ -48,6 +52,14 @@ def child(
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+def _keeping_bytecode(environment: Mapping[str, str]) -> dict[str, str]:
+    """Containers often forbid .pyc files beside the source. Compiling costs seconds a route."""
+    kept = dict(environment)
+    if kept.pop("PYTHONDONTWRITEBYTECODE", None):
+        kept.setdefault("PYTHONPYCACHEPREFIX", str(BYTECODE_CACHE))
+    return kept
 
 
 def is_free(port: int) -> bool:

@@ -1,6 +1,8 @@
-"""Times whole commands, as a user runs them, on the smoke routes."""
+"""Times whole commands, as a user runs them, on the smoke routes and in a large town."""
 
 import json
+import os
+import resource
 import statistics
 import subprocess
 import time
@@ -11,6 +13,7 @@ from evaluation import results
 from evaluation.processes import module_command
 
 TIMEOUT_S, RECORDS = 1800, 2200
+TOWN12_ROUTE = 1711  # the first of Bench2Drive's
 
 
 def _seconds(*arguments: object) -> float:
@@ -29,6 +32,35 @@ def _drive(command: str, out: Path, *arguments: object) -> tuple[float, float, f
     wall_s = _seconds(command, "--out", out, *arguments)
     meta = json.loads((out / "results.json").read_bytes())["_checkpoint"]["global_record"]["meta"]
     return wall_s, meta["duration_system"], meta["duration_game"]
+
+
+def _large_town(folder: Path, name: str, *arguments: object) -> dict[str, float]:
+    """The expert on one route, once a first drive has filled the caches."""
+    _drive("eval", folder / f"{name}-cold", "--agent=expert", *arguments)
+    before_s = _children_cpu_s()
+    wall_s, _, game_s = _drive("eval", folder / name, "--agent=expert", *arguments)
+    return {
+        f"{name}_game_s": game_s,
+        f"{name}_wall_s": wall_s,
+        f"{name}_cpu_s": _children_cpu_s() - before_s,
+    }
+
+
+def _children_cpu_s() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def measure_large_town() -> dict[str, float]:
+    """Under the built-in runner, and under Bench2Drive's evaluator if the user has it."""
+    with TemporaryDirectory() as name:
+        folder, routes = Path(name), Path(name, "routes.xml")
+        _seconds("routes", "--town=Town12", "--count=1", "--length=200", "--out", routes)
+        figures = _large_town(folder, "town12", "--routes", routes)
+        if os.environ.get("BENCH2DRIVE_ROOT"):
+            route = ("--benchmark=bench2drive", f"--routes-subset={TOWN12_ROUTE}")
+            figures |= _large_town(folder, f"route_{TOWN12_ROUTE}", *route)
+        return figures
 
 
 def measure() -> dict[str, float]:

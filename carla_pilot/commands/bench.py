@@ -121,10 +121,11 @@ def train(
 
 @bench.command()
 def loop(as_json: options.AsJson = False) -> None:
-    """Time eval, collect and score as whole commands, on the embedded server."""
-    from carla_pilot.benchmarks.loop import measure
+    """Time eval, collect and score as whole commands, in a small town and in Town12."""
+    from carla_pilot.benchmarks.loop import measure, measure_large_town
 
-    _show(measure(), as_json)
+    Towns(options.map_folders(None)).file("Town12")  # here, where a download can show progress
+    _show(measure() | measure_large_town(), as_json)
 
 
 def _show(figures: Mapping[str, object], as_json: bool) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 import carla
 
 from evaluation.builtin.tracing import TracedRoute
+from evaluation.hosted import large_towns
+from evaluation.processes import PLANNER_CACHE
 from planner.gnss import GeoReference
 
 FALLBACK_ORIGIN_DEG = {"lat": 42.0, "lon": 2.0}  # the leaderboard's, for a map that names none
@@ -51,6 +53,7 @@ class SharedState:
         self._provider = provider.CarlaDataProvider if provider else None
         self._clock = timer.GameTime if timer else None
         if self._provider:
+            large_towns.speed_up(PLANNER_CACHE)  # `set_world` builds a route planner
             self._provider.set_client(client)
             self._provider.set_world(world)
             self._provider.register_actor(ego, ego.get_transform())

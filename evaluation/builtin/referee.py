@@ -1,14 +1,25 @@
 """All of the route criteria, watching one car."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import carla
+from scipy.spatial import KDTree
 
 from evaluation.builtin import criteria
 from evaluation.builtin.ego import EgoState, Progress, ground_speed_mps
 from evaluation.builtin.signal_criteria import RedLights, StopSigns
 from evaluation.builtin.tracing import TracedRoute
 from evaluation.results import Infraction
+
+# A drive ends 30 m off its route, and a light's pole may stand across a wide junction.
+SIGNALS_WITHIN_M = 150.0
+
+
+def _near(route: TracedRoute, signals: Iterable[carla.Actor]) -> list[carla.Actor]:
+    """A large town has too many to look at on every tick."""
+    tree = KDTree(route.points_m[:, :2])
+    places = ((signal, signal.get_location()) for signal in signals)
+    return [signal for signal, at in places if tree.query((at.x, at.y))[0] < SIGNALS_WITHIN_M]
 
 
 class Referee:
@@ -26,12 +37,11 @@ class Referee:
         blueprint = world.get_blueprint_library().find("sensor.other.collision")
         self._bumper = world.spawn_actor(blueprint, carla.Transform(), attach_to=ego)
         self._bumper.listen(collisions.events.put)
+        lights = _near(route, actors.filter("traffic.traffic_light"))
         self._criteria = [
             collisions,
-            RedLights(
-                town, list(actors.filter("traffic.traffic_light")), ego.bounding_box.extent.x
-            ),
-            StopSigns(town, list(actors.filter("traffic.stop"))),
+            RedLights(town, lights, ego.bounding_box.extent.x),
+            StopSigns(town, _near(route, actors.filter("traffic.stop"))),
             criteria.OutsideLanes(town, allows_oncoming),
             criteria.MinimumSpeed(float(route.along_m[-1]), traffic_speeds_mps),
             criteria.Deviation(route),

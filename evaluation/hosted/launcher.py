@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from . import machine
+from . import large_towns, machine
 from .guard import require_guard
 from .notes import note_declared_track
 
@@ -79,9 +79,12 @@ def choose_track(evaluator: ModuleType, supervision: Supervision) -> None:
     vars(evaluator)["validate_sensor_configuration"] = validate_on_track
 
 
-def run(script: Path, server_is_running: bool, supervision: Supervision | None) -> None:
+def run(
+    script: Path, server_is_running: bool, planner_cache: Path, supervision: Supervision | None
+) -> None:
     restore_old_python()
     evaluator = load(script)
+    large_towns.speed_up(planner_cache)
     machine.disarm(evaluator, may_start_server=not server_is_running)
     machine.find_weather_names(evaluator, script.parents[2])
     if server_is_running:
@@ -107,7 +110,7 @@ def main(arguments: list[str]) -> None:
     options, sys.argv = json.loads(arguments[0]), arguments[1:]
     supervision = Supervision(*options["supervision"]) if options.get("supervision") else None
     try:
-        run(Path(sys.argv[0]), options["server_is_running"], supervision)
+        run(Path(sys.argv[0]), options["server_is_running"], Path(options["cache"]), supervision)
     except Exception as error:
         if not is_fault_of_installation(error):
             raise
