@@ -29,7 +29,6 @@ REFUSAL = re.compile(
 )  # ours, or that of an evaluator's flags
 # The evaluators' scripts pass each flag through a variable, and agents read those.
 FLAG_VARIABLES = {
-    "CHALLENGE_TRACK_CODENAME": "track",
     "CHECKPOINT_ENDPOINT": "checkpoint",
     "PORT": "port",
     "ROUTES": "routes",
@@ -37,6 +36,7 @@ FLAG_VARIABLES = {
     "TEAM_CONFIG": "agent-config",
     "TM_PORT": "traffic-manager-port",
 }
+TRACK_VARIABLE = "CHALLENGE_TRACK_CODENAME"
 
 
 class Outcome(Settings):
@@ -125,12 +125,18 @@ def _evaluator_process(
         run.host, run.evaluator_file, arguments, supervision=supervision
     )
     variables = {variable: flags[flag] for variable, flag in FLAG_VARIABLES.items()}
+    variables |= {TRACK_VARIABLE: run.track} if run.track else {}
     return command, _script_defaults(run, job, server) | environment | variables
 
 
 def _script_defaults(run: Run, job: Job, server: Server) -> dict[str, str]:
     """What else the evaluators' own scripts set, and so agents expect. The user's values win."""
-    defaults = {"DEBUG_CHALLENGE": "0", "REPETITIONS": "1", "RESUME": "0"}
+    defaults = {
+        TRACK_VARIABLE: "SENSORS",
+        "DEBUG_CHALLENGE": "0",
+        "REPETITIONS": "1",
+        "RESUME": "0",
+    }
     if run.rules != Rules.BENCH2DRIVE:
         return defaults
     return defaults | {

@@ -48,6 +48,8 @@ def drive_pictures(messages: BinaryIO) -> Iterator[np.ndarray]:
     pictures: dict[str, list[np.ndarray]] = {"camera": [], "decision": []}
     for line in messages:
         kind, values = json.loads(line)
+        if kind == "end":
+            return
         if kind == "tick":
             rows = [_side_by_side(pictures["camera"])] if pictures["camera"] else []
             yield np.vstack([*map(_centred, rows + pictures["decision"]), _controls(Tick(*values))])

@@ -20,7 +20,7 @@ from evaluation.track import POSITION, SPEED, read_track
 from planner.gnss import GeoReference
 
 AGENT = """
-import importlib.util, json, os, sys
+import importlib.util, json, os, sys, time
 import carla
 import evaluation, planner
 from team_code import in_work_dir
@@ -38,6 +38,8 @@ class Agent:
 
     def run_step(self, data, time_s):
         self.fix = data["gnss"][1].latitude, data["gnss"][1].longitude
+        if time_s == 0 and not os.fork():  # as a pool of workers would
+            time.sleep(600)
         return carla.VehicleControl(throttle=1.0)
 
     def destroy(self):
@@ -103,7 +105,7 @@ def evaluate(tmp_path, python, short_route):
 
 
 def test_it_is_supervised_filmed_and_scored_without_carla_pilot(evaluate, tmp_path, python):
-    done = evaluate("--video")
+    done = evaluate("--video", "--timeout=60")
     assert done.returncode == 0, done.stdout + done.stderr
     seen, folder = (
         json.loads((tmp_path / "fork/seen.json").read_text()),

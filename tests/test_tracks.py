@@ -9,6 +9,7 @@ from evaluation.builtin import sensors
 
 MAP_AGENT = """
 import carla
+from evaluation import THROTTLE
 
 try:
     from leaderboard.autoagents.autonomous_agent import AutonomousAgent, Track
@@ -39,7 +40,7 @@ class Reader(AutonomousAgent):
     def run_step(self, data, time_s):
         self.has_map |= "map" in data and "<OpenDRIVE" in data["map"][1]["opendrive"]
         assert self.has_map or time_s < 5
-        return carla.VehicleControl(throttle=0.7 * self.has_map)
+        return carla.VehicleControl(throttle=THROTTLE * self.has_map)
 
     def destroy(self):
         pass
@@ -52,6 +53,7 @@ def test_an_agent_drives_on_its_own_track_unless_another_is_named(tmp_path, shor
     if official and not all(map(os.environ.get, OFFICIAL_ROOTS)):
         pytest.skip(f"needs {', '.join(OFFICIAL_ROOTS)}")
     (tmp_path / "reader.py").write_text(MAP_AGENT)
+    (tmp_path / "evaluation.py").write_text("THROTTLE = 0.7")  # named as a package of ours is
     options = ("--agent", tmp_path / "reader.py", "--routes", short_route, "--evaluator", evaluator)
     (record,) = drive("eval", tmp_path / "own", *options, official=official)
     assert (record["track"], record["scores"]["score_route"]) == ("MAP", 100)

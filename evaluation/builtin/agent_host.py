@@ -19,8 +19,8 @@ FALLBACK_ORIGIN_DEG = {"lat": 42.0, "lon": 2.0}  # the leaderboard's, for a map 
 
 def load_agent_class(path: Path) -> Any:
     sys.path.insert(0, str(path.parent))
-    # Many agents have a `planner.py` of their own. Ours is already imported where it is needed.
-    for name in ("planner", path.stem):
+    # Many agents have modules of these names. Ours are already imported where they are needed.
+    for name in ("evaluation", "planner", path.stem):
         if (path.parent / name).is_dir() or (path.parent / f"{name}.py").exists():
             for loaded in [m for m in sys.modules if m.split(".")[0] == name]:
                 del sys.modules[loaded]

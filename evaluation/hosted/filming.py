@@ -41,6 +41,9 @@ class Filming:
         self._ticks += 1
 
     def close(self) -> None:
+        if self._pipe.closed:
+            return
+        self._send("end", ())  # a process that the agent has forked would keep the pipe open
         self._pipe.close()
         self._encoder.wait()
 
