@@ -13,6 +13,7 @@ from carla_pilot.commands import (
     collect,
     doctor,
     evaluate,
+    fidelity,
     leaderboard,
     merge,
     report,
@@ -47,6 +48,7 @@ app.command()(view.view)
 app.command()(routes.routes)
 app.command()(towns.towns)
 app.command()(sim.sim)
+bench.bench.command()(fidelity.fidelity)
 app.add_typer(bench.bench, name="bench")
 app.command(context_settings=PASS_THROUGH)(leaderboard.leaderboard)
 

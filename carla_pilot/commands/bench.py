@@ -13,7 +13,7 @@ from carla_pilot import options
 from planner.errors import InputError
 from simulator.towns import Towns
 
-bench = typer.Typer(help="Measure speed on this machine.", no_args_is_help=True)
+bench = typer.Typer(help="Measure speed, and fidelity to CARLA.", no_args_is_help=True)
 
 
 class Part(str, Enum):
