@@ -25,6 +25,7 @@ class Benchmark(str, Enum):
     smoke = "smoke"
     longest6 = "longest6"
     bench2drive = "bench2drive"
+    town13 = "town13"
 
 
 class Track(str, Enum):

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from evaluation.scoring.intervals import Comparison
+from evaluation.scoring.intervals import Comparison, Interval
 from evaluation.scoring.totals import Totals
 
 # Route ids are users' text.
@@ -11,11 +11,16 @@ SAME_WITHIN = 0.05
 
 
 def print_totals(totals: Totals) -> None:
-    (low, high), (fewest, most) = totals.driving_score_interval, totals.success_rate_interval
+    fewest, most = totals.success_rate_interval
     skipped = f"; {totals.skipped_scenarios} scenarios skipped" if totals.skipped_scenarios else ""
-    interval = f"95% interval {low:.1f} to {high:.1f}"
+    interval = _interval(totals.driving_score_interval)
     rows = {
         "Driving score": f"{totals.driving_score:7.2f}   {interval}{skipped}",
+    }
+    if spread := totals.normalised_driving_score_interval:
+        normalised = f"{totals.normalised_driving_score:7.2f}"
+        rows["Normalised driving score"] = f"{normalised}   {_interval(spread)}"
+    rows |= {
         "Route completion": f"{totals.route_completion:7.2f}",
         "Infraction penalty": f"{totals.infraction_penalty:8.3f}",
         "Success rate": f"{totals.success_rate:8.2%}  {totals.successes} of {totals.routes}; "
@@ -48,6 +53,10 @@ def print_totals(totals: Totals) -> None:
     for name, value in rows.items():
         console.print(f"{name:<32}{value}")
     console.print("", *totals.notes, sep="\n")
+
+
+def _interval(scores: Interval) -> str:
+    return f"95% interval {scores[0]:.1f} to {scores[1]:.1f}"
 
 
 def print_comparison(comparison: Comparison) -> None:

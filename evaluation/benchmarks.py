@@ -7,18 +7,23 @@ from evaluation.scoring.rules import Rules
 from planner.errors import InputError
 from planner.route_files import Route
 
-ROUTES_FILES = {"longest6": "data/longest6.xml", "bench2drive": "data/bench2drive220.xml"}
+ROUTES_FILES = {
+    "longest6": "data/longest6.xml",
+    "bench2drive": "data/bench2drive220.xml",
+    "town13": "data/routes_validation.xml",
+}
 SHOWN_CHANGES = 5
 
 
 def rules_of(benchmark: str, script: Path | None = None) -> Rules:
     """Refuses an evaluator that would give a score which is not that benchmark's."""
     has_bench2drive = official.rules(script) == Rules.BENCH2DRIVE
-    if benchmark == "longest6":
+    if benchmark != "bench2drive":
         if has_bench2drive:
             raise InputError(
-                "Longest6 needs the stock leaderboard, but LEADERBOARD_ROOT is Bench2Drive's, "
-                "which ends a route after 200 s. Point it at carla-simulator/leaderboard."
+                f"{benchmark.title()} needs the stock leaderboard, but LEADERBOARD_ROOT is "
+                "Bench2Drive's, which ends a route after 200 s. Point it at "
+                "carla-simulator/leaderboard."
             )
         return Rules.V2_0  # 2.1 drives alike, and differs only in the penalty
     if not has_bench2drive:

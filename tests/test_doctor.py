@@ -37,10 +37,11 @@ def test_a_plain_installation_is_healthy_until_more_is_asked_of_it():
     assert "the `agents` package" in done.stdout
 
 
-def test_longest6_has_the_rules_of_2_0_under_either_stock_evaluator(checkout):
+@pytest.mark.parametrize("name", ["longest6", "town13"])
+def test_long_routes_have_the_rules_of_2_0_under_either_stock_evaluator(checkout, name):
     for statistics, rules in (("PENALTY_PERC_DICT", Rules.V2_0), ("", Rules.V2_1)):
         checkout(statistics=statistics)
-        assert (official.rules(), benchmarks.rules_of("longest6")) == (rules, Rules.V2_0)
+        assert (official.rules(), benchmarks.rules_of(name)) == (rules, Rules.V2_0)
 
 
 @pytest.mark.parametrize(

@@ -76,3 +76,11 @@ def test_both_evaluators_run_a_third_partys_agent_and_see_it_run_a_light_and_a_s
         )
         light, sign = drive("eval", tmp_path / evaluator, *options, "--workers", 2, official=True)
         assert (faults(light).get("red_light"), faults(sign).get("stop_infraction")) == (1, 1)
+
+
+def test_town13_is_scored_by_the_rules_of_2_0_and_normalised(tmp_path, short_route):
+    options = ("--benchmark=town13", "--routes", short_route, "--agent=expert", "--out", tmp_path)
+    done = carla_pilot("eval", *options, official=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Rules: leaderboard 2.0." in done.stdout
+    assert "Normalised driving score" in done.stdout

@@ -230,3 +230,28 @@ def test_published_totals_are_reproduced(names, rules, driving_score, successes,
     assert (found.driving_score, found.efficiency) == pytest.approx(
         (driving_score, efficiency), abs=1e-3
     )
+
+
+def test_the_normalised_score_counts_infractions_per_kilometre_driven(tmp_path):
+    records = record("0", HIT, SLOW, ASTRAY, percent=50.0), record("1", HIT, percent=0.0)
+    found = totals(write(tmp_path / "a.json", *records, planned=4))
+    # One collision in 250 m is four a kilometre, and two of the four routes are missing.
+    assert found.normalised_driving_score == pytest.approx(50 * 0.12**4 * 0.925 * 0.9 / 4)
+
+
+def test_the_normalised_score_is_that_of_the_papers_parser():
+    if not (path := SHARED / "results/lb21_synthetic_replay.json").exists():
+        pytest.skip("needs ../shared")
+    assert totals(path).normalised_driving_score == pytest.approx(14.725537)
+
+
+@pytest.mark.parametrize("name", ["town13", "longest6"])
+def test_our_own_runs_show_the_normalised_score_only_for_town13(tmp_path, name):
+    path = write(tmp_path / "a.json", record("0", HIT), benchmark=name, route_ids=["0"])
+    assert carla_pilot("report", path, "--out", tmp_path).returncode == 0
+    shown = (
+        "Normalised driving score           1.44" in carla_pilot("score", path).stdout,
+        "Normalised driving score <b>1.4</b>" in (tmp_path / "report.html").read_text(),
+        "normalised_driving_score" in (tmp_path / "report.csv").read_text(),
+    )
+    assert shown == (name == "town13",) * 3

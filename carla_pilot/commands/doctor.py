@@ -17,7 +17,7 @@ def doctor(
     """Check what `eval` needs with these options, and all that is set up. Exits 1 on a fault."""
     try:
         from carla_pilot.request import choose_judge, implied_evaluator, parse_server
-        from evaluation import diagnosis, official
+        from evaluation import benchmarks, diagnosis, official
         from evaluation.host import find_host
         from evaluation.job import Address
     except ImportError as error:
@@ -54,6 +54,8 @@ def doctor(
     if show(diagnosis.evaluator_checks(host), is_asked or is_begun):
         script = (evaluator_file or official.leaderboard_file(official.EVALUATOR)).resolve()
         show({"rules": rules, "its imports": lambda: diagnosis.evaluator_imports(host, script)})
+        if benchmark and benchmark.value in benchmarks.ROUTES_FILES:  # --routes can stand in
+            show({"routes": lambda: str(benchmarks.routes_file(benchmark.value))}, is_needed=False)
     if isinstance(address, Address):
         print()
         show({"server": lambda: diagnosis.running_server(address, host, [])})

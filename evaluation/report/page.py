@@ -19,6 +19,7 @@ from evaluation.report.reasons import PHRASES, Event, events_of
 from evaluation.report.route_map import SIZE_PX, RouteMap, route_map
 from evaluation.results import INFRACTION_LABELS
 from evaluation.scoring.joining import JoinedRun
+from evaluation.scoring.normalised import normalised_score
 from evaluation.scoring.records import Drive
 from evaluation.scoring.totals import Totals
 from planner.errors import InputError, first_fault
@@ -115,6 +116,7 @@ def write_report(sections: list[Section], page: Path) -> None:
 
 def _rows(section: Section) -> list[dict[str, object]]:
     common = {"run": section.title, "server": section.totals.server}
+    is_normalised = section.totals.normalised_driving_score is not None
     driven: list[dict[str, object]] = [
         {
             **common,
@@ -122,6 +124,7 @@ def _rows(section: Section) -> list[dict[str, object]]:
             "repetition": drive.key[1],
             "status": drive.status,
             "driving_score": drive.scores.score_composed,
+            **({"normalised_driving_score": normalised_score(drive)} if is_normalised else {}),
             "route_completion": drive.scores.score_route,
             "infraction_penalty": drive.scores.score_penalty,
             "success": int(drive.is_success),

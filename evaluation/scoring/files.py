@@ -23,6 +23,7 @@ class Declaration(Foreign):
 
     model_config = ConfigDict(extra="allow")
     rules: Rules
+    benchmark: str | None = None
     server: str
     agent: str
     route_ids: list[str]

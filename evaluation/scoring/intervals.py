@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluation.scoring.joining import JoinedRun
+from evaluation.scoring.normalised import normalised_score
 from planner.errors import InputError
 
 RESAMPLES, PERCENTILES = 2000, (2.5, 97.5)
@@ -22,19 +23,19 @@ def bootstrap(values: np.ndarray) -> Interval:
 
 
 def by_route(run: JoinedRun) -> dict[str, np.ndarray]:
-    """Driving score and success, as means over a route's repetitions, which are not independent."""
-    means = defaultdict[str, np.ndarray](lambda: np.zeros(2))
+    """Score, success and normalised score, as means over a route's repetitions, which are alike."""
+    means = defaultdict[str, np.ndarray](lambda: np.zeros(3))
     for (name, _), drive in run.drives.items():
-        means[name] += np.divide((drive.scores.score_composed, drive.is_success), run.repetitions)
+        figures = (drive.scores.score_composed, drive.is_success, normalised_score(drive))
+        means[name] += np.divide(figures, run.repetitions)
     return dict(means)
 
 
-def intervals(run: JoinedRun) -> tuple[Interval, Interval]:
-    """Of the driving score, and of the success rate. Missing routes are zeros."""
+def intervals(run: JoinedRun) -> list[Interval]:
+    """Of each figure in `by_route`. Missing routes are zeros."""
     present = list(by_route(run).values())
     absent = max(run.planned // run.repetitions - len(present), 0)
-    scores, successes = np.array(present + [np.zeros(2)] * absent).T
-    return bootstrap(scores), bootstrap(successes)
+    return [bootstrap(values) for values in np.array(present + [np.zeros(3)] * absent).T]
 
 
 class Pair(NamedTuple):

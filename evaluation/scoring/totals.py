@@ -13,6 +13,7 @@ from evaluation.scoring.comfort import comfort, motion_in
 from evaluation.scoring.files import breaks
 from evaluation.scoring.intervals import Interval, intervals
 from evaluation.scoring.joining import JoinedRun
+from evaluation.scoring.normalised import normalised_score
 from evaluation.scoring.records import Drive
 from evaluation.scoring.rules import MINIMUM_SPEED, Rules, percentages
 from planner.errors import InputError, first_fault
@@ -37,6 +38,8 @@ class Totals:
     skipped_scenarios: int | None
     driving_score: float
     driving_score_interval: Interval
+    normalised_driving_score: float | None
+    normalised_driving_score_interval: Interval | None
     route_completion: float
     infraction_penalty: float
     successes: int
@@ -76,7 +79,8 @@ def total(
     tallies, undecided = tally_abilities(drives, junction_percent) if is_bench2drive else ({}, 0)
     rates = [tally.rate for tally in tallies.values()]
     comforts = [_comfort_of(drive, metric_files) for drive in drives]
-    score_interval, success_interval = intervals(run)
+    score_interval, success_interval, normalised_interval = intervals(run)
+    normalised = sum(map(normalised_score, drives)) / run.planned
     return Totals(
         rules=" or ".join(rules.value for rules in run.rules),
         rule_changes=run.run.rule_changes if run.run else [],
@@ -90,6 +94,8 @@ def total(
         skipped_scenarios=sum(drive.skipped_scenarios for drive in drives) if run.run else None,
         driving_score=sums["driving_score"] / run.planned,
         driving_score_interval=score_interval,
+        normalised_driving_score=normalised if _may_be_town13(run) else None,
+        normalised_driving_score_interval=normalised_interval if _may_be_town13(run) else None,
         route_completion=sums["route_completion"] / run.planned,
         infraction_penalty=sums["infraction_penalty"] / run.planned,
         successes=int(sums["success_rate"]),
@@ -109,6 +115,14 @@ def total(
 
 def changed_rules_note(rules: str, changes: list[str]) -> str:
     return f"The evaluator is a fork, and its scores are not {rules} scores: {'; '.join(changes)}."
+
+
+def _may_be_town13(run: JoinedRun) -> bool:
+    """The stock evaluator's own files name neither a benchmark nor a town."""
+    if not {Rules.V2_0, Rules.V2_1} & set(run.rules):
+        return False
+    towns = {drive.town_name for drive in run.drives.values()}
+    return not run.run or run.run.benchmark == "town13" or towns == {"Town13"}
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
