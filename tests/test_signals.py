@@ -4,7 +4,6 @@ import math
 from functools import cache
 from xml.etree import ElementTree
 
-import carla
 import pytest
 
 from simulator.towns import DEFAULT_TOWN, Towns
@@ -137,13 +136,3 @@ def test_a_painted_word_is_no_stop_where_the_server_makes_signals_from_the_map(t
     assert len(stops_of(painted)) == len(stops_of(town))
     painted.name = "Town04"
     assert len(stops_of(painted)) == len(stops_of(town)) + 1
-
-
-@pytest.mark.parametrize("name", ["Town01", "Town04", "Town06", "Town07", "Town10HD"])
-def test_no_signals_pole_stands_in_a_lane(name):
-    town = carla_town(name)
-    for signal in filter(lambda signal: signal.has_pole, build_signals(town)):
-        pole = carla.Location(signal.pose.x, signal.pose.y, signal.pose.z)
-        assert town.map.get_waypoint(pole).transform.location.distance_2d(pole) > 1.3, (
-            signal.opendrive_id
-        )

@@ -18,6 +18,7 @@ PAINT_LIFT_M, PAINT_WIDTH_M = 0.012, 0.14
 DASH_M, DASH_PERIOD_M = 3.0, 7.0
 ZEBRA_M = 0.5
 FLATNESS_M, LEVELNESS_M = 0.025, 0.004
+MOST_JUNCTION_WARP_M = 1.0  # a junction that is farther from any plane has ramps or levels
 _Mark = carla.LaneMarkingType
 # Each line of a marking: is it dashed?
 LINES = {
@@ -123,12 +124,20 @@ def _substructure(
 
 
 def junction_floor(lanes: list[Lane], palette: Palette) -> Iterator[Mesh]:
-    """Paves the slivers between a level junction's lanes."""
+    """Paves the slivers between a junction's lanes, with the plane that lies just under them."""
     edges_m = [m for lane in lanes if lane.kind == "driving" for m in (lane.inner_m, lane.outer_m)]
-    if edges_m and np.ptp((points_m := np.concatenate(edges_m))[:, 2]) < FLATNESS_M:
-        hull = shapely.MultiPoint(points_m[:, :2]).convex_hull.simplify(0.1)
-        ring = np.insert(shapely.get_coordinates(hull), 2, points_m[:, 2].min() - 0.02, axis=1)
-        yield polygon(ring, UP, palette.asphalt, Material.ASPHALT).tagged(Tag.ROAD)
+    if not edges_m:
+        return
+    points_m = np.concatenate(edges_m)
+    middle_m = points_m.mean(axis=0)
+    offsets_m = points_m - middle_m
+    grades = np.linalg.lstsq(offsets_m[:, :2], offsets_m[:, 2], rcond=None)[0]
+    above_m = offsets_m[:, 2] - offsets_m[:, :2] @ grades
+    if np.ptp(above_m) < MOST_JUNCTION_WARP_M:
+        hull = shapely.multipoints(offsets_m[:, :2]).convex_hull.simplify(0.1)
+        ring_m = shapely.get_coordinates(hull)
+        ring_m = np.column_stack([ring_m, ring_m @ grades + above_m.min() - 0.02]) + middle_m
+        yield polygon(ring_m, UP, palette.asphalt, Material.ASPHALT).tagged(Tag.ROAD)
 
 
 def crosswalks_m(town: carla.Map) -> Iterator[np.ndarray]:
@@ -143,14 +152,18 @@ def crosswalks_m(town: carla.Map) -> Iterator[np.ndarray]:
         ring = []
 
 
-def zebra(outline_m: np.ndarray, palette: Palette) -> Mesh:
+def zebra(outline_m: np.ndarray, terrain: Terrain, palette: Palette) -> Mesh:
     frame = shapely.oriented_envelope(shapely.MultiPoint(outline_m[:, :2]))
     if frame.area == 0:
         return join([])
-    z_m = outline_m[:, 2].max() + 1.5 * PAINT_LIFT_M
+    z_m = outline_m[:, 2].max()
     origin, first, _, last = np.insert(shapely.get_coordinates(frame), 2, z_m, axis=1)[:4]
     across, along = sorted((first - origin, last - origin), key=lambda side: side @ side)
     stripe = along / (length_m := float(np.linalg.norm(along))) * ZEBRA_M
     starts_m = origin + np.arange(0.5, min(length_m, 100) / ZEBRA_M - 1, 2)[:, None, None] * stripe
     corners_m = starts_m + np.array([0 * stripe, stripe, stripe + across, across])
+    for ends in ((0, 1), (2, 3)):
+        middles_m = corners_m[:, ends].mean(axis=1).tolist()
+        heights_m = np.array([terrain.road_height_m(*middle_m) for middle_m in middles_m])
+        corners_m[:, ends, 2] = heights_m[:, None] + 1.5 * PAINT_LIFT_M
     return quads(corners_m, UP, palette.white_paint, Material.CONCRETE).tagged(Tag.ROAD_LINE)

@@ -104,7 +104,9 @@ class Scene:
         town, terrain = world.town, world.terrain
         parts = [scenery_mesh(item, rng) for item in world.scenery.in_tile(tile)]
         parts += [signal_mesh(signal, palette) for signal in self._signals.in_cell(tile)]
-        parts += [roads.zebra(outline_m, palette) for outline_m in self._crosswalks.in_cell(tile)]
+        parts += [
+            roads.zebra(ring_m, terrain, palette) for ring_m in self._crosswalks.in_cell(tile)
+        ]
         for stretch in town.stretches.in_cell(tile):
             parts += roads.stretch_meshes(stretch, town.lanes_of(stretch), terrain, palette)
             if (junction := town.junctions.get(stretch.junction_id)) and junction[0] == stretch:

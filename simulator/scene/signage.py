@@ -5,6 +5,7 @@ import numpy as np
 from simulator.scene.mesh import UP, Mesh, Rgb, box, circle, join, polygon, quads, rectangle
 from simulator.scene.palette import Palette
 from simulator.scene.roads import PAINT_LIFT_M
+from simulator.scene.roadside import FOOTING_M
 from simulator.scene.textures import Material
 from simulator.world.pose import Pose
 from simulator.world.signals import (
@@ -68,7 +69,8 @@ def _pole_mesh(signal: Signal) -> Mesh:
         top_m, pose = SIGN_HEIGHT_M, signal.pose
         facing = Pose(pose.x, pose.y, pose.z + top_m, yaw_deg=signal.traffic_yaw_deg + 180.0)
         parts.append(_plate(signal).placed(facing).tagged(Tag.TRAFFIC_SIGN))
-    parts.append(box((0, 0, top_m / 2), (0.06, 0.06, top_m / 2), STEEL).placed(signal.pose))
+    pole = box((0, 0, (top_m - FOOTING_M) / 2), (0.06, 0.06, (top_m + FOOTING_M) / 2), STEEL)
+    parts.append(pole.placed(signal.pose))
     return join(parts).tagged(Tag.POLE).of_actor(signal.id)
 
 

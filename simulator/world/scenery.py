@@ -102,7 +102,10 @@ class Scenery:
         items: list[Actor] = []
         for border in borders_of(self._town.lanes_of(stretch)):
             if not self._terrain.is_flat:
-                items += self._supports(border)
+                # The edge of a lane that crosses a junction is in the middle of the crossing.
+                if stretch.junction_id == -1 or not stretch.is_tight:
+                    items += self._rails(border)
+                items += self._pillar(border)
             along_m, length_m = rng.uniform(0, SPACING_M[1]), stretch.end_m - stretch.start_m
             while along_m < length_m and (stretch.junction_id == -1 or border.kind == "sidewalk"):
                 (name,) = rng.choices(list(KINDS), self._odds)
@@ -111,8 +114,8 @@ class Scenery:
                 along_m += rng.uniform(*SPACING_M)
         return items
 
-    def _supports(self, border: Border) -> Iterator[Actor]:
-        """A rail along a drop, and a pillar under a bridge."""
+    def _rails(self, border: Border) -> Iterator[Actor]:
+        """They stand wherever the land is well below the road."""
         points_m, last = border.points_m, len(border.points_m) - 1
         if points_m[:, 2].max() < self._terrain.floor_m + RAIL_ABOVE_M:
             return
@@ -127,7 +130,13 @@ class Scenery:
                 turn_deg = map(math.degrees, (math.atan2(dz, length_m), math.atan2(dy, dx)))
                 pose = Pose(float(x), float(y), float(z), *turn_deg)
                 yield fixture("static.guardrail", pose, (length_m / 2, *RAIL_HALF_SIZE_M))
-        x, y, z = (points_m[last // 2] - border.outward[last // 2]).tolist()
+
+    def _pillar(self, border: Border) -> Iterator[Actor]:
+        """One, if this is a bridge."""
+        middle = (len(border.points_m) - 1) // 2
+        x, y, z = (border.points_m[middle] - border.outward[middle]).tolist()
+        if z < self._terrain.floor_m + RAIL_ABOVE_M:
+            return
         land_m = self._terrain.land_at(x, y).z - 0.5
         if z - land_m > PILLAR_ABOVE_M:
             half_size_m = (PILLAR_HALF_WIDTH_M, PILLAR_HALF_WIDTH_M, (z - DECK_M - land_m) / 2)

@@ -144,11 +144,13 @@ def _set_back(stop_line: carla.Waypoint) -> carla.Waypoint:
 
 
 def _pole(town: Town, location: carla.Location, triggers: list[carla.Waypoint]) -> Pose:
-    """The map's position, unless that is in a lane, as it is for signs painted on the road."""
+    """The map's position, unless that is in a lane. It stands as high as the road beside it."""
     nearest = town.map.get_waypoint(location)
-    if nearest.transform.location.distance_2d(location) > nearest.lane_width / 2 + 0.2:
-        return Pose(location.x, location.y)
+    middle = nearest.transform.location
+    if middle.distance_2d(location) > nearest.lane_width / 2 + 0.2:
+        return Pose(location.x, location.y, middle.z)
     outer = max(triggers, key=lambda waypoint: abs(waypoint.lane_id))
     while (beside := outer.get_right_lane()) and beside.lane_type == carla.LaneType.Driving:
         outer = beside  # a signal may govern only an inner lane
-    return Pose(*pose_of(outer).to_parent_xy(2.0, outer.lane_width / 2 + 0.9))
+    lane = pose_of(outer)
+    return Pose(*lane.to_parent_xy(2.0, outer.lane_width / 2 + 0.9), lane.z)

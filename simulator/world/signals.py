@@ -42,11 +42,11 @@ class Signal(Actor):
         self.traffic_yaw_deg = self.triggers[0].yaw_deg
         # The client finds the stop waypoints by sampling the box along its x axis, so that
         # axis must run across the lanes.
-        pose = Pose(pole.x, pole.y, self.triggers[0].z, yaw_deg=self.traffic_yaw_deg + 90.0)
+        pose = Pose(pole.x, pole.y, pole.z, yaw_deg=self.traffic_yaw_deg + 90.0)
         super().__init__(Blueprint(type_id), {}, pose)
         local = [pose.to_local_xy(trigger.x, trigger.y) for trigger in self.triggers]
         low_m, high_m = min(local)[0], max(local)[0]
-        self.centre_m = ((low_m + high_m) / 2, local[0][1], 1.0)
+        self.centre_m = ((low_m + high_m) / 2, local[0][1], self.triggers[0].z - pole.z + 1.0)
         self.half_size_m = ((high_m - low_m) / 2 + TRIGGER_HALF_WIDTH_M, TRIGGER_HALF_LENGTH_M, 1.0)
 
     def governs(self, vehicle: Vehicle) -> bool:

@@ -57,14 +57,18 @@ class Terrain:
             ground := self._on_lane(waypoint, x, y, z)
         ):
             return ground
-        waypoint = town.get_waypoint(location, True, carla.LaneType.Any)
-        lane = pose_of(waypoint)
-        outside_m = math.hypot(x - lane.x, y - lane.y) - waypoint.lane_width / 2
-        verge_m = JUNCTION_VERGE_M if waypoint.is_junction else VERGE_M
-        if outside_m > verge_m or lane.z - z > HIGHEST_STEP_M:
-            return self.land_at(x, y)
-        on_sidewalk = outside_m <= 0 and waypoint.lane_type == carla.LaneType.Sidewalk
-        return Ground(lane.z + KERB_HEIGHT_M * on_sidewalk, *_slopes(lane))
+        # At the edge of a wide parking bay, the lane whose middle is nearest may be a narrow one.
+        for lane_type in (carla.LaneType.Any, carla.LaneType.Parking):
+            if (waypoint := town.get_waypoint(location, True, lane_type)) and (
+                ground := _on_or_beside(waypoint, x, y, z)
+            ):
+                return ground
+        return self.land_at(x, y)
+
+    def road_height_m(self, x: float, y: float, z: float) -> float:
+        """Of the nearest driving lane."""
+        waypoint = None if self.is_flat else self._town.map.get_waypoint(carla.Location(x, y, z))
+        return float(waypoint.transform.location.z) if waypoint else z
 
     def _on_lane(self, waypoint: carla.Waypoint, x: float, y: float, z: float) -> Ground | None:
         lane = pose_of(waypoint)
@@ -106,6 +110,16 @@ class Terrain:
                 lowest_m = banks_m.min(axis=1, where=apart_m < CUTTING_TO_M, initial=np.inf)
                 heights_m = np.minimum(heights_m, lowest_m - BELOW_ROAD_M)
         return np.asarray(np.maximum(heights_m, self.floor_m)).reshape(CELLS + 1, -1)
+
+
+def _on_or_beside(waypoint: carla.Waypoint, x: float, y: float, z: float) -> Ground | None:
+    lane = pose_of(waypoint)
+    outside_m = math.hypot(x - lane.x, y - lane.y) - waypoint.lane_width / 2
+    verge_m = JUNCTION_VERGE_M if waypoint.is_junction else VERGE_M
+    if outside_m > verge_m or lane.z - z > HIGHEST_STEP_M:
+        return None
+    on_sidewalk = outside_m <= 0 and waypoint.lane_type == carla.LaneType.Sidewalk
+    return Ground(lane.z + KERB_HEIGHT_M * on_sidewalk, *_slopes(lane))
 
 
 def _slopes(lane: Pose) -> tuple[float, float]:
