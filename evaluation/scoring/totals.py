@@ -157,7 +157,7 @@ def _notes(run: JoinedRun, undecided: int, with_comfort: int) -> list[str]:
         f"The stored penalty of {len(odd)} records, such as {''.join(odd[:1])}, is not what their "
         "infractions cost. The stored one is used.": odd,
         f"traffic_signs may be higher: {undecided} failed routes count if they got past their "
-        "junction. Give --routes and --maps to tell.": undecided,
+        "junction. Give --routes to tell, and --maps if their towns cannot be had.": undecided,
         f"Comfort is that of {with_comfort} of the drives.": 0 < with_comfort < len(run.drives),
     }
     return [note for note, applies in notes.items() if applies]
