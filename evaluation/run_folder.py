@@ -59,7 +59,9 @@ def _check_same_run(out: Path, description: dict[str, object]) -> None:
         earlier = dict(json.loads((out / RUN_FILE).read_bytes()))
     except (ValueError, TypeError) as error:
         raise InputError(f"{out / RUN_FILE} is damaged: {error}") from error
-    if changed := [key for key, value in description.items() if earlier.get(key) != value]:
+    if changed := [
+        key for key in description | earlier if earlier.get(key) != description.get(key)
+    ]:
         raise InputError(
             f"{out} holds a run with different {', '.join(changed)}. Choose another --out."
         )

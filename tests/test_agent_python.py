@@ -130,6 +130,29 @@ def test_it_is_supervised_filmed_and_scored_without_carla_pilot(evaluate, tmp_pa
     assert to_world(*seen["fix"]) == pytest.approx(read_track(folder)[-1, POSITION], abs=0.5)
 
 
+def test_a_fork_of_bench2drive_gets_the_variables_of_its_scripts(evaluate, tmp_path):
+    with (tmp_path / "fork/leaderboard/leaderboard/evaluator_local.py").open("a") as script:
+        script.write("class TickRuntimeError(Exception): pass")
+    write(
+        tmp_path,
+        {"fork/scenario_runner/srunner/scenarios/some.py": "class VanillaNonSignalizedTurn: pass"},
+    )
+    scenario = (
+        '<scenario name="A_1" type="A"><trigger_point x="215" y="-290" z="0" yaw="270"/></scenario>'
+    )
+    points = "".join(f'<position x="215" y="{y_m}" z="0"/>' for y_m in (-280, -340))
+    parts = f"<waypoints>{points}</waypoints><scenarios>{scenario}</scenarios>"
+    write(
+        tmp_path, {"routes.xml": f'<routes><route id="1" town="TownPilot">{parts}</route></routes>'}
+    )
+    done = evaluate("--routes=routes.xml", "--track=MAP", "--agent-config=model")
+    assert done.returncode == 0, done.stdout + done.stderr
+    variables = json.loads((tmp_path / "fork/seen.json").read_text())["variables"]
+    names = ("IS_BENCH2DRIVE", "SAVE_PATH", "TEAM_CONFIG", "CHALLENGE_TRACK_CODENAME", "GPU_RANK")
+    folder = str(tmp_path / "run/routes/0000")
+    assert [variables[name] for name in names] == ["True", folder, "model", "MAP", "0"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

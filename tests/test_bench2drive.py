@@ -1,11 +1,13 @@
 """The launcher, with a stand-in that treats the machine as Bench2Drive's evaluator does."""
 
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from evaluation.guard import guarded_environment
 from evaluation.host import find_host
+from evaluation.hosted import machine
 from evaluation.official import evaluator_command
 
 STAND_IN = """
@@ -54,3 +56,24 @@ def test_it_starts_a_server_only_if_none_runs_and_never_kills(
     printed = subprocess.check_output(command, cwd=folder, env=guarded_environment(), timeout=25)
     assert printed.decode().split() == [str(port), str(weather), "True"]
     assert [path.name for path in folder.iterdir()] == made
+
+
+def test_a_fork_keeps_to_its_port_and_ends_its_thread_after_a_crash():
+    class Evaluator:
+        def find_free_port(self):
+            return 2000
+
+    class Manager:
+        def run_scenario(self):
+            self._running = True
+            raise RuntimeError("the agent crashed")
+
+    fork, manager = (
+        SimpleNamespace(LeaderboardEvaluator=Evaluator, ScenarioManager=Manager),
+        Manager(),
+    )
+    machine.keep_traffic_manager_port(fork, 12344)
+    machine.end_scenario_thread(fork)
+    with pytest.raises(RuntimeError, match="the agent crashed"):
+        manager.run_scenario()
+    assert (Evaluator().find_free_port(), manager._running) == (12344, False)

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from evaluation import official, rule_changes
+from evaluation.run_folder import claim_folder
 from evaluation.scoring.rules import Rules
+from planner.errors import InputError
 
 CRITERIA = "srunner/scenariomanager/atomic_criteria.py"
 MANAGER, STATISTICS = "leaderboard/manager.py", "leaderboard/statistics.py"
@@ -112,6 +114,16 @@ def test_a_changed_rule_is_named(changes_after, name, old, new, change):
 )
 def test_what_leaves_the_rules_alone_is_not_a_change(changes_after, name, old, new):
     assert changes_after(name, old, new) == []
+
+
+def test_a_run_begun_under_a_forks_file_does_not_resume_under_the_usual_one(tmp_path):
+    with claim_folder(tmp_path, {"seed": 0, "evaluator_file": "local.py"}):
+        pass
+    with (
+        pytest.raises(InputError, match="different evaluator_file"),
+        claim_folder(tmp_path, {"seed": 0}),
+    ):
+        pass
 
 
 @pytest.fixture(params=["LEADERBOARD_ROOT", "BENCH2DRIVE_ROOT"])

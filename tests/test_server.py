@@ -200,3 +200,8 @@ print(len(compiling.buffer))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=300)
     assert done.stdout == b"0\n", done.stderr
+
+
+def test_a_walker_has_the_attributes_that_data_agents_read(world):
+    walker = spawn(world, "walker.pedestrian.0009", x=219, y=-180, z=1.5)
+    assert (walker.attributes["age"], walker.attributes["gender"]) == ("child", "other")

@@ -91,10 +91,11 @@ def _common_declaration(files: list[ResultsFile]) -> Declaration | None:
     ours = identity(first.run)
     known = {drive.route_id: drive for file in files if file.run for drive in file.drives}
     for other in others:
+        theirs = identity(other.run) if other.run else {}
         if other.run is None:
             if any(known.get(drive.route_id) != drive for drive in other.drives):
                 raise UnlikeRunsError(first.path, other.path, "different origins")
-        elif changed := [k for k, value in identity(other.run).items() if ours.get(k) != value]:
+        elif changed := [key for key in ours | theirs if ours.get(key) != theirs.get(key)]:
             raise UnlikeRunsError(first.path, other.path, f"different {', '.join(changed)}")
     return first.run
 
