@@ -2,11 +2,14 @@
 
 import itertools
 import math
+import struct
 
 import numpy as np
 import pytest
 
+from simulator.errors import SimulatorError
 from simulator.protocol import actor_calls as calls
+from simulator.protocol import wire
 from simulator.protocol.simulation import Settings, Simulation
 from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
 from simulator.world.contacts import penetration
@@ -193,3 +196,26 @@ def test_a_walker_jumps_and_one_that_is_mortal_stops_when_hit():
     car.control = VehicleControl(brake=1.0)
     run(sim, 2)
     assert walker.velocity_mps == (0, 0, 0)
+
+
+def test_a_prop_at_rest_is_not_stepped_yet_is_seen_hit_moved_and_destroyed():
+    sim = simulation()
+    empty = picture(sim, kind="semantic_segmentation")
+    prop = spawn(sim, "static.prop.container", STREET, ahead_m=12, up_m=0.5)
+    run(sim, 1)
+    assert prop.id not in sim.world.awake_actors
+    assert (picture(sim, kind="semantic_segmentation") != empty).any()
+    with pytest.raises(SimulatorError, match="collision at spawn"):
+        spawn(sim, EGO, STREET, ahead_m=12)
+    car = spawn(sim, EGO, STREET, ahead_m=4)
+    car.control = VehicleControl(throttle=1.0)
+    run(sim, 4)
+    assert car.pose.y > prop.pose.y
+    calls.set_actor_location(sim, prop.id, (300.0, -300.0, 0.0))
+    run(sim, 2)
+    assert car.pose.y < STREET.y - 12
+    states = []
+    sim.subscribe(wire.WORLD_STREAM, states.append)
+    calls.destroy_actor(sim, prop.id)
+    sim.tick()
+    assert [struct.pack("<2f", 300, -300) in state for state in states] == [True, False]

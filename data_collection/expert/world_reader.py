@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ from planner.target_points import RoadOption
 TIMEOUT_S = 60.0
 RANGE_M, RANGE_S, DEEPEST_M = 75.0, 7.0, 15.0  # a fast car matters from farther off
 SIGNALS_WITHIN_M = 300.0  # of the route: a farther light holds no car that could reach it soon
+FAR_PROP_FRAMES = 20
+FAR_PROP_M = RANGE_M + 50.0  # more than the car drives in those frames
 PAST_GOAL_M = 60
 TRIGGER_TO_LINE_M, LONGEST_TRIGGER_TO_JUNCTION_M = 3.0, 12.0
 KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
@@ -78,6 +81,8 @@ class WorldReader:
         self._shapes: dict[int, _Shape | None] = {}  # of every actor met, if it has a body
         self._loose_ids: list[int] = []  # of those still there, but for the town's signals
         self._signal_count = 0
+        self._far_ids: set[int] = set()
+        self._far_until_frame = 0
         self._signals: list[tuple[StopLine, carla.Actor]] = []
         self.ego: carla.Actor = None
         self.frame = 0  # of the last snapshot
@@ -93,9 +98,12 @@ class WorldReader:
             raise RuntimeError("the expert found no vehicle with the role name 'hero'")
         ego_state = state.find(self.ego.id)
         here = ego_state.get_transform().location
+        if state.frame >= self._far_until_frame:
+            self._far_ids = set(self._far_props(state, here))
+            self._far_until_frame = state.frame + FAR_PROP_FRAMES
         others = [
             self._body(actor)
-            for actor in map(state.find, self._loose_ids)
+            for actor in (state.find(n) for n in self._loose_ids if n not in self._far_ids)
             if self._shapes[actor.id] and actor.id != self.ego.id and _is_near(actor, here)
         ]
         lines = [
@@ -105,6 +113,14 @@ class WorldReader:
             for line, actor in self._signals
         ]
         return Snapshot(self._body(ego_state), others, lines, self.ego.get_speed_limit() / 3.6)
+
+    def _far_props(self, state: carla.WorldSnapshot, here: carla.Location) -> Iterator[int]:
+        """A long route leaves thousands of parked meshes behind, too many to read on each tick."""
+        for actor_id in self._loose_ids:
+            if (shape := self._shapes[actor_id]) and shape.kind == "static":
+                there = state.find(actor_id).get_transform().location
+                if there.distance_2d(here) > FAR_PROP_M:
+                    yield actor_id
 
     def _state_at(self, frame: int) -> carla.WorldSnapshot:
         # A client of our own has its own stream, which may be a moment behind the evaluator's.

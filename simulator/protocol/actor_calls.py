@@ -170,7 +170,7 @@ def get_vehicle_light_state(sim: Simulation, actor_id: int) -> Wire:
 
 
 def get_vehicle_light_states(sim: Simulation) -> Wire:
-    return [[a.id, a.lamps] for a in sim.world.loose_actors.values() if isinstance(a, Vehicle)]
+    return [[a.id, a.lamps] for a in sim.world.awake_actors.values() if isinstance(a, Vehicle)]
 
 
 def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: UInt32 | tuple[UInt32]) -> None:

@@ -66,6 +66,7 @@ class Simulation:
         actor = self.world.actors.get(actor_id)
         if not isinstance(actor, kind):
             raise SimulatorError(f"no {kind.__name__} has the id {actor_id}")
+        self.world.wake(actor)  # a call may be about to change it
         return actor
 
     def describe(self, actor: Actor) -> wire.Wire:
@@ -96,7 +97,7 @@ class Simulation:
         self.world.advance(self.settings.dt_s)
         state = self._state.encode(self.episode_id, self.settings.dt_s, bool(change))
         self._world_message = self._message(self.release.world_state_type, Pose(), state)
-        for actor in self.world.loose_actors.values():
+        for actor in self.world.awake_actors.values():
             if isinstance(actor, Sensor):
                 actor.advance(self.settings.dt_s)
         for stream_id, subscribers in list(self._subscribers.items()):

@@ -1,6 +1,7 @@
 """The layouts of CARLA's messages, as the released 0.9.15 and 0.9.16 clients read them."""
 
 import struct
+from functools import cache
 from typing import Any
 
 from simulator.releases import Release
@@ -49,7 +50,13 @@ def _attribute_type(name: str, value: Value, release: Release) -> int:
     return release.first_attribute_type + kind
 
 
-def encode_blueprint(blueprint: Blueprint, release: Release) -> Wire:
+@cache
+def encode_blueprints(release: Release) -> Wire:
+    """The evaluators ask for all of them again for each parked mesh that they spawn."""
+    return [_encode_blueprint(blueprint, release) for blueprint in BLUEPRINTS.values()]
+
+
+def _encode_blueprint(blueprint: Blueprint, release: Release) -> Wire:
     attributes = []
     for name, value in default_attributes(blueprint).items():
         text, settable = attribute_text(value), name not in blueprint.fixed

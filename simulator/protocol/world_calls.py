@@ -7,7 +7,6 @@ from simulator.protocol import wire
 from simulator.protocol.arguments import Duration, Number, Port, Text, Triple, UInt32
 from simulator.protocol.simulation import SENT_TOWN, Settings, Simulation
 from simulator.protocol.wire import Wire
-from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.signals import HEAD_HALF_SIZE_M, Colour, TrafficLight
 from simulator.world.tags import Tag
 from simulator.world.town import Town
@@ -71,7 +70,7 @@ def get_required_files(sim: Simulation, folder: str) -> Wire:
 
 
 def get_actor_definitions(sim: Simulation) -> Wire:
-    return [wire.encode_blueprint(blueprint, sim.release) for blueprint in BLUEPRINTS.values()]
+    return wire.encode_blueprints(sim.release)
 
 
 def get_spectator(sim: Simulation) -> Wire:

@@ -18,12 +18,13 @@ _ELAPSED_OFFSET = struct.calcsize("<IB15f32s3f")
 
 
 class WorldState:
-    """A large town has thousands of signals, so their records are kept from tick to tick."""
+    """There may be thousands of signals and props, so their records are kept between ticks."""
 
     def __init__(self, world: World) -> None:
         self._world = world
         signs = (signal for signal in world.signals if not isinstance(signal, TrafficLight))
         self._signs = b"".join(map(self._record, signs))
+        self._resting, self._resting_changes = b"", 0
         self._sizes = np.array([len(group.lights) for group in world.light_groups], int)
         self._offsets = (_ACTOR.size * (self._sizes.cumsum() - self._sizes)).tolist()
         count = int(self._sizes.sum())
@@ -39,8 +40,11 @@ class WorldState:
                 self._lights[offset : offset + len(records)], group.has_changed = records, False
         self._elapsed_s[:] = np.array([group.elapsed_s for group in groups]).repeat(self._sizes)
         header = _HEADER.pack(episode_id, time.time(), dt_s, 0, 0, 0, map_changed)
-        loose = map(self._record, self._world.loose_actors.values())
-        return b"".join([header, self._lights, self._signs, *loose])
+        if self._resting_changes != (resting := self._world.resting).changes:
+            self._resting = b"".join(map(self._record, resting.props))
+            self._resting_changes = resting.changes
+        awake = map(self._record, self._world.awake_actors.values())
+        return b"".join([header, self._lights, self._signs, self._resting, *awake])
 
     def _record(self, actor: Actor) -> bytes:
         motion = (*actor.velocity_mps, 0.0, 0.0, actor.yaw_rate_dps, *actor.acceleration_mps2)

@@ -63,7 +63,8 @@ class Scene:
             for light in near.lights
             if (lamps := self._lamps(light).get(light.colour))
         ]
-        for actor in world.loose_actors.values():
+        resting = world.resting.around(centre, DRAW_DISTANCE_M)
+        for actor in (*world.awake_actors.values(), *resting):
             pose, blueprint = actor.tick_pose, actor.blueprint
             apart_m = max(abs(pose.x - centre.x), abs(pose.y - centre.y))
             if blueprint.shape and apart_m < DRAW_DISTANCE_M:

@@ -32,6 +32,11 @@ class Grid(Generic[Item]):
         for cell in cells_within(x, y, reach_m, self._cell_m):
             self._cells[cell].append(item)
 
+    def remove(self, item: Item, x: float, y: float, reach_m: float = 0.0) -> None:
+        """Takes the same place and reach as `add` was given."""
+        for cell in cells_within(x, y, reach_m, self._cell_m):
+            self._cells[cell].remove(item)
+
     def in_cell(self, cell: Cell) -> Sequence[Item]:
         return self._cells.get(cell, ())
 

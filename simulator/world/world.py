@@ -8,6 +8,7 @@ from simulator.world.blueprint import Blueprint
 from simulator.world.contacts import LONGEST_REACH_M, Collisions, Contact, penetration
 from simulator.world.grid import Grid
 from simulator.world.pose import Pose
+from simulator.world.resting import RestingProps, lies_still
 from simulator.world.scenery import Scenery, fixture
 from simulator.world.signal_placement import build_signals
 from simulator.world.signals import Signal, SpeedSign, TrafficLight
@@ -43,6 +44,9 @@ class World:
             self._triggers.add(signal, trigger.x, trigger.y, 2 * signal.half_size_m[0] + 8.0)
         self.actors: dict[int, Actor] = {signal.id: signal for signal in self.signals}
         self.loose_actors: dict[int, Actor] = {}  # all but the signals
+        # A long route leaves thousands of parked meshes behind it, which must cost a tick nothing.
+        self.awake_actors: dict[int, Actor] = {}  # the loose ones, but for props that lie still
+        self.resting = RestingProps()
         self.spectator = Actor(Blueprint("spectator"), {}, Pose())
         self.spawn(self.spectator)
 
@@ -56,15 +60,22 @@ class World:
             if any(penetration(actor, o) for o in (*self._solids(), *self._fixtures_near(actor))):
                 raise SimulatorError("Spawn failed because of collision at spawn position")
         actor.id = next(self._actor_ids)
-        self.actors[actor.id] = self.loose_actors[actor.id] = actor
+        self.actors[actor.id] = self.loose_actors[actor.id] = self.awake_actors[actor.id] = actor
+
+    def wake(self, actor: Actor) -> None:
+        """Call it before changing a prop, which may be at rest."""
+        if actor in self.resting.props:
+            self.resting.remove(actor)
+            self.awake_actors[actor.id] = actor
 
     def destroy(self, actor: Actor) -> None:
         if actor.id not in self.loose_actors or actor is self.spectator:
             raise SimulatorError(f"{actor.blueprint.type_id} is part of the town")
-        for child in self.loose_actors.values():
+        self.wake(actor)
+        for child in self.awake_actors.values():
             if child.parent is actor:
                 child.pose, child.parent = child.world_pose(), None
-        del self.actors[actor.id], self.loose_actors[actor.id]
+        del self.actors[actor.id], self.loose_actors[actor.id], self.awake_actors[actor.id]
 
     def signal_stopping(self, vehicle: Vehicle) -> Signal | None:
         near = self._triggers.near(vehicle.pose.x, vehicle.pose.y)
@@ -74,7 +85,7 @@ class World:
         self.time_s += dt_s
         for group in self.light_groups:
             group.advance(dt_s)
-        actors = self.loose_actors.values()
+        actors = list(self.awake_actors.values())
         bodies = [a for a in actors if isinstance(a, Body) and a.simulates_physics and not a.parent]
         solids, collisions = self._solids(), Collisions(self.contacts)
         # In one step no body moves by more than most of its half length, so none skips another.
@@ -87,15 +98,17 @@ class World:
         self.contacts = list(collisions.contacts.values())
         for actor in actors:
             actor.end_tick()
+            if lies_still(actor):
+                self.resting.add(self.awake_actors.pop(actor.id))
             if isinstance(actor, Vehicle):
                 for sign in self._triggers.near(actor.pose.x, actor.pose.y):
                     if isinstance(sign, SpeedSign) and sign.governs(actor):
                         actor.speed_limit_kmh = sign.limit_kmh
 
     def _solids(self) -> list[Actor]:
-        return [actor for actor in self.loose_actors.values() if actor.solid and not actor.parent]
+        return [actor for actor in self.awake_actors.values() if actor.solid and not actor.parent]
 
     def _fixtures_near(self, body: Body) -> list[Actor]:
         poles = self._poles.near(body.pose.x, body.pose.y)
         scenery = self.scenery.near(body.pose, body.radius_m) if body.may_touch_scenery() else ()
-        return [*poles, *scenery]
+        return [*poles, *scenery, *self.resting.solids_near(body.pose)]
