@@ -149,14 +149,14 @@ def test_the_distribution_is_a_softmax_over_the_ground():
     assert list(losses) == near([0, math.log(2)])
 
 
-def test_a_missed_lane_line_costs_ten_times_a_false_one():
+def test_a_missed_lane_line_costs_over_three_times_a_false_one():
     classes = torch.tensor([[[0, 2]]], dtype=torch.uint8)
     none, all_lines = (
         SURE * torch.eye(5)[kind].view(1, 5, 1, 1).expand(1, 5, 1, 2) for kind in (0, 2)
     )
     assert fields.lane_class_loss(none, classes, YES) / fields.lane_class_loss(
         all_lines, classes, YES
-    ) == near(10)
+    ) == near(10 / 3)
 
 
 @pytest.mark.parametrize(("vector", "expected"), [((0, 3), 0), ((3, 0), 1), ((0, -3), 2)])

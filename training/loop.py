@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import lightning
 import torch
 from lightning.pytorch.callbacks import Callback, ModelCheckpoint, TQDMProgressBar
@@ -52,6 +53,11 @@ class Setting:
 def is_first_process() -> bool:
     """With several devices, Lightning runs the same command again for each of the others."""
     return os.environ.get("LOCAL_RANK", "0") == "0"
+
+
+def _without_opencv_threads(_worker: int) -> None:
+    """There is a loader for each core already."""
+    cv2.setNumThreads(0)
 
 
 class _LoopbackDdp(DDPStrategy):
@@ -123,6 +129,8 @@ def fit(
         "batch_size": config.batch_size,
         "collate_fn": batch_of,
         "num_workers": setting.workers,
+        "persistent_workers": setting.workers > 0,
+        "worker_init_fn": _without_opencv_threads,
         "pin_memory": device.type == "cuda",
     }
     sampler = EpochSampler(

@@ -5,11 +5,14 @@ from torch import Tensor
 
 from planner.bev import BevExtent
 from planner.plan import Signal
+from planner.risk import OCCUPANCY_TIMES_S
 from policy.network.anchors import travelled
+from policy.network.fields import DrivingFields, TeachingFields
 from policy.network.image import DEPTH_RANGE_M, SEMANTIC_CLASSES, Perceived
 from policy.network.model import Outputs
 from training.labels.rasters import planes_of
 from training.losses.driving import scorer_labels
+from training.losses.fields import lane_cosines
 from training.losses.perception import UNLABELLED
 from training.samples import DrivingSample, PerceptionSample
 
@@ -45,32 +48,49 @@ def driving_tallies(outputs: Outputs, sample: DrivingSample, extent: BevExtent |
         "best_mode_ade_m": tally(apart_m.mean(-1).amin(1)),
         "mode_spread_m": tally((ends_m - ends_m.mean(1, keepdim=True)).norm(dim=-1).mean(1)),
         "path_error_at_5_m": tally((proposals.paths_m[best] - sample.path_m)[:, 4].norm(dim=-1)),
+        "behaviour_iou": _overlap(proposals.behaviour_logits > 0, sample.behaviours),
     }
     if not (sight and sight.teaching and extent):
         return tallies
-    planes, line = planes_of(sample.planes), sight.stop_line
+    line = sight.stop_line
     is_near = (sample.signal != Signal.NONE) & (sample.stop_line_m < NEAR_LINE_M)
     is_right = line.signal_logits.argmax(1) == sample.signal
     collides, feared = (
         scorer_labels(proposals, sample, extent)[..., 0] > 0,
         sight.verdict_logits[..., 0] > 0,
     )
-
-    def overlap(predicted: Tensor, label: Tensor, known: Tensor) -> Tensor:
-        return tally(predicted[known] & (label[known] > 0), predicted[known] | (label[known] > 0))
-
-    has_lanes, has_boxes = sample.knows("lanes"), sample.knows("boxes")
     return tallies | {
-        "drivable_iou": overlap(sight.fields.drivable[:, 0] > 0, planes.drivable, has_lanes),
-        "occupancy_iou": overlap(sight.fields.occupancy > 0, planes.occupancy, has_boxes),
-        "lane_line_iou": overlap(
-            sight.teaching.lane_class.argmax(1) > 0, planes.lane_class, has_lanes
-        ),
-        "scorer_collision_iou": overlap(feared, collides, has_boxes),
+        **_field_tallies(sight.fields, sight.teaching, sample),
+        "scorer_collision_iou": _overlap(feared, collides, sample.knows("boxes")),
         "light_accuracy": tally(is_right, is_near & (sample.signal != Signal.STOP_SIGN)),
         "stop_sign_recall": tally(is_right, is_near & (sample.signal == Signal.STOP_SIGN)),
         "stop_line_error_m": tally((line.distance_m - sample.stop_line_m).abs(), is_near),
     }
+
+
+def _field_tallies(fields: DrivingFields, taught: TeachingFields, sample: DrivingSample) -> Tallies:
+    planes = planes_of(sample.planes)
+    has_lanes, has_boxes = sample.knows("lanes"), sample.knows("boxes")
+    occupied, at_1_s = fields.occupancy > 0, OCCUPANCY_TIMES_S.index(1.0)
+    cosines = lane_cosines(taught.lane_direction, planes.lane_heading)
+    return {
+        "drivable_iou": _overlap(fields.drivable[:, 0] > 0, planes.drivable, has_lanes),
+        "occupancy_iou": _overlap(occupied, planes.occupancy, has_boxes),
+        "occupancy_now_iou": _overlap(occupied[:, 0], planes.occupancy[:, 0], has_boxes),
+        "occupancy_at_1_s_iou": _overlap(
+            occupied[:, at_1_s], planes.occupancy[:, at_1_s], has_boxes
+        ),
+        "lane_line_iou": _overlap(taught.lane_class.argmax(1) > 0, planes.lane_class, has_lanes),
+        "lane_direction_cosine": tally(cosines, planes.lane_class > 0),
+        "risk_iou": _overlap(taught.risk[:, 0] > 0, planes.risk, sample.knows("visibility")),
+        "route_iou": _overlap(taught.route[:, 0] > 0, planes.route),
+    }
+
+
+def _overlap(predicted: Tensor, label: Tensor, known: Tensor | slice = slice(None)) -> Tensor:
+    """The intersection over the union, in the samples that are `known` to have the label."""
+    predicted, is_marked = predicted[known], label[known] > 0
+    return tally(predicted & is_marked, predicted | is_marked)
 
 
 def perception_tallies(seen: Perceived, sample: PerceptionSample) -> Tallies:

@@ -39,6 +39,9 @@ class Task(lightning.LightningModule):
         if torch.cuda.is_available() and network.config.compile_on_gpu:
             self._forward = torch.compile(self._forward, dynamic=False)
 
+    def on_train_start(self) -> None:
+        self._averaged = _floats(self.average), _floats(self.network)  # now on their device
+
     def on_after_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
         is_driving = isinstance(batch, DrivingSample)
         return with_voxel_grids(batch, self.network.config) if is_driving else batch
@@ -54,7 +57,7 @@ class Task(lightning.LightningModule):
             self._config.average_decay, self.global_step / (self.global_step + AVERAGE_RAMP_STEPS)
         )
         with torch.no_grad():
-            get_ema_multi_avg_fn(decay)(_floats(self.average), _floats(self.network), None)
+            get_ema_multi_avg_fn(decay)(*self._averaged, None)
 
     def validation_step(self, batch: Any) -> None:
         outputs = self._stage.forward(self.average, batch)

@@ -19,6 +19,9 @@ from policy.network.layers import (
 )
 
 TARGET_SPREAD_M, GUIDES = 4.0, 8
+# Each field is one narrow layer on the decoded features, and Adam moves a weight by about the
+# learning rate a step. At a spread of 1, a sparse field is slow to rise above its prior.
+FIRST_DECODED_SPREAD = 5.0
 
 
 class Bev(NamedTuple):
@@ -54,6 +57,7 @@ class BevEncoder(nn.Module):
             for inputs, outputs in zip(widths[-2::-1], decoded, strict=False)
         )
         self.finish = convolution(decoded[-1], decoded[-1])
+        nn.init.constant_(self.finish[1].get_parameter("weight"), FIRST_DECODED_SPREAD)
         places = grid_places(*scene.extent.shape(bev.token_m))
         add_constants(
             self,

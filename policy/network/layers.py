@@ -98,6 +98,11 @@ class Doubling(nn.Module):
         super().__init__()
         self.spread = nn.Conv2d(inputs, 4 * outputs, 3, padding=1)
         self.mix = nn.Conv2d(outputs, outputs, 1)
+        # A cell's four parts start alike. Else they start as a chequerboard, which hides whatever
+        # is only a few cells wide until it is unlearned.
+        with torch.no_grad():
+            for parameter in self.spread.parameters():
+                parameter.copy_(parameter[::4].repeat_interleave(4, dim=0))
 
     def forward(self, grid: Tensor, skip: Tensor | None = None) -> Tensor:
         larger = functional.pixel_shuffle(self.spread(grid), 2)

@@ -18,9 +18,9 @@ WEIGHTS = {
     "confidence": 0.7,
     "behaviour": 0.5,
     "distribution": 0.05,
-    "risk": 0.3,
+    "risk": 1.5,
     "drivable": 2.0,
-    "lane_class": 0.5,
+    "lane_class": 4.0,  # at 0.5, its gradient in the BEV layers is a twentieth of the path's
     "lane_direction": 0.3,
     "centreline": 0.5,
     "boundary": 0.5,
@@ -29,7 +29,7 @@ WEIGHTS = {
     "stop_crossing": 0.5,
     "path": 2.0,
     "route": 8.0,
-    "occupancy": 30.0,
+    "occupancy": 60.0,  # a mean over cells, of which about one in a hundred is occupied
     "signal": 1.0,
     "stop_distance": 0.4,
     "lamps": 0.3,

@@ -9,7 +9,9 @@ from torch.nn import functional
 from training.labels.rasters import TURN_STEPS
 from training.losses.common import entropy, weighted_mean
 
-BACKGROUND_WEIGHT, SMALL_BODY_WEIGHT = 0.1, 4.0
+# A cell is called a line from these odds on. At 0.1, any cell of a road would qualify.
+BACKGROUND_WEIGHT = 0.3
+SMALL_BODY_WEIGHT = 4.0
 
 
 def binary_loss(logits: Tensor, labels: Tensor, known: Tensor) -> Tensor:
@@ -34,11 +36,14 @@ def lane_class_loss(logits: Tensor, classes: Tensor, known: Tensor) -> Tensor:
     )
 
 
+def lane_cosines(vectors: Tensor, headings: Tensor) -> Tensor:
+    angles_rad, (x, y) = headings * (math.tau / TURN_STEPS), vectors.unbind(1)
+    return (x * angles_rad.cos() + y * angles_rad.sin()) * (x * x + y * y + 1e-4).rsqrt()
+
+
 def lane_direction_loss(vectors: Tensor, headings: Tensor, classes: Tensor) -> Tensor:
     """The cosine distance on the lines, so the opposite way is the worst."""
-    angles_rad, (x, y) = headings * (math.tau / TURN_STEPS), vectors.unbind(1)
-    cosines = (x * angles_rad.cos() + y * angles_rad.sin()) * (x * x + y * y + 1e-4).rsqrt()
-    return weighted_mean(1 - cosines, classes > 0)
+    return weighted_mean(1 - lane_cosines(vectors, headings), classes > 0)
 
 
 def stop_line_loss(logits: Tensor, labels: Tensor, known: Tensor) -> Tensor:

@@ -19,7 +19,10 @@ FORWARD_MPS2, SIDEWAYS_MPS2, COMFORT_FRAMES = (-4.05, 3.2), 4.89, 2
 
 
 def _at_frames(values: Tensor) -> Tensor:
-    return (values[:, :, BEFORE] + values[:, :, AFTER]) / 2
+    # A list as an index is copied to a GPU, and that waits for all the work before it.
+    steps = values.unbind(2)
+    before, after = (torch.stack([steps[n] for n in side], 2) for side in (BEFORE, AFTER))
+    return (before + after) / 2
 
 
 @torch.no_grad()

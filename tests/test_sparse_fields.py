@@ -1,0 +1,54 @@
+"""The sparse fields learn beside all the other losses, at the `full` preset's rate."""
+
+import numpy as np
+import torch
+
+from carla_pilot.options import read_preset
+from policy.config import PolicyConfig
+from policy.network.layers import Doubling
+from policy.network.model import DrivingNetwork
+from training import metrics, start
+from training.samples import batch_of, with_voxel_grids
+from training.stages import stage_of
+
+STEPS = 100
+
+
+def narrow_full(rig):
+    """`full`'s grids and decoder, on less ground and with thin layers."""
+    tree = read_preset("full").policy.model_dump() | {"rig": rig}
+    thin = {"channels": 32, "heads": 2}
+    scene = tree["scene"]
+    scene["extent"] = {"behind_m": 0, "ahead_m": 20, "side_m": 6}
+    scene["image"] |= thin | {"frozen_backbone": None, "backbone_layers": (), "widest_px": 64}
+    scene["image"] |= {"trunk_layers": 0, "neck_blocks": 0, "frustum_depths": 2}
+    scene["bev"] |= thin | {"cell_channels": [32], "decoder_channels": [32, 32, 32]}
+    scene["bev"] |= {"query_heights": 2, "image_layers": 0, "history_layers": 1, "layers": 2}
+    tree["planner"] |= thin | {"self_layers": 0}
+    return PolicyConfig.model_validate(tree)
+
+
+def test_an_untrained_doubling_draws_no_chequerboard():
+    larger = Doubling(4, 4)(torch.ones(1, 4, 3, 3))[..., 2:4, 2:4].flatten(2)
+    torch.testing.assert_close(larger, larger[..., :1].expand_as(larger))
+
+
+def test_bodies_and_lane_lines_are_fitted_in_a_hundred_steps(dataset, tmp_path):
+    torch.manual_seed(0)
+    network = DrivingNetwork(narrow_full(dataset.rig))
+    samples, stage = start.driving_samples([dataset], network, 0.0, tmp_path)[0], stage_of(network)
+    frames = [samples[index, None] for index in range(len(samples))]
+    busiest = np.argsort([-int(frame.planes[-4:].sum()) for frame in frames])[:2]
+    batch = with_voxel_grids(batch_of([frames[index] for index in busiest]), network.config)
+    optimiser = torch.optim.AdamW(network.parameters(), read_preset("full").driving.learning_rate)
+    for _ in range(STEPS):
+        outputs = stage.forward(network, batch)
+        optimiser.zero_grad()
+        losses = stage.losses(outputs, batch)
+        sum(stage.weights[name] * loss for name, loss in losses.items()).backward()
+        optimiser.step()
+    with torch.no_grad():
+        fitted = metrics.finished(stage.tallies(outputs, batch))
+    heads = ("drivable", "risk", "occupancy_now", "occupancy_at_1_s", "lane_line", "route")
+    assert [head for head in heads if fitted[f"{head}_iou"] < 0.6] == []
+    assert fitted["lane_direction_cosine"] > 0.8
