@@ -18,7 +18,7 @@ WEIGHTS = {
     "confidence": 0.7,
     "behaviour": 0.5,
     "distribution": 0.05,
-    "risk": 1.5,
+    "risk": 1.5,  # at 0.3, the other losses drown it
     "drivable": 2.0,
     "lane_class": 4.0,  # at 0.5, its gradient in the BEV layers is a twentieth of the path's
     "lane_direction": 0.3,
