@@ -35,7 +35,7 @@ def _print_routes(fidelity: Fidelity) -> None:
 def _cell(result: Result | None) -> str:
     if not result:
         return "no result"
-    time = "crashed" if result.game_time_s is None else f"{result.game_time_s:.1f} s"
+    time = "no drive" if result.game_time_s is None else f"{result.game_time_s:.1f} s"
     return f"{result.driving_score:.1f} {' ' if result.success else 'F'} {time:>7}"
 
 
