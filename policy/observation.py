@@ -13,9 +13,7 @@ from planner.localisation import Motion
 from policy.rig import Rig
 
 LIDAR_RESOLUTION_M = 0.01
-THREADS_FROM_PX = (
-    100_000  # a smaller picture is coded in about the time that a thread takes to wake
-)
+THREADS_FROM_PX = 100_000  # a smaller picture is coded in the time that a thread takes to wake
 
 
 @dataclass(frozen=True)

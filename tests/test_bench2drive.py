@@ -77,3 +77,16 @@ def test_a_fork_keeps_to_its_port_and_ends_its_thread_after_a_crash():
     with pytest.raises(RuntimeError, match="the agent crashed"):
         manager.run_scenario()
     assert (Evaluator().find_free_port(), manager._running) == (12344, False)
+
+
+def test_a_watchdog_naps_briefly_and_keeps_its_time_limit():
+    class Watchdog:
+        _timeout, _interval = 301.0, 1.0
+
+        def start(self):
+            self.started_with = self._timeout, self._interval
+
+    machine.shorten_watchdog_naps(SimpleNamespace(Watchdog=Watchdog))
+    watchdog = Watchdog()
+    watchdog.start()
+    assert watchdog.started_with == (301.0, 0.05)

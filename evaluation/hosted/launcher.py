@@ -86,6 +86,7 @@ def run(
     evaluator = load(script)
     large_towns.speed_up(planner_cache)
     machine.disarm(evaluator, may_start_server=not server_is_running)
+    machine.shorten_watchdog_naps(evaluator)
     machine.find_weather_names(evaluator, script.parents[2])
     if server_is_running:
         machine.use_running_server(evaluator)

@@ -16,6 +16,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 SERVER_SCRIPT = "CarlaUE4.sh"
+WATCHDOG_NAP_S = 0.05
 
 
 def disarm(evaluator: ModuleType, may_start_server: bool) -> None:
@@ -68,6 +69,20 @@ def end_scenario_thread(evaluator: ModuleType) -> None:
             manager._running = False
 
     evaluator.ScenarioManager.run_scenario = run_and_end
+
+
+def shorten_watchdog_naps(evaluator: ModuleType) -> None:
+    """Stopping one waits for its nap, of a second. A route stops three. Time limits stay."""
+    watchdog_class = getattr(evaluator, "Watchdog", None)
+    if not watchdog_class:
+        return
+    start = watchdog_class.start
+
+    def start_with_short_naps(watchdog: Any) -> None:
+        watchdog._interval = WATCHDOG_NAP_S
+        start(watchdog)
+
+    watchdog_class.start = start_with_short_naps
 
 
 def find_weather_names(evaluator: ModuleType, checkout: Path) -> None:
