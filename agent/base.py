@@ -12,10 +12,10 @@ import numpy as np
 from agent.metric_info import SAVE_NAME_START, MetricLog
 from agent.protocol import AutonomousAgent
 from agent.sensor_path import DenseRoute, SensorData
+from pilot_core.frames import Pose
+from pilot_core.gnss import GeoReference
+from pilot_core.road_options import RoadOption
 from planner.control import Control
-from planner.frames import Pose
-from planner.gnss import GeoReference
-from planner.target_points import RoadOption
 from policy.rig import SensorSpec
 
 

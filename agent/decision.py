@@ -7,17 +7,21 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from agent import overhead
+from agent.overhead import Overhead, write
 from planner.bev import BevExtent
 from planner.plan import Signal
 from planner.prediction import Prediction
-from planner.rerank import Candidate
-from policy import overhead
-from policy.overhead import Overhead, write
+from planner.reranking.ranking import Candidate
 
 BLIND_EXTENT = BevExtent(behind_m=16, ahead_m=48, side_m=20)
-MAP_WIDTH_PX, TABLE_WIDTH_PX, ROW_PX, ROWS_IN_FULL = 640, 512, 19, 17
+MAP_WIDTH_PX = 640
+TABLE_WIDTH_PX = 512
+ROW_PX = 19
+ROWS_IN_FULL = 17
 COLUMNS_PX = {"candidate": 12, "in 2 s": 112, "conf.": 170, "hit": 222, "road": 270, "score": 318}
-GATES_PX, BRIEF_COLUMNS = 372, 4
+GATES_PX = 372
+BRIEF_COLUMNS = 4
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import numpy as np
 from agent.decision import Decision
 from agent.parts import Part
 from agent.sensor_path import SensorPath
+from pilot_core.clock import TICK_S
 from planner.control import Control, Controller
-from planner.rerank import braking_only, most_confident, rerank
-from planner.standstill import RedWatch, Standstill
-from planner.tracking import Tracker
+from planner.reranking.ranking import braking_only, most_confident, rerank
+from planner.reranking.standstill import RedWatch, Standstill
+from planner.tracking.tracker import Tracker
 from policy.inference import Policy, prediction_of
 from policy.observation import Observation
-from policy.rig import TICK_S
 from policy.weights import load_network
 
 BLACK_BELOW = 3
@@ -59,7 +59,7 @@ class LearnedDriver:
             given.history[:] = 0
         outputs, obstacles = self._policy.run(given, seen.pose), None
         # The tracks come before the outputs are read, so that a GPU works in the meantime.
-        if outputs.sight and self.rig.lidar and Part.RERANKING not in self._without:
+        if outputs.scene_outputs and self.rig.lidar and Part.RERANKING not in self._without:
             obstacles = self._tracker.update(seen.lidar_m, seen.pose, seen.time_s)
         prediction = prediction_of(self._policy.network, outputs)
         if Part.RERANKING in self._without:
@@ -70,7 +70,7 @@ class LearnedDriver:
         creeps = self._standstill.wants_to_creep(
             prediction.scene, seen.motion.speed_mps, seen.time_s
         )
-        if prediction.scene and not {"signals", "boxes"} <= self._policy.network.knows:
+        if prediction.scene and not {"signals", "boxes"} <= self._policy.network.trained_labels:
             creeps = False  # it cannot tell that the way is clear
         candidates = rerank(prediction, seen.motion, targets_m[0], creeps, obstacles)
         # The LiDAR would still show the road and the cars, but not a red light.

@@ -8,8 +8,8 @@ from agent.base import RouteAgent
 from agent.learned_driver import LearnedDriver
 from agent.parts import Part
 from agent.sensor_path import SensorData, SensorPath
+from pilot_core.settings import Settings, read_settings
 from planner.control import Control
-from planner.settings import Settings, read_settings
 from policy.rig import SensorSpec
 
 

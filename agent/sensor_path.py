@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 from numba import njit
 
-from planner.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, Pose
-from planner.gnss import GeoReference
+from pilot_core.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, Pose
+from pilot_core.gnss import GeoReference
+from pilot_core.road_options import RoadOption
 from planner.localisation import MotionTracker, PoseFilter, Readings
-from planner.target_points import RoadOption, TargetTracker
+from planner.target_points import TargetTracker
 from policy.observation import LIDAR_RESOLUTION_M, Observation, camera_map, encode_jpeg
 from policy.rig import Mount, Rig
 

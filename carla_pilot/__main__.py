@@ -1,4 +1,4 @@
-from carla_pilot.main import main
+from carla_pilot.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-from evaluation.scoring.abilities import JunctionPercent
-from planner.route_files import Route
-from simulator.errors import SimulatorError
-from simulator.towns import Towns
+from pilot_core.route_files import Route
+from pilot_eval.scoring.abilities import JunctionPercent
+from pilot_sim.errors import SimulatorError
+from pilot_sim.towns import Towns
 
 PAST_JUNCTION_POINTS = 8
 
@@ -25,7 +25,7 @@ def junction_percents(routes: list[Route], maps: list[Path]) -> JunctionPercent:
     def percent(route_id: str) -> float | None:
         if not (route := by_id.get(route_id)) or not (path := town_file(route.town)):
             return None
-        from evaluation.builtin.tracing import trace
+        from pilot_eval.builtin.tracing import trace
 
         waypoints = trace(_town(path), route).waypoints
         inside = (n for n, waypoint in enumerate(waypoints, start=1) if waypoint.is_junction)
@@ -36,6 +36,6 @@ def junction_percents(routes: list[Route], maps: list[Path]) -> JunctionPercent:
 
 @cache
 def _town(path: Path) -> object:
-    from simulator.world.town import Town
+    from pilot_sim.world.town import Town
 
     return Town(path).map

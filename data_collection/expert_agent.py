@@ -7,15 +7,15 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from agent.base import RouteAgent
+from agent.overhead import BODY, CHOSEN, Overhead
 from agent.sensor_path import SensorData, SensorPath
 from data_collection.disturbance import Disturbance
 from data_collection.expert.planning import TOP_SPEED_MPS, Expert
 from data_collection.expert.world_reader import WorldReader
 from data_collection.recorder import Recorder, Recording
+from pilot_core.settings import Settings, read_settings
 from planner.bev import BevExtent
 from planner.control import Control, Controller
-from planner.settings import Settings, read_settings
-from policy.overhead import BODY, CHOSEN, Overhead
 from policy.rig import MOTION_SENSORS, Rig, SensorSpec
 
 if TYPE_CHECKING:

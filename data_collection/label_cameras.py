@@ -14,7 +14,8 @@ BLUEPRINTS: dict[LabelKind, str] = {
     "semantics": "sensor.camera.semantic_segmentation",
     "flow": "sensor.camera.optical_flow",
 }
-FARTHEST_CM, DEPTH_STEPS = 100_000, 2**24 - 1
+FARTHEST_CM = 100_000
+DEPTH_STEPS = 2**24 - 1
 
 
 class LabelCameras:

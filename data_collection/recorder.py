@@ -18,20 +18,21 @@ from data_collection.dataset.records import (
 )
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import LANES_FILE
-from data_collection.expert.planning import Decision
+from data_collection.expert.planning import ExpertDecision
 from data_collection.expert.snapshot import Body, Snapshot
 from data_collection.expert.steering import offsets_along
 from data_collection.expert.world_reader import WorldReader
 from data_collection.label_cameras import LabelCameras
 from data_collection.lane_survey import lane_pieces
+from pilot_core.frames import Pose
+from pilot_core.settings import Settings
 from planner.control import Control
-from planner.frames import Pose
-from planner.settings import Settings
 from policy.rig import SHIFTED_CAMERA, SensorSpec
 
 SIMLINGO_ROUTE_M = 2.5 + np.arange(40)
 BOXES_WITHIN_M = 60.0
-SHIFT_M, SHIFT_DEG = 1.5, 20.0
+SHIFT_M = 1.5
+SHIFT_DEG = 20.0
 TICKS_PER_WRITE = 200
 
 
@@ -74,7 +75,7 @@ class Recorder:
         time_s: float,
         sensors: SensorPath,
         world: Snapshot,
-        decision: Decision,
+        decision: ExpertDecision,
         control: Control,
     ) -> None:
         ego, manifest = world.ego, self._manifest
@@ -98,7 +99,12 @@ class Recorder:
         self._folder.add_ego_motion(self._unwritten, is_last=True)
 
     def _write_frame(
-        self, index: int, tick: EgoTick, sensors: SensorPath, world: Snapshot, decision: Decision
+        self,
+        index: int,
+        tick: EgoTick,
+        sensors: SensorPath,
+        world: Snapshot,
+        decision: ExpertDecision,
     ) -> None:
         frames = sensors.frames() | {"world": self._reader.frame}
         if set(frames.values()) != {tick.frame}:
@@ -145,7 +151,7 @@ class Recorder:
             self._folder.write_label(index, kind, camera, values)
 
 
-def _stop_line(decision: Decision, ego: Pose, floor_m: float) -> StopLineLabel | None:
+def _stop_line(decision: ExpertDecision, ego: Pose, floor_m: float) -> StopLineLabel | None:
     if (line := decision.stop_line) is None:
         return None
     world_m = np.reshape(line.faces_m, (-1, 3))

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import PositiveInt
 
-from planner.settings import Settings
+from pilot_core.settings import Settings
 
 
 class BevExtent(Settings):

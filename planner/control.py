@@ -5,24 +5,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.frames import EGO_HALF_WHEELBASE_M, Pose, arc_lengths_m, interpolate
+from pilot_core.frames import EGO_HALF_WHEELBASE_M, Pose, arc_lengths_m, interpolate
 from planner.plan import Plan, from_origin
 
-LOOKAHEAD_M, LOOKAHEAD_S = 2.5, 0.3
+LOOKAHEAD_M = 2.5
+LOOKAHEAD_S = 0.3
 SPEED_WINDOW_S = np.array([0.2, 0.6])  # the plan's mean speed over this window is the target
-KP_PER_S, KI_PER_S2, KD = 2.5, 0.3, 0.05
+KP_PER_S = 2.5
+KI_PER_S2 = 0.3
+KD = 0.05
 INTEGRAL_LIMIT_M = 1.0
 # How CARLA's Lincoln answers its controls. docs/simulator.md has the sources.
 INNER_WHEEL_RAD_PER_STEER = 1.17
 HALF_TRACK_PER_WHEELBASE = 0.278
 STEERING_CURVE_MPS = (0.0, 5.6, 16.7, 33.3)
 STEERING_CURVE_SHARE = (1.0, 0.9, 0.8, 0.7)
-THROTTLE_MPS2, THROTTLE_HALVES_AT_MPS, COASTING_MPS2 = 8.9, 23.0, 1.1
+THROTTLE_MPS2 = 8.9
+THROTTLE_HALVES_AT_MPS = 23.0
+COASTING_MPS2 = 1.1
 COASTING_PER_S = 0.45  # at a crawl the engine's braking falls with the speed
 BRAKE_MPS2 = 5.3
 LOCKS_BELOW_MPS = 2.0  # any braking stops the car dead, so the engine does the gentle slowing
 WORTH_LOCKING_MPS2 = 2.5  # a little more than the engine takes off at that speed
-STOP_BELOW_MPS, START_ABOVE_MPS = 0.15, 0.35
+STOP_BELOW_MPS = 0.15
+START_ABOVE_MPS = 0.35
 HOLDING_BRAKE = 0.4
 STEERS_ABOVE_MPS = 0.3
 

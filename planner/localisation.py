@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.frames import EGO_HALF_WHEELBASE_M, Pose, wrap_angle
-from planner.gnss import GeoReference
+from pilot_core.frames import EGO_HALF_WHEELBASE_M, Pose, wrap_angle
+from pilot_core.gnss import GeoReference
 
 GNSS_VARIANCE_M2 = 0.56**2
 START_VARIANCE_M2 = 1.0
-DRIFT_M2_PER_M, DRIFT_M2_PER_S = 4e-4, 1e-4
-JUMP_FROM_SIGMAS, JUMP_IS_BELIEVED_AFTER_S = 5.0, 10.0
+DRIFT_M2_PER_M = 4e-4
+DRIFT_M2_PER_S = 1e-4
+JUMP_FROM_SIGMAS = 5.0
+JUMP_IS_BELIEVED_AFTER_S = 10.0
 STANDSTILL_MPS = 0.05
 DERIVATIVE_TICKS = 5
 

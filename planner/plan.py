@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from planner.frames import arc_lengths_m, interpolate
+from pilot_core.frames import arc_lengths_m, interpolate
 
-WAYPOINTS, WAYPOINT_STEP_S = 40, 0.1
-PATH_POINTS, PATH_STEP_M = 40, 1.0
+WAYPOINTS = 40
+WAYPOINT_STEP_S = 0.1
+PATH_POINTS = 40
+PATH_STEP_M = 1.0
 WAYPOINT_TIMES_S = WAYPOINT_STEP_S * np.arange(WAYPOINTS + 1)  # the present comes first
 
 

@@ -9,7 +9,7 @@ from planner.bev import BevExtent
 from planner.plan import Plan
 
 
-class Verdict(NamedTuple):
+class Subscores(NamedTuple):
     """What the scorer expects of a plan's next 3 s, each from 0 to 1. These are a brake's."""
 
     collision: float = 0.0
@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class PredictedScene:
     """What the network makes of its sensors. Fields hold probabilities."""
 
     extent: BevExtent
@@ -27,11 +27,11 @@ class Scene:
     occupancy: np.ndarray  # one such field for each of OCCUPANCY_TIMES_S
     signal: np.ndarray  # indexed by Signal
     stop_line_m: float  # along the route, from the ego's centre
-    verdicts: list[Verdict]  # one for each plan
+    subscores: list[Subscores]  # one for each plan
 
 
 @dataclass(frozen=True)
 class Prediction:
     plans: list[Plan]
     confidences: np.ndarray
-    scene: Scene | None = None  # a blind policy has none
+    scene: PredictedScene | None = None  # a blind policy has none

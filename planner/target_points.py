@@ -1,27 +1,15 @@
 """Navigation input: the two next points of the thinned route. Collection and driving share it."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from planner.frames import Pose, arc_lengths_m
+from pilot_core.frames import Pose, arc_lengths_m
+from pilot_core.road_options import RoadOption
 
 SWITCH_RADIUS_M = 7.5
 SEARCH_AHEAD_M = 50.0
-
-
-class RoadOption(IntEnum):
-    """The names and values of CARLA's `agents` package."""
-
-    VOID = -1
-    LEFT = 1
-    RIGHT = 2
-    STRAIGHT = 3
-    LANEFOLLOW = 4
-    CHANGELANELEFT = 5
-    CHANGELANERIGHT = 6
 
 
 LANE_CHANGES = (RoadOption.CHANGELANELEFT, RoadOption.CHANGELANERIGHT)

@@ -5,13 +5,14 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from pilot_core.clock import TICK_S
+from pilot_core.settings import Settings
 from planner.bev import BevExtent
-from planner.settings import Settings
-from policy.rig import TICK_S, Rig
+from policy.rig import Rig
 
 MOST_PROPOSALS = 64
 # Kinds of label that a dataset may lack. A head that never saw its labels is not used.
-Knowledge = Literal["lanes", "boxes", "signals", "visibility"]
+OptionalLabel = Literal["lanes", "boxes", "signals", "visibility"]
 
 
 def is_multiple(value: float, step: float) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from planner.frames import Pose
+from pilot_core.frames import Pose
 from planner.plan import Plan
-from planner.pooling import pooled
-from planner.prediction import Prediction, Scene, Verdict
+from planner.prediction import PredictedScene, Prediction, Subscores
+from planner.reranking.pooling import pooled
 from policy import inputs
 from policy.hardware import best_device, has_bfloat16
 from policy.network.frame import EncodedFrame
@@ -115,22 +115,28 @@ class Policy:
 
 
 def prediction_of(network: DrivingNetwork, outputs: Outputs) -> Prediction:
-    proposals, sight = outputs
+    proposals, scene_outputs = outputs
     modes = zip(_first(proposals.waypoints_m), _first(proposals.paths_m), strict=True)
     plans = [Plan(*mode) for mode in modes]
     confidences = pooled(plans, _first(proposals.confidence_logits.softmax(1)))
-    if not (sight and network.config.scene):
+    if not (scene_outputs and network.config.scene):
         return Prediction(plans, confidences)
-    knows = network.knows
-    drivable, occupancy = (field[0].sigmoid().cpu().numpy() for field in sight.fields)
-    verdicts = [Verdict(*row) for row in _first(sight.verdict_logits.sigmoid()).tolist()]
-    if "lanes" not in knows:
-        drivable, verdicts = np.ones_like(drivable), [v._replace(on_road=1.0) for v in verdicts]
-    if "boxes" not in knows:
-        occupancy, verdicts = 0 * occupancy, [v._replace(collision=0.0) for v in verdicts]
-    signal = _first(sight.stop_line.signal_logits.softmax(1)) * ("signals" in knows)
-    line_m = float(sight.stop_line.distance_m)
-    scene = Scene(network.config.scene.extent, drivable[0], occupancy, signal, line_m, verdicts)
+    trained_labels = network.trained_labels
+    drivable, occupancy = (field[0].sigmoid().cpu().numpy() for field in scene_outputs.fields)
+    subscores = [
+        Subscores(*row) for row in _first(scene_outputs.subscore_logits.sigmoid()).tolist()
+    ]
+    if "lanes" not in trained_labels:
+        drivable, subscores = np.ones_like(drivable), [v._replace(on_road=1.0) for v in subscores]
+    if "boxes" not in trained_labels:
+        occupancy, subscores = 0 * occupancy, [v._replace(collision=0.0) for v in subscores]
+    signal = _first(scene_outputs.stop_line.signal_logits.softmax(1)) * (
+        "signals" in trained_labels
+    )
+    line_m = float(scene_outputs.stop_line.distance_m)
+    scene = PredictedScene(
+        network.config.scene.extent, drivable[0], occupancy, signal, line_m, subscores
+    )
     return Prediction(plans, confidences, scene)
 
 

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 from numba import njit
 
-from planner.frames import Pose
+from pilot_core.frames import Pose
 from planner.localisation import Motion
 from policy.config import PolicyConfig, SceneConfig
 from policy.observation import decode_jpeg
 
-VOXEL_FEATURES, VOXEL_SCALE = 8, 127
+VOXEL_FEATURES = 8
+VOXEL_SCALE = 127
 NO_VOXELS = np.zeros((0, 2), np.int64)
 MOTION_SCALES = np.array([5.0, 3.0, 0.5, 1.0])
 STANDSTILL_MEMORY_M = 4.0

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from planner.frames import Pose
+from pilot_core.frames import Pose
 from planner.localisation import Motion
 from policy.rig import Rig
 

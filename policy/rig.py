@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from planner.frames import Pose
-from planner.settings import Settings
+from pilot_core.frames import Pose
+from pilot_core.settings import Settings
 
-TICK_S = 0.05
 SHIFTED_CAMERA = "rgb_augmented"
 SensorSpec = dict[str, Any]
 _UNROTATED = {"roll": 0.0, "pitch": 0.0, "yaw": 0.0}

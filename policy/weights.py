@@ -8,9 +8,10 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from planner.errors import InputError, first_fault
-from planner.settings import Settings
-from policy.config import Knowledge, PolicyConfig
+from pilot_core.errors import InputError, first_fault
+from pilot_core.files import write_whole
+from pilot_core.settings import Settings
+from policy.config import OptionalLabel, PolicyConfig
 from policy.network.image import PerceptionNetwork
 from policy.network.model import DrivingNetwork
 
@@ -21,7 +22,7 @@ Network = DrivingNetwork | PerceptionNetwork
 class Header(Settings):
     stage: Literal["perception", "driving"]
     policy: PolicyConfig
-    knows: tuple[Knowledge, ...]
+    knows: tuple[OptionalLabel, ...]
     backbone_sha256: str  # of a frozen one, which the file names and does not hold
 
 
@@ -41,7 +42,7 @@ def save_network(network: Network, path: Path) -> None:
     header = Header(
         stage="driving" if isinstance(network, DrivingNetwork) else "perception",
         policy=network.config,
-        knows=tuple(sorted(network.knows)) if isinstance(network, DrivingNetwork) else (),
+        knows=tuple(sorted(network.trained_labels)) if isinstance(network, DrivingNetwork) else (),
         backbone_sha256=_backbone_sha256(network),
     ).model_dump_json()
     metadata = {
@@ -49,9 +50,7 @@ def save_network(network: Network, path: Path) -> None:
         "header": header,
         "sha256": _checksum(header, tensors),
     }
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(save(tensors, metadata))
-    partial.replace(path)
+    write_whole(path, save(tensors, metadata))
 
 
 def load_any_stage(path: Path) -> Network:
@@ -82,7 +81,7 @@ def load_any_stage(path: Path) -> Network:
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"The weights file {path} is damaged: {first_fault(error)}.") from error
     if isinstance(network, DrivingNetwork):
-        network.knows = frozenset(header.knows)
+        network.trained_labels = frozenset(header.knows)
     return network
 
 

@@ -4,9 +4,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-fingerprint=$({ pwd; cat pyproject.toml constraints.txt evaluation/client_guard.c; } | cksum)
+fingerprint=$({ pwd; cat pyproject.toml constraints.txt pilot_eval/client_guard.c; } | cksum)
 stamp=".venv/installed-$1"
-if [[ -f $stamp && $(<"$stamp") == "$fingerprint" ]] && compgen -G 'evaluation/_client_guard*.so' >/dev/null; then
+if [[ -f $stamp && $(<"$stamp") == "$fingerprint" ]] && compgen -G 'pilot_eval/_client_guard*.so' >/dev/null; then
   exit 0
 fi
 

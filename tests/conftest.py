@@ -3,11 +3,11 @@ import pytest
 from hypothesis import settings
 from support import DATASET_OPTIONS, drive, running_server
 
-from carla_pilot.options import read_preset
-from data_collection.dataset.store import Dataset
-from planner.route_files import Route, write_routes
-from simulator.towns import DEFAULT_TOWN, Towns
-from simulator.world.town import Town
+from carla_pilot.cli.options import read_preset
+from data_collection.dataset.store import DatasetFolder
+from pilot_core.route_files import Route, write_routes
+from pilot_sim.towns import DEFAULT_TOWN, Towns
+from pilot_sim.world.town import Town
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,7 +36,7 @@ def dataset(tmp_path_factory):
     """The first smoke route, which has a red light, a turn and a walker."""
     out = tmp_path_factory.mktemp("dataset")
     drive("collect", out, *DATASET_OPTIONS)
-    return Dataset.open(out)
+    return DatasetFolder.open(out)
 
 
 @pytest.fixture(scope="session")

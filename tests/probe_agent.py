@@ -12,8 +12,8 @@ from leaderboard.utils import parked_vehicles
 
 from data_collection.expert_agent import ExpertAgent
 from leaderboard_configs import SCENARIO_ROUTES
-from planner.route_files import read_routes
-from simulator.sensors.lidar import SEMANTIC_POINT
+from pilot_core.route_files import read_routes
+from pilot_sim.sensors.lidar import SEMANTIC_POINT
 
 MESH = "/Game/Carla/Static/Car/4Wheeled/ParkedVehicles/Lincoln/SM_LincolnParked.SM_LincolnParked"
 CAMERA = {"image_size_x": 256, "image_size_y": 96, "fov": 125}

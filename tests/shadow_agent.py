@@ -9,11 +9,11 @@ import numpy as np
 from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
 
-from evaluation import results
-from evaluation.builtin.ego import ground_speed_mps
-from evaluation.builtin.referee import Referee
-from evaluation.builtin.tracing import TracedRoute, xyz
-from planner.frames import arc_lengths_m
+from pilot_core.frames import arc_lengths_m
+from pilot_eval.builtin.ego import ground_speed_mps
+from pilot_eval.builtin.referee import Referee
+from pilot_eval.builtin.tracing import TracedRoute, xyz
+from pilot_eval.scoring import results
 
 
 def get_entry_point():

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from evaluation.processes import child, module_command
-from evaluation.servers import LISTENING
+from pilot_eval.runs.processes import child, module_command
+from pilot_eval.runs.servers import LISTENING
 
 SHARED = Path(__file__).parents[2] / "shared"
 RECKLESS = Path(__file__).with_name("reckless_agent.py")

@@ -9,8 +9,8 @@ import pytest
 
 from agent.pilot import PilotAgent
 from leaderboard_configs import SHIPPED_WEIGHTS
-from planner.gnss import GeoReference
-from planner.target_points import RoadOption
+from pilot_core.gnss import GeoReference
+from pilot_core.road_options import RoadOption
 
 WEIGHTS, ORIGIN = str(SHIPPED_WEIGHTS), GeoReference(0.0, 0.0)
 PLAN = [

@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 from support import carla_pilot, records_in
 
-from evaluation import hosted
-from evaluation.track import POSITION, SPEED, read_track
-from planner.gnss import GeoReference
+from pilot_core.gnss import GeoReference
+from pilot_eval import hosted
+from pilot_eval.runs.track import POSITION, SPEED, read_track
 
 AGENT = """
 import importlib.util, json, os, sys, time

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from evaluation.guard import guarded_environment
-from evaluation.host import find_host
-from evaluation.hosted import machine
-from evaluation.official import evaluator_command
+from pilot_eval.guard import guarded_environment
+from pilot_eval.hosted import machine
+from pilot_eval.official.checkout import evaluator_command
+from pilot_eval.official.host import find_host
 
 STAND_IN = """
 import atexit, os, subprocess, time

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simulator.errors import SimulatorError
-from simulator.protocol.simulation import Simulation
-from simulator.towns import Towns
-from simulator.towns.generator import Layout, generate_town
-from simulator.world.town import Town
+from pilot_sim.errors import SimulatorError
+from pilot_sim.protocol.simulation import Simulation
+from pilot_sim.towns import Towns
+from pilot_sim.towns.generator import Layout, generate_town
+from pilot_sim.world.town import Town
 
 TEXT = generate_town("Small", 0, Layout(3, 2, (40, 60), is_county=False))
 

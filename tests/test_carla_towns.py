@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import carla_pilot, drive, faults
 
-from simulator.cache import remembered
-from simulator.towns import Towns
-from simulator.towns.carla_towns import CARLA_TOWNS
-from simulator.world.town import Town
+from pilot_sim.cache import remembered
+from pilot_sim.towns import Towns
+from pilot_sim.towns.carla_towns import CARLA_TOWNS
+from pilot_sim.world.town import Town
 
 
 def test_workers_that_start_together_download_once_and_all_get_whole_towns(tmp_path):

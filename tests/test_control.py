@@ -9,12 +9,12 @@ import pytest
 from data_collection.expert.planning import Expert
 from data_collection.expert.route import RouteLine
 from data_collection.expert.snapshot import Body, Snapshot, StopLine
+from pilot_core.frames import Pose
+from pilot_core.road_options import RoadOption
+from pilot_sim.world.drivetrain import Drivetrain
+from pilot_sim.world.dynamics import Chassis, VehicleControl
 from planner.control import Control, Controller
-from planner.frames import Pose
 from planner.plan import PATH_POINTS, WAITING_DISTANCE_M, WAYPOINTS, Plan, Signal
-from planner.target_points import RoadOption
-from simulator.world.drivetrain import Drivetrain
-from simulator.world.dynamics import Chassis, VehicleControl
 
 STRAIGHT = np.outer(np.arange(200.0), (1, 0, 0))
 

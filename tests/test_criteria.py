@@ -7,12 +7,12 @@ import carla
 import pytest
 from support import SHARED
 
-from evaluation.builtin import criteria, sensors
-from evaluation.builtin.ego import Progress
-from evaluation.builtin.tracing import trace
-from evaluation.results import Infraction, results_file, route_record
-from evaluation.scoring.rules import percentages
-from planner.route_files import Route
+from pilot_core.route_files import Route
+from pilot_eval.builtin import criteria, sensors
+from pilot_eval.builtin.ego import Progress
+from pilot_eval.builtin.tracing import trace
+from pilot_eval.scoring.results import Infraction, results_file, route_record
+from pilot_eval.scoring.rules import percentages
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support import OFFICIAL_ROOTS, RECKLESS, drive, faults
 
-from evaluation.scoring.rules import percentages
 from leaderboard_configs import SCENARIO_ROUTES
-from planner.route_files import Route, read_routes, write_routes
+from pilot_core.route_files import Route, read_routes, write_routes
+from pilot_eval.scoring.rules import percentages
 
 pytestmark = [
     pytest.mark.slow,

@@ -17,11 +17,11 @@ from support import SHARED, carla_pilot, drive, environment, wait_for
 
 from data_collection.dataset.checks import first_fault_in
 from data_collection.dataset.merging import merge
-from data_collection.dataset.store import Dataset
-from evaluation.processes import module_command
-from planner.errors import InputError
-from planner.route_files import Route, write_routes
-from simulator.world.tags import Tag
+from data_collection.dataset.store import DatasetFolder
+from pilot_core.errors import InputError
+from pilot_core.route_files import Route, write_routes
+from pilot_eval.runs.processes import module_command
+from pilot_sim.world.tags import Tag
 
 LABELS = ("--label=depth", "--label=semantics", "--label=flow")
 
@@ -39,12 +39,12 @@ def shards(tmp_path_factory, routes):
     folders = [tmp_path_factory.mktemp("shard") for _ in range(2)]
     for index, out in enumerate(folders):
         drive("collect", out, "--routes", routes, f"--shard={index}/2", *LABELS)
-    return [Dataset.open(out) for out in folders]
+    return [DatasetFolder.open(out) for out in folders]
 
 
 @pytest.fixture
 def copy(shards, tmp_path):
-    return Dataset.open(shutil.copytree(shards[0].root, tmp_path / "copy"))
+    return DatasetFolder.open(shutil.copytree(shards[0].root, tmp_path / "copy"))
 
 
 def test_label_cameras_agree_with_the_lidar_and_the_speed(shards):
@@ -130,7 +130,7 @@ def test_shards_merge_by_links_twice_over_and_the_counts_reconcile(shards, tmp_p
     for added in (2, 0):
         done = carla_pilot("merge", *(shard.root for shard in shards), "--out", tmp_path / "all")
         assert f"Added {added} routes" in done.stdout
-    routes = Dataset.open(tmp_path / "all").usable_routes()
+    routes = DatasetFolder.open(tmp_path / "all").usable_routes()
     assert sorted(route.route_name[-1] for route in routes) == ["0", "1"]
     assert (routes[0].path / "rgb/0000.jpg").stat().st_nlink == 2
     done = carla_pilot("check", tmp_path / "all")
@@ -147,7 +147,7 @@ def test_merge_copies_across_file_systems_and_refuses_what_does_not_fit(
 
     monkeypatch.setattr(os, "link", refuse)
     assert merge([shards[0]], tmp_path / "far") == (1, 0)
-    far = Dataset.open(tmp_path / "far")
+    far = DatasetFolder.open(tmp_path / "far")
     assert first_fault_in(far, far.all_routes()[0]) is None
     edit("results.json.gz", lambda r: r["meta"].update(duration_system=1e3))(
         copy.all_routes()[0].path
@@ -157,7 +157,7 @@ def test_merge_copies_across_file_systems_and_refuses_what_does_not_fit(
     with pytest.raises(InputError, match="have one name, but differ"):
         merge([shards[1], copy], far.root)
     with pytest.raises(InputError, match="another rig or other labels"):
-        merge([Dataset(copy.root, copy.manifest.model_copy(update={"labels": ()}))], far.root)
+        merge([DatasetFolder(copy.root, copy.manifest.model_copy(update={"labels": ()}))], far.root)
     assert len(far.all_routes()) == 1
 
 
@@ -213,13 +213,13 @@ def test_a_killed_collection_redoes_only_the_unfinished_route_and_gets_the_same_
     finally:
         command.kill()
         command.wait()
-    (first,) = Dataset.open(tmp_path / "killed").all_routes()
+    (first,) = DatasetFolder.open(tmp_path / "killed").all_routes()
     written_ns = (first.path / "results.json.gz").stat().st_mtime_ns
     assert "Drives to collect: 1," in carla_pilot(*options, tmp_path / "killed").stdout
     assert carla_pilot(*options, tmp_path / "whole", "--workers=2").returncode == 0
     assert (first.path / "results.json.gz").stat().st_mtime_ns == written_ns
     killed, whole = (
-        Dataset.open(tmp_path / name).routes("disturbed") for name in ("killed", "whole")
+        DatasetFolder.open(tmp_path / name).routes("disturbed") for name in ("killed", "whole")
     )
     assert len(killed) == 2
     assert list(map(file_bytes, killed)) == list(map(file_bytes, whole))
@@ -231,12 +231,12 @@ def test_a_route_that_could_not_be_written_is_not_kept_and_is_redone(routes, tmp
     done = subprocess.run(limited, capture_output=True, text=True, timeout=300, env=environment())
     assert (done.returncode, list(tmp_path.glob("data/**/rgb"))) == (1, [])
     assert carla_pilot(*options).returncode == 0
-    assert len(Dataset.open(tmp_path).usable_routes()) == 1
+    assert len(DatasetFolder.open(tmp_path).usable_routes()) == 1
 
 
 def test_the_simlingo_rig_has_a_shifted_camera_and_simlingo_reads_it(short_route, tmp_path):
     drive("collect", tmp_path, "--routes", short_route, "--rig=simlingo")
-    dataset = Dataset.open(tmp_path)
+    dataset = DatasetFolder.open(tmp_path)
     (route,) = dataset.usable_routes()
     assert first_fault_in(dataset, route) is None
     assert len(set(route.all_jpegs(0))) == 2

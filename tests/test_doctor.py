@@ -3,19 +3,21 @@
 import pytest
 from support import carla_pilot
 
-from evaluation import benchmarks, diagnosis, official, servers
-from evaluation.host import Host, find_host
-from evaluation.scoring.rules import Rules
-from planner.errors import InputError
+from pilot_core.errors import InputError
+from pilot_eval import diagnosis
+from pilot_eval.official import benchmarks, checkout
+from pilot_eval.official.host import Host, find_host
+from pilot_eval.runs import servers
+from pilot_eval.scoring.rules import Rules
 
 
 @pytest.fixture
-def checkout(tmp_path, monkeypatch):
+def clone(tmp_path, monkeypatch):
     """Has only the marks by which the real ones are told apart."""
 
     def lay_out(evaluator="", statistics="", scenarios="class ParkingExit"):
         files = {
-            official.EVALUATOR: evaluator,
+            checkout.EVALUATOR: evaluator,
             "leaderboard/utils/statistics_manager.py": statistics,
             "srunner/scenarios/some.py": scenarios,
             "PythonAPI/carla/agents/navigation/__init__.py": "",
@@ -24,7 +26,7 @@ def checkout(tmp_path, monkeypatch):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
 
-    for variable in official.ROOTS:
+    for variable in checkout.ROOTS:
         monkeypatch.setenv(variable, str(tmp_path))
     return lay_out
 
@@ -33,15 +35,15 @@ def test_a_plain_installation_is_healthy_until_more_is_asked_of_it():
     assert carla_pilot("doctor").returncode == 0
     done = carla_pilot("doctor", "--benchmark=longest6", "--server=carla")
     faults = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAULT")]
-    assert (done.returncode, faults[:4]) == (1, [f"{name}:" for name in (*official.ROOTS, "CARLA")])
+    assert (done.returncode, faults[:4]) == (1, [f"{name}:" for name in (*checkout.ROOTS, "CARLA")])
     assert "the `agents` package" in done.stdout
 
 
 @pytest.mark.parametrize("name", ["longest6", "town13"])
-def test_long_routes_have_the_rules_of_2_0_under_either_stock_evaluator(checkout, name):
+def test_long_routes_have_the_rules_of_2_0_under_either_stock_evaluator(clone, name):
     for statistics, rules in (("PENALTY_PERC_DICT", Rules.V2_0), ("", Rules.V2_1)):
-        checkout(statistics=statistics)
-        assert (official.rules(), benchmarks.rules_of(name)) == (rules, Rules.V2_0)
+        clone(statistics=statistics)
+        assert (checkout.rules(), benchmarks.rules_of(name)) == (rules, Rules.V2_0)
 
 
 @pytest.mark.parametrize(
@@ -61,10 +63,8 @@ def test_long_routes_have_the_rules_of_2_0_under_either_stock_evaluator(checkout
         ),
     ],
 )
-def test_an_evaluator_that_would_give_another_score_is_refused(
-    checkout, layout, benchmark, message
-):
-    checkout(**layout)
+def test_an_evaluator_that_would_give_another_score_is_refused(clone, layout, benchmark, message):
+    clone(**layout)
     with pytest.raises(InputError, match=message):
         benchmarks.rules_of(benchmark, diagnosis.checked_evaluator(find_host()))
 

@@ -15,10 +15,10 @@ from support import (
     running_server,
 )
 
+from agent.overhead import CHOSEN
 from leaderboard_configs import SCENARIO_ROUTES, SHIPPED_WEIGHTS
+from pilot_core.route_files import Route, Scenario, read_routes, write_routes
 from planner.plan import Signal
-from planner.route_files import Route, Scenario, read_routes, write_routes
-from policy.overhead import CHOSEN
 
 SMOKE_FLOOR = 60  # leaves room for one collision, since machines round differently
 

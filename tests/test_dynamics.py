@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from simulator.world.drivetrain import Drivetrain
-from simulator.world.dynamics import GRIP_MPS2, Chassis, VehicleControl
+from pilot_sim.world.drivetrain import Drivetrain
+from pilot_sim.world.dynamics import GRIP_MPS2, Chassis, VehicleControl
 
 TICK_S = 0.05
 WHEELBASE_M = 2.84

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from support import SHARED
 
-from simulator.world.actors import GRAVITY_MPS2
-from simulator.world.drivetrain import Drivetrain
-from simulator.world.dynamics import Chassis, VehicleControl
+from pilot_sim.world.actors import GRAVITY_MPS2
+from pilot_sim.world.drivetrain import Drivetrain
+from pilot_sim.world.dynamics import Chassis, VehicleControl
 
 TICK_S = 0.05
 WHEELBASE_M = 1.16 * 2.446

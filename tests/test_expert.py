@@ -8,9 +8,9 @@ from data_collection.expert.habits import Habits
 from data_collection.expert.planning import Expert
 from data_collection.expert.route import Beside, Lane, RouteLine
 from data_collection.expert.snapshot import Body, LanePath, Snapshot, StopLine
-from planner.frames import Pose
+from pilot_core.frames import Pose
+from pilot_core.road_options import RoadOption
 from planner.plan import Signal
-from planner.target_points import RoadOption
 
 CAR, PERSON, BICYCLE = (2.45, 0.92, 0.75), (0.2, 0.2, 0.9), (0.8, 0.3, 0.8)
 ROAD_M = np.outer(np.arange(200.0), (1, 0, 0))

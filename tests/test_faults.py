@@ -6,7 +6,7 @@ import pytest
 from faulty_agent import FROM_S, UNTIL_S
 from support import drive, faults
 
-from evaluation.track import SPEED, TIME, read_track
+from pilot_eval.runs.track import SPEED, TIME, read_track
 
 FAULTY = Path(__file__).with_name("faulty_agent.py")
 STOPS = {

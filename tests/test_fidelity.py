@@ -5,8 +5,14 @@ import json
 import pytest
 from support import SHARED, carla_pilot
 
-from evaluation.results import SIMULATION_CRASHED, Infraction, results_file, route_record, scored
-from evaluation.scoring.rules import Rules
+from pilot_eval.scoring.results import (
+    SIMULATION_CRASHED,
+    Infraction,
+    results_file,
+    route_record,
+    scored,
+)
+from pilot_eval.scoring.rules import Rules
 
 TYPES = {"9": "Accident", "2": "Accident", "3": "HighwayExit", "4": "HighwayExit", "5": "Accident"}
 HIT = Infraction("collisions_vehicle", "Agent collided")

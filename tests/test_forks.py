@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from evaluation import official, rule_changes
-from evaluation.run_folder import claim_folder
-from evaluation.scoring.rules import Rules
-from planner.errors import InputError
+from pilot_core.errors import InputError
+from pilot_eval.official import checkout, rule_changes
+from pilot_eval.runs.run_folder import claim_folder
+from pilot_eval.scoring.rules import Rules
 
 CRITERIA = "srunner/scenariomanager/atomic_criteria.py"
 MANAGER, STATISTICS = "leaderboard/manager.py", "leaderboard/statistics.py"
 ROUTE, SCENARIO = "leaderboard/route.py", "srunner/scenarios/obstacle.py"
 ORIGINAL = {
-    official.EVALUATOR: """
+    checkout.EVALUATOR: """
 from leaderboard.manager import ScenarioManager
 from leaderboard.route import RouteScenario
 from leaderboard.statistics import StatisticsManager
@@ -72,7 +72,7 @@ def changes_after(tmp_path, monkeypatch):
     write(ORIGINAL | {"leaderboard/manager_local.py": ORIGINAL[MANAGER].replace("4000", "9000")})
     for variable in rule_changes.PACKAGE_ROOTS.values():
         monkeypatch.setenv(variable, str(tmp_path))
-    script = tmp_path / official.EVALUATOR
+    script = tmp_path / checkout.EVALUATOR
     original = rule_changes.read_rules(script)
     monkeypatch.setattr(rule_changes, "official_rules", lambda rules: original)
     return edit
@@ -86,7 +86,7 @@ def changes_after(tmp_path, monkeypatch):
         (CRITERIA, "> 0.1", "> 0.5", "RunningStopTest code differs"),
         (MANAGER, "self.tick_count > 4000", "False", "the tick limit is False, not 4000"),
         (MANAGER, "raise Overtime()", "pass", "the tick limit is missing"),
-        (official.EVALUATOR, ".manager ", ".manager_local ", "the tick limit is 9000, not 4000"),
+        (checkout.EVALUATOR, ".manager ", ".manager_local ", "the tick limit is 9000, not 4000"),
         (STATISTICS, "0.8", "1.0", "PENALTY_VALUE_DICT[STOP_INFRACTION] is 1.0, not 0.8"),
         (STATISTICS, "self.events", "self.events[:1]", "compute_route_statistics code differs"),
         (ROUTE, "RunningStopTest(), ", "", "RouteScenario._create_test_criteria code differs"),
@@ -132,12 +132,12 @@ def clone(request, monkeypatch):
         pytest.skip(f"needs {request.param} and SCENARIO_RUNNER_ROOT")
     monkeypatch.setattr(os, "environ", dict(os.environ))
     if request.param == "BENCH2DRIVE_ROOT":
-        official.prefer_bench2drive()
-    return official.leaderboard_file(official.EVALUATOR)
+        checkout.prefer_bench2drive()
+    return checkout.leaderboard_file(checkout.EVALUATOR)
 
 
 def test_the_table_is_that_of_the_clones(clone):
-    assert rule_changes.read_rules(clone) == rule_changes.official_rules(official.rules())
+    assert rule_changes.read_rules(clone) == rule_changes.official_rules(checkout.rules())
 
 
 def test_a_clone_that_completes_routes_early_is_found_out(clone, tmp_path):
@@ -147,6 +147,6 @@ def test_a_clone_that_completes_routes_early_is_found_out(clone, tmp_path):
     os.environ["SCENARIO_RUNNER_ROOT"] = str(tmp_path)
     (criteria,) = tmp_path.rglob("atomic_criteria.py")
     criteria.write_bytes(criteria.read_bytes().replace(b"THRESHOLD = 99", b"THRESHOLD = 90"))
-    assert rule_changes.rule_changes(clone, official.rules()) == [
+    assert rule_changes.rule_changes(clone, checkout.rules()) == [
         "RouteCompletionTest.PERCENTAGE_THRESHOLD is 90, not 99"
     ]

@@ -7,10 +7,10 @@ import pytest
 from scenes import CANVAS, CENTRES_M, EXTENT, body, lane, plan, red_line
 
 from data_collection.dataset.records import LaneLine, StopLineLabel
-from planner.frames import Pose
+from pilot_core.frames import Pose
 from planner.plan import Signal
+from training.data.sampling import EpochSampler
 from training.labels import futures, manoeuvre, rasters
-from training.sampling import EpochSampler
 
 
 def middle_m(plane):

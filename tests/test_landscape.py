@@ -7,17 +7,17 @@ import carla
 import numpy as np
 import pytest
 
-from simulator.scene.scene import Scene
-from simulator.scene.textures import Material
-from simulator.sensors.rasteriser import rasterise
-from simulator.towns import Towns
-from simulator.world.contacts import penetration
-from simulator.world.lanes import pose_of
-from simulator.world.pose import Pose
-from simulator.world.scenery import fixture
-from simulator.world.tags import Tag
-from simulator.world.town import Town
-from simulator.world.world import World
+from pilot_sim.scene.scene import Scene
+from pilot_sim.scene.textures import Material
+from pilot_sim.sensors.rasteriser import rasterise
+from pilot_sim.towns import Towns
+from pilot_sim.world.contacts import penetration
+from pilot_sim.world.lanes import pose_of
+from pilot_sim.world.pose import Pose3d
+from pilot_sim.world.scenery import fixture
+from pilot_sim.world.tags import Tag
+from pilot_sim.world.town import Town
+from pilot_sim.world.world import World
 
 # Between them they have bridges, roundabouts, steep junctions and parking bays.
 HILLY_TOWNS = ["Town03", "Town05", "Town15"]
@@ -41,7 +41,7 @@ def view(name, eye, width, height):
 
 
 def surface_under(name, x, y, z):
-    mesh, seen, inverse_depth = view(name, Pose(x, y, z + 3, pitch_deg=-90), 9, 9)
+    mesh, seen, inverse_depth = view(name, Pose3d(x, y, z + 3, pitch_deg=-90), 9, 9)
     return Tag(mesh.tags[seen[4, 4]]), z + 3 - 1 / inverse_depth[4, 4]
 
 
@@ -90,7 +90,7 @@ def test_a_crosswalk_on_a_hill_lies_on_the_road():
 
 def test_the_gaps_between_a_sloping_junctions_lanes_are_paved_and_have_no_rail():
     assert surface_under("Town15", -118.2, 165.2, 151.5)[0] == Tag.ROAD
-    assert not things_in_the_way(world_of("Town15"), Pose(-199.1, -616.4, 158.2), (0.5, 0.5, 1))
+    assert not things_in_the_way(world_of("Town15"), Pose3d(-199.1, -616.4, 158.2), (0.5, 0.5, 1))
 
 
 def test_a_car_at_the_edge_of_a_wide_parking_bay_does_not_sink():

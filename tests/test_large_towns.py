@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evaluation.hosted import large_towns
-from simulator.towns import Towns
-from simulator.world.town import Town
+from pilot_eval.hosted import large_towns
+from pilot_sim.towns import Towns
+from pilot_sim.world.town import Town
 
 
 @pytest.fixture

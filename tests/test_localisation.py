@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planner.frames import EGO_HALF_WHEELBASE_M, Pose, wrap_angle
-from planner.gnss import GeoReference
+from pilot_core.frames import EGO_HALF_WHEELBASE_M, Pose, wrap_angle
+from pilot_core.gnss import GeoReference
+from pilot_sim.releases import INSTALLED, release_of
 from planner.localisation import MotionTracker, PoseFilter, Readings
-from simulator.releases import INSTALLED, release_of
 
 EQUATOR = GeoReference(0.0, 0.0)
 

@@ -7,16 +7,16 @@ import pytest
 import torch
 from scenes import CANVAS, EXTENT, body, lane, plan
 
-from planner.frames import Pose
+from pilot_core.frames import Pose
 from planner.plan import Signal
 from policy.network.anchors import Anchors, travelled
 from policy.network.image import DEPTH_SCALE, Perceived
-from policy.network.planner import Proposals, StopLine
+from policy.network.planner import PredictedStopLine, Proposals
 from training.labels import futures, rasters
 from training.losses import fields, plans, signals
 from training.losses.common import entropy
 from training.losses.perception import perception_losses
-from training.losses.verdicts import scorer_loss, verdict_labels
+from training.losses.subscores import scorer_loss, subscore_labels
 
 SURE, YES, NO = 30.0, torch.tensor([True]), torch.tensor([False])
 
@@ -184,7 +184,7 @@ def test_the_lights_state_is_judged_on_the_line_alone():
 
 def test_the_signal_its_distance_and_its_lamp():
     red, none = torch.tensor([Signal.RED]), torch.tensor([Signal.NONE])
-    line = StopLine(
+    line = PredictedStopLine(
         logits_for(torch.eye(5)[red]), logits_for(torch.eye(40)[[9]]), torch.tensor([10.0])
     )
     assert [signals.signal_loss(line, signal, YES) for signal in (red, none)] == near([0, 2 * SURE])
@@ -200,26 +200,26 @@ def test_the_signal_its_distance_and_its_lamp():
     ] == near([0, 2 * SURE])
 
 
-def verdicts(boxes, *driven):
+def subscores(boxes, *driven):
     """The first plan is the expert's."""
     modes, bodies = proposals(*driven), futures.padded(futures.futures_of([(Pose(), boxes)]))[:, 1:]
-    return verdict_labels(modes.paths_m, modes.speeds_mps, batch(bodies), OFF_ROAD, EXTENT)[
+    return subscore_labels(modes.paths_m, modes.speeds_mps, batch(bodies), OFF_ROAD, EXTENT)[
         0
     ].T.tolist()
 
 
 def test_a_proposal_collides_only_where_a_body_is_when_it_gets_there():
     crossing = body(1, 16, 16, velocity_mps=(0, -8), yaw_rad=-math.pi / 2)
-    assert verdicts([crossing], plan(2), plan(2), plan(8), plan(20))[0] == [0, 1, 0]
-    assert verdicts([body(1, 15, 2.2), body(2, 30, 0, velocity_mps=(-12, 0))], plan(0), plan(0))[
+    assert subscores([crossing], plan(2), plan(2), plan(8), plan(20))[0] == [0, 1, 0]
+    assert subscores([body(1, 15, 2.2), body(2, 30, 0, velocity_mps=(-12, 0))], plan(0), plan(0))[
         0
     ] == [0]
-    assert verdicts([body(1, 15, 2.2)], plan(8), plan(8), plan(8, 0.05))[0] == [0, 1]
+    assert subscores([body(1, 15, 2.2)], plan(8), plan(8), plan(8, 0.05))[0] == [0, 1]
 
 
 def test_the_road_the_progress_and_the_comfort_of_proposals():
     braking = type(plan(0)).along(plan(0).path_m, np.maximum(12 - 0.6 * np.arange(40), 0))
-    _, on_road, progress, comfort = verdicts([], plan(6), plan(2), plan(9, 0.3), braking)
+    _, on_road, progress, comfort = subscores([], plan(6), plan(2), plan(9, 0.3), braking)
     assert (on_road, progress[:2], comfort) == ([1, 0, 1], near([0.4, 1]), [1, 1, 0])
 
 

@@ -16,9 +16,9 @@ from support import (
     wait_for,
 )
 
-from evaluation.processes import free_port, module_command
 from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY
-from planner.route_files import Route, write_routes
+from pilot_core.route_files import Route, write_routes
+from pilot_eval.runs.processes import free_port, module_command
 
 pytestmark = pytest.mark.skipif(
     not all(map(os.environ.get, OFFICIAL_ROOTS)), reason=f"needs {', '.join(OFFICIAL_ROOTS)}"

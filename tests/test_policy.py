@@ -13,10 +13,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from agent.sensor_path import sweep_in_ego_frame
-from carla_pilot.benchmarks.policy import made_up_observation, measure, random_backbone
-from carla_pilot.options import read_preset
-from planner.errors import InputError
-from planner.frames import Pose
+from carla_pilot.bench.policy import made_up_observation, measure, random_backbone
+from carla_pilot.cli.options import read_preset
+from pilot_core.errors import InputError
+from pilot_core.frames import Pose
 from policy import inputs
 from policy.config import PolicyConfig
 from policy.inference import Policy
@@ -165,10 +165,10 @@ def test_full_has_dinov3s_shapes_and_costs_at_most_440_gflops():
         history, *state = (torch.zeros(1, *shape) for shape in ((4,), (5,), (2, 2)))
         with FlopCounterMode(display=False) as counter:
             frame = network.encoder(pictures, voxels, geometry)
-            proposals, sight = network(Frames(frame, frame, history), *state)
+            proposals, scene_outputs = network(Frames(frame, frame, history), *state)
         layers = network.image.backbone(torch.zeros(3, 3, 384, 768))
     assert [layer.shape for layer in layers] == [(3, 1157, 384)] * 3
-    assert (proposals.waypoints_m.shape, sight.fields.drivable.shape) == (
+    assert (proposals.waypoints_m.shape, scene_outputs.fields.drivable.shape) == (
         (1, 8, 40, 2),
         (1, 1, 256, 256),
     )

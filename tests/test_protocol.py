@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stage import NORTHBOUND, run, spawn
 
-from simulator.protocol import dispatch, server
-from simulator.protocol.simulation import Simulation
-from simulator.releases import INSTALLED
-from simulator.towns import DEFAULT_TOWN, Towns
-from simulator.world.catalogue import BLUEPRINTS
+from pilot_sim.protocol import dispatch, server
+from pilot_sim.protocol.simulation import Simulation
+from pilot_sim.releases import INSTALLED
+from pilot_sim.towns import DEFAULT_TOWN, Towns
+from pilot_sim.world.catalogue import BLUEPRINTS
 
 PLACE = [[215.0, -170.0, 0.0], [0.0, -90.0, 0.0]]
 EXTREMES = [math.nan, math.inf, -1e300, 1e-300, 1e6, -1, 0, 2**31, 2**64 - 1, "", "1e99", b"\xff"]
@@ -53,7 +53,7 @@ def replies_to(sim, chunks):
         transport = Mock(
             **{"get_write_buffer_size.return_value": 0, "is_closing.return_value": False}
         )
-        connection = server._CallConnection(server.Server(sim))
+        connection = server._CallConnection(server.ProtocolServer(sim))
         connection.connection_made(transport)
         for chunk in chunks:
             connection.data_received(chunk)
@@ -213,7 +213,7 @@ def test_a_subscriber_that_stops_reading_is_dropped(port, world):
 
 def test_stalled_clients_share_one_allowance_and_the_worst_goes_first(sim):
     async def stall():
-        host, transports = server.Server(sim), []
+        host, transports = server.ProtocolServer(sim), []
         for share in (0.3, 0.5, 0.0, 0.3):
             backlog = int(share * server.LARGEST_BACKLOG_BYTES)
             transports.append(Mock(**{"get_write_buffer_size.return_value": backlog}))

@@ -4,20 +4,20 @@ import carla
 import numpy as np
 import pytest
 
-from simulator.scene.mesh import UP, box, join, polygon, rectangle
-from simulator.sensors.rasteriser import rasterise
-from simulator.sensors.ray_fan import cast_fan
-from simulator.world.pose import Pose
+from pilot_sim.scene.mesh import UP, box, join, polygon, rectangle
+from pilot_sim.sensors.rasteriser import rasterise
+from pilot_sim.sensors.ray_fan import cast_fan
+from pilot_sim.world.pose import Pose3d
 
 GREY = (9, 9, 9)
-SENSOR = Pose(0.3, -0.2, 2.0, pitch_deg=-7, yaw_deg=31, roll_deg=5)
+SENSOR = Pose3d(0.3, -0.2, 2.0, pitch_deg=-7, yaw_deg=31, roll_deg=5)
 
 
 def cluttered_scene():
     rng = np.random.default_rng(1)
     boxes = [
         box((0, 0, 0), rng.uniform(0.2, 2, 3), GREY).placed(
-            Pose(*rng.uniform(-18, 18, 2), 1, *rng.uniform(-40, 40, 3))
+            Pose3d(*rng.uniform(-18, 18, 2), 1, *rng.uniform(-40, 40, 3))
         )
         for _ in range(25)
     ]

@@ -10,7 +10,7 @@ from lxml import html
 from playwright.sync_api import sync_playwright
 from support import RECKLESS, carla_pilot, drive
 
-from planner.route_files import Route, Scenario, write_routes
+from pilot_core.route_files import Route, Scenario, write_routes
 
 NAMES = ["=1+1", "../<img src=x onerror=alert(1)>"]
 QUIET = (

@@ -5,28 +5,28 @@ import numpy as np
 import pytest
 from scenes import EXTENT, plan
 
-from planner.frames import Pose
+from pilot_core.frames import Pose
 from planner.localisation import Motion
 from planner.plan import Plan, Signal
-from planner.pooling import pooled
-from planner.prediction import Prediction, Scene, Verdict
-from planner.rerank import rerank
-from planner.risk import OCCUPANCY_TIMES_S
-from planner.standstill import RedWatch, Standstill
-from planner.tracking import Obstacles
+from planner.prediction import PredictedScene, Prediction, Subscores
+from planner.reranking.pooling import pooled
+from planner.reranking.ranking import rerank
+from planner.reranking.risk import OCCUPANCY_TIMES_S
+from planner.reranking.standstill import RedWatch, Standstill
+from planner.tracking.tracker import Obstacles
 
 X_M, Y_M = np.moveaxis(EXTENT.centres_m(0.5), -1, 0)
 
 
 def choose(*plans, occupied=False, road=True, signal=Signal.NONE, line_m=30.0, motion=None, **more):
     """Earlier plans are more confident."""
-    scene = Scene(
+    scene = PredictedScene(
         extent=EXTENT,
         drivable=np.broadcast_to(road, X_M.shape).astype(float),
         occupancy=np.broadcast_to(occupied, (len(OCCUPANCY_TIMES_S), *X_M.shape)).astype(float),
         signal=np.eye(len(Signal))[signal],
         stop_line_m=line_m,
-        verdicts=more.get("verdicts", [Verdict()] * len(plans)),
+        subscores=more.get("subscores", [Subscores()] * len(plans)),
     )
     prediction = Prediction(
         list(plans), np.array(more.get("confidences", [0.9, 0.1][: len(plans)])), scene
@@ -107,9 +107,9 @@ def test_green_and_a_sign_already_obeyed_hold_nobody():
 
 @pytest.mark.parametrize("doubt", [{"collision": 0.9}, {"on_road": 0.1}, {"progress": 0.1}])
 def test_the_scorer_can_overrule_a_slight_favourite(doubt):
-    good = Verdict(0.0, 1.0, 1.0, 1.0)
+    good = Subscores(0.0, 1.0, 1.0, 1.0)
     candidates = choose(
-        plan(6), plan(5), confidences=[0.52, 0.48], verdicts=[good._replace(**doubt), good]
+        plan(6), plan(5), confidences=[0.52, 0.48], subscores=[good._replace(**doubt), good]
     )
     assert candidates[0].name == "mode 1"
 
@@ -221,8 +221,8 @@ def test_a_stuck_car_does_not_creep_into_what_only_the_lidar_sees():
 
 def test_a_long_wait_favours_a_plan_that_goes():
     def chosen(creeps):
-        doubted = [Verdict(), Verdict(collision=0.9)]
-        options = {"confidences": [0.3, 0.7], "verdicts": doubted, "creeps": creeps}
+        doubted = [Subscores(), Subscores(collision=0.9)]
+        options = {"confidences": [0.3, 0.7], "subscores": doubted, "creeps": creeps}
         return choose(plan(0), plan(5), motion=Motion(), **options)[0].name
 
     assert (chosen(False), chosen(True)) == ("mode 0", "mode 1")
@@ -261,7 +261,7 @@ def test_only_a_long_wait_with_no_red_light_is_being_stuck():
 
 def test_only_a_red_that_never_ends_is_doubted_and_only_until_the_car_is_past_it():
     def doubted_seconds(signals, speeds_mps):
-        watch, scene = RedWatch(1.0), Scene(EXTENT, X_M, X_M, None, 5.0, [])
+        watch, scene = RedWatch(1.0), PredictedScene(EXTENT, X_M, X_M, None, 5.0, [])
         seen = (replace(scene, signal=np.eye(len(Signal))[signal]) for signal in signals)
         believed = [s.signal.argmax() for s in map(watch.believed, seen, speeds_mps)]
         return np.flatnonzero(np.not_equal(believed, signals)).tolist()

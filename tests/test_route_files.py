@@ -4,8 +4,8 @@ import pytest
 from support import SHARED
 
 from leaderboard_configs import SMOKE_ROUTES
-from planner.errors import InputError
-from planner.route_files import LARGEST_BYTES, read_routes, write_for_evaluator, write_routes
+from pilot_core.errors import InputError
+from pilot_core.route_files import LARGEST_BYTES, read_routes, write_for_evaluator, write_routes
 
 TEXT = SMOKE_ROUTES.read_text()
 

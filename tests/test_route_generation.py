@@ -4,12 +4,12 @@ import pytest
 from support import carla_pilot
 
 from data_collection.routes.scenario_routes import FINDERS, scenario_routes
-from evaluation.route_checks import checked_trace
 from leaderboard_configs import SCENARIO_ROUTES, SMOKE_ROUTES
-from planner.errors import InputError
-from planner.route_files import Route, Scenario, read_routes, write_routes
-from simulator.towns import COUNTY_TOWN, Towns
-from simulator.world.town import Town
+from pilot_core.errors import InputError
+from pilot_core.route_files import Route, Scenario, read_routes, write_routes
+from pilot_eval.builtin.route_checks import checked_trace
+from pilot_sim.towns import COUNTY_TOWN, Towns
+from pilot_sim.world.town import Town
 
 
 def test_the_county_has_a_sound_route_for_every_type_and_they_are_the_shipped_ones(tmp_path):

@@ -8,9 +8,9 @@ import psutil
 import pytest
 from support import carla_pilot, environment, is_gone, records_in, wait_for
 
-from evaluation.guard import require_guard
-from evaluation.processes import free_port, module_command
 from leaderboard_configs import SHIPPED_WEIGHTS, SMOKE_ROUTES
+from pilot_eval.guard import require_guard
+from pilot_eval.runs.processes import free_port, module_command
 
 ROUTES = SMOKE_ROUTES.read_text()
 BAD_INPUT = {

@@ -9,10 +9,10 @@ import pytest
 from support import OFFICIAL_ROOTS, drive
 
 from data_collection.routes.scenario_routes import FINDERS
-from evaluation import official
-from evaluation.scoring.rules import Rules
 from leaderboard_configs import SCENARIO_ROUTES
-from planner.route_files import read_routes
+from pilot_core.route_files import read_routes
+from pilot_eval.official import checkout
+from pilot_eval.scoring.rules import Rules
 
 ROUTE_IDS = {route.scenarios[0].kind: route.id for route in read_routes(SCENARIO_ROUTES)}
 ONLY_BENCH2DRIVE = re.compile("Vanilla|EnterFlow$|T_Junction|SequentialLaneChange")
@@ -41,7 +41,7 @@ def test_the_shipped_routes_have_every_type():
 def folders(tmp_path_factory):
     if not all(map(os.environ.get, OFFICIAL_ROOTS)):
         pytest.skip(f"needs {', '.join(OFFICIAL_ROOTS)}")
-    has_all = official.rules() == Rules.BENCH2DRIVE
+    has_all = checkout.rules() == Rules.BENCH2DRIVE
     kinds = [kind for kind in ROUTE_IDS if has_all or not ONLY_BENCH2DRIVE.search(kind)]
     out, probe = tmp_path_factory.mktemp("scenarios"), Path(__file__).with_name("probe_agent.py")
     routes = ("--routes", SCENARIO_ROUTES, "--routes-subset", ",".join(map(ROUTE_IDS.get, kinds)))

@@ -7,15 +7,15 @@ import pytest
 from scipy.signal import savgol_filter
 from support import SHARED, carla_pilot
 
-from evaluation.results import Infraction, results_file, route_record, scored
-from evaluation.scoring.comfort import comfort
-from evaluation.scoring.files import read_results
-from evaluation.scoring.intervals import compare
-from evaluation.scoring.joining import join
-from evaluation.scoring.rules import Rules, penalty
-from evaluation.scoring.totals import total
-from planner.errors import InputError
-from planner.route_files import Route, write_routes
+from pilot_core.errors import InputError
+from pilot_core.route_files import Route, write_routes
+from pilot_eval.scoring.comfort import comfort
+from pilot_eval.scoring.files import read_results
+from pilot_eval.scoring.intervals import compare
+from pilot_eval.scoring.joining import join
+from pilot_eval.scoring.results import Infraction, results_file, route_record, scored
+from pilot_eval.scoring.rules import Rules, penalty
+from pilot_eval.scoring.totals import total
 
 HIT = Infraction("collisions_vehicle", "Agent collided against a car at (x=1.0, y=2.0, z=0.0)")
 SLOW = Infraction(

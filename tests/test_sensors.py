@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from stage import NORTHBOUND, car, record, run, spawn
 
-from planner.gnss import GeoReference
-from simulator.sensors.lidar import SEMANTIC_POINT
-from simulator.world.tags import Tag
+from pilot_core.gnss import GeoReference
+from pilot_sim.sensors.lidar import SEMANTIC_POINT
+from pilot_sim.world.tags import Tag
 
 WIDTH_PX, HEIGHT_PX, FOV_DEG = 321, 150, 75
 FOCAL_PX = WIDTH_PX / 2 / math.tan(math.radians(FOV_DEG / 2))

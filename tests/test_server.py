@@ -184,10 +184,10 @@ def test_a_client_can_send_a_town_of_its_own(tmp_path):
 def test_nothing_is_left_to_compile_once_the_server_listens():
     script = """
 from numba.core import event
-from simulator.protocol.actor_calls import CLASSES, spawn_actor
-from simulator.protocol.simulation import Simulation
-from simulator.protocol.warm_up import warm_up
-from simulator.towns import Towns
+from pilot_sim.protocol.actor_calls import CLASSES, spawn_actor
+from pilot_sim.protocol.simulation import Simulation
+from pilot_sim.protocol.warm_up import warm_up
+from pilot_sim.towns import Towns
 
 warm_up()
 sim, place = Simulation(Towns(), "TownCounty"), ((215.0, -280.0, 2.0), (0.0, 0.0, 0.0))

@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from simulator.towns import DEFAULT_TOWN, Towns
-from simulator.world.signal_placement import build_signals
-from simulator.world.signals import Colour, PaintedStop, TrafficLight
-from simulator.world.town import Town
+from pilot_sim.towns import DEFAULT_TOWN, Towns
+from pilot_sim.world.signal_placement import build_signals
+from pilot_sim.world.signals import Colour, PaintedStop, TrafficLight
+from pilot_sim.world.town import Town
 
 
 @cache

@@ -8,9 +8,9 @@ import subprocess
 import pytest
 from support import environment, records_in
 
-from data_collection.dataset.store import Dataset
-from evaluation.processes import module_command
-from planner.route_files import Route, write_routes
+from data_collection.dataset.store import DatasetFolder
+from pilot_core.route_files import Route, write_routes
+from pilot_eval.runs.processes import module_command
 
 CONFIGURATION = """ClusterName=test
 SlurmctldHost=localhost
@@ -89,4 +89,4 @@ def test_eval_and_collect_run_as_arrays(tmp_path):
     assert [r["scores"]["score_route"] for r in records_in(tmp_path / "run/results.json")] == [
         100
     ] * 3
-    assert len(Dataset.open(tmp_path / "data").usable_routes()) == 3
+    assert len(DatasetFolder.open(tmp_path / "data").usable_routes()) == 3

@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
-from carla_pilot.options import read_preset
+from carla_pilot.cli.options import read_preset
 from policy.config import PolicyConfig
 from policy.network.layers import Doubling
 from policy.network.model import DrivingNetwork
 from training import metrics, start
-from training.samples import batch_of, with_voxel_grids
+from training.data.samples import batch_of, with_voxel_grids
 from training.stages import stage_of
 
 STEPS = 100

@@ -13,12 +13,12 @@ import psutil
 import pytest
 from support import RECKLESS, carla_pilot, drive, environment, is_gone, records_in, wait_for
 
-from evaluation.job import Address
-from evaluation.processes import free_port, module_command
-from evaluation.servers import Server
 from leaderboard_configs import WEIGHTS
-from planner.errors import InputError
-from planner.route_files import Route, write_routes
+from pilot_core.errors import InputError
+from pilot_core.route_files import Route, write_routes
+from pilot_eval.runs.job import Address
+from pilot_eval.runs.processes import free_port, module_command
+from pilot_eval.runs.servers import Server
 
 # It stands in for CARLA: like the real script, it stays alive as the parent of the server.
 STAND_IN = f"""#!/bin/bash

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from planner.frames import Pose
-from planner.target_points import RoadOption, TargetTracker, thin
+from pilot_core.frames import Pose
+from pilot_core.road_options import RoadOption
+from planner.target_points import TargetTracker, thin
 
 FOLLOW, LEFT, CHANGE = RoadOption.LANEFOLLOW, RoadOption.LEFT, RoadOption.CHANGELANERIGHT
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from data_collection.routes.wandering import generate_route
-from evaluation.builtin.scenarios import trigger_index
-from evaluation.builtin.tracing import trace
-from planner.errors import InputError
-from planner.route_files import Route
-from planner.target_points import RoadOption
-from simulator.towns import COUNTY_TOWN, Towns
-from simulator.towns.generator import COUNTY, TOWN, generate_town
-from simulator.world.signal_placement import build_signals
+from pilot_core.errors import InputError
+from pilot_core.road_options import RoadOption
+from pilot_core.route_files import Route
+from pilot_eval.builtin.scenarios import trigger_index
+from pilot_eval.builtin.tracing import trace
+from pilot_sim.towns import COUNTY_TOWN, Towns
+from pilot_sim.towns.generator import COUNTY, TOWN, generate_town
+from pilot_sim.world.signal_placement import build_signals
 
 
 def test_the_shipped_town_is_seed_zero_and_has_lights_stops_and_an_avenue(town):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from planner.frames import Pose
-from planner.tracking import Tracker
+from pilot_core.frames import Pose
+from planner.tracking.tracker import Tracker
 
 STEP_S = 0.25
 GROUND_M = np.mgrid[-30:30:0.5, -30:30:0.5].reshape(2, -1).T

@@ -5,7 +5,7 @@ import os
 import pytest
 from support import OFFICIAL_ROOTS, carla_pilot, drive
 
-from evaluation.builtin import sensors
+from pilot_eval.builtin import sensors
 
 MAP_AGENT = """
 import carla

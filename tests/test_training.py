@@ -15,16 +15,17 @@ import torch
 import yaml
 from support import carla_pilot, drive, environment, wait_for
 
-from carla_pilot.options import read_preset, read_rig
-from data_collection.dataset.store import Dataset
-from evaluation.processes import module_command
+from carla_pilot.cli.options import read_preset, read_rig
+from data_collection.dataset.store import DatasetFolder
 from leaderboard_configs import PRESETS
-from planner.route_files import Route, write_routes
+from pilot_core.route_files import Route, write_routes
+from pilot_eval.runs.processes import module_command
 from policy.network.lidar import voxel_grids
 from policy.weights import load_any_stage
-from training import sources, start
-from training.cache import cache_key, cached_routes
-from training.samples import DrivingSamples, batch_of, with_voxel_grids
+from training import start
+from training.data import sources
+from training.data.cache import cache_key, cached_routes
+from training.data.samples import DrivingSamples, batch_of, with_voxel_grids
 from training.task import Task
 
 
@@ -151,7 +152,9 @@ def test_a_killed_run_resumes_to_the_same_weights(trained, pretrained, tmp_path)
 
 
 def test_two_processes_train_on_loopback_and_validate_on_a_route_held_out(dataset, tiny, tmp_path):
-    data = Dataset.open(shutil.copytree(dataset.root, tmp_path / "data", copy_function=os.link))
+    data = DatasetFolder.open(
+        shutil.copytree(dataset.root, tmp_path / "data", copy_function=os.link)
+    )
     (route,) = data.all_routes()
     for name in "12":
         twin = type(route)(shutil.copytree(route.path, Path(f"{route.path}{name}")), route.rig)
@@ -182,7 +185,9 @@ def test_two_processes_train_on_loopback_and_validate_on_a_route_held_out(datase
 
 
 def test_a_route_that_check_rejects_is_not_trained_on(dataset, tmp_path, capsys):
-    data = Dataset.open(shutil.copytree(dataset.root, tmp_path / "data", copy_function=os.link))
+    data = DatasetFolder.open(
+        shutil.copytree(dataset.root, tmp_path / "data", copy_function=os.link)
+    )
     (route,) = data.all_routes()
     twin = shutil.copytree(route.path, Path(f"{route.path}2"))
     assert len(sources.usable_routes([data])) == 2
@@ -213,7 +218,7 @@ def test_the_cache_follows_the_settings_and_the_files_but_not_a_move(dataset, co
 
     data = dataset
     original = key()
-    data = Dataset.open(shutil.copytree(dataset.root, tmp_path / "moved"))
+    data = DatasetFolder.open(shutil.copytree(dataset.root, tmp_path / "moved"))
     assert key() == original
     lidar = config.scene.lidar.model_copy(update={"voxel_m": 0.25})
     assert (
@@ -245,7 +250,7 @@ def test_a_recorded_frame_gives_the_network_what_the_live_agent_gave_it(config, 
     )
     drive("eval", tmp_path / "live", "--routes", hop, *spy)
     drive("collect", tmp_path / "stored", "--routes", hop, "--agent=learned")
-    data = Dataset.open(tmp_path / "stored")
+    data = DatasetFolder.open(tmp_path / "stored")
     samples = DrivingSamples(cached_routes(sources.usable_routes([data]), config, None), config)
     live = [np.load(path) for path in sorted((tmp_path / "given").iterdir())]
     assert len(live) == len(samples) > 10
@@ -262,7 +267,7 @@ def test_a_recorded_frame_gives_the_network_what_the_live_agent_gave_it(config, 
 
 def test_simlingos_own_layout_trains_and_those_weights_drive_with_its_rig(tiny, hop, tmp_path):
     drive("collect", tmp_path / "ours", "--routes", hop, "--rig=simlingo")
-    (ours,) = Dataset.open(tmp_path / "ours").all_routes()
+    (ours,) = DatasetFolder.open(tmp_path / "ours").all_routes()
     folder = shutil.copytree(
         ours.path,
         tmp_path / "theirs/data/simlingo/a/b/c/Town12_Rep0",
@@ -290,7 +295,7 @@ def test_simlingos_own_layout_trains_and_those_weights_drive_with_its_rig(tiny, 
         made.pose.to_parent(made.target_point)
     )
     train(tmp_path / "model", tmp_path / "theirs", "--preset", tiny, "--epochs=8", "--batch-size=4")
-    assert load_any_stage(tmp_path / "model/weights.safetensors").knows == set()
+    assert load_any_stage(tmp_path / "model/weights.safetensors").trained_labels == set()
     write_routes(tmp_path / "hop.xml", [Route("0", "TownPilot", [(215, -280, 0), (215, -288, 0)])])
     (record,) = drive(
         "eval",

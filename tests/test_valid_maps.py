@@ -6,9 +6,9 @@ import carla
 import numpy as np
 import pytest
 
-from simulator.towns.generator import Layout, generate_town
-from simulator.world.lanes import borders_of
-from simulator.world.town import Town
+from pilot_sim.towns.generator import Layout, generate_town
+from pilot_sim.world.lanes import borders_of
+from pilot_sim.world.town import Town
 
 WIDTH = '<width sOffset="0" a="3.5" b="0" c="0" d="0"/>'
 ROAD = f"""<?xml version="1.0" encoding="UTF-8"?>

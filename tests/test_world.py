@@ -7,21 +7,21 @@ import struct
 import numpy as np
 import pytest
 
-from simulator.errors import SimulatorError
-from simulator.protocol import actor_calls as calls
-from simulator.protocol import wire
-from simulator.protocol.simulation import Settings, Simulation
-from simulator.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
-from simulator.world.contacts import penetration
-from simulator.world.dynamics import VehicleControl
-from simulator.world.lanes import pose_of
-from simulator.world.pose import Pose
-from simulator.world.signals import SpeedSign
-from simulator.world.tags import Tag
-from simulator.world.weather import Weather
+from pilot_sim.errors import SimulatorError
+from pilot_sim.protocol import actor_calls as calls
+from pilot_sim.protocol import wire
+from pilot_sim.protocol.simulation import Simulation, WorldSettings
+from pilot_sim.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
+from pilot_sim.world.contacts import penetration
+from pilot_sim.world.dynamics import VehicleControl
+from pilot_sim.world.lanes import pose_of
+from pilot_sim.world.pose import Pose3d
+from pilot_sim.world.signals import SpeedSign
+from pilot_sim.world.tags import Tag
+from pilot_sim.world.weather import Weather
 
 EGO = "vehicle.lincoln.mkz_2020"
-STREET = Pose(215, -180, 0, yaw_deg=-90)
+STREET = Pose3d(215, -180, 0, yaw_deg=-90)
 
 
 def simulation(town=DEFAULT_TOWN, seed=0):
@@ -59,7 +59,7 @@ def county():
 @pytest.mark.parametrize("obstacle", ["static.prop.constructioncone", "static.prop.advertisement"])
 def test_a_fast_car_does_not_skip_a_thin_obstacle(dt_s, obstacle):
     sim = simulation()
-    sim.settings = Settings(fixed_dt_s=(True, dt_s))
+    sim.settings = WorldSettings(fixed_dt_s=(True, dt_s))
     car, prop = spawn(sim, EGO, STREET), spawn(sim, obstacle, STREET, ahead_m=21.3)
     car.throw((0, -60, 0))
     run(sim, 2)
@@ -88,7 +88,7 @@ def test_a_car_that_leaves_the_road_hits_a_building():
     near = sim.world.scenery.near(STREET, 40)
     house = next(item for item in near if item.blueprint.shape == "building")
     car = spawn(sim, EGO, STREET)
-    car.pose = Pose(
+    car.pose = Pose3d(
         *house.pose.to_parent_xy(-house.half_size_m[0] - 3, 0), yaw_deg=house.pose.yaw_deg
     )
     car.control = VehicleControl(throttle=1.0)
@@ -138,7 +138,7 @@ def test_cars_drive_over_and_under_a_bridge_that_cameras_see(county):
 
 def test_the_look_depends_on_the_seed_and_not_on_where_sensors_have_been():
     travelled = simulation()
-    picture(travelled, Pose(330, -260, 0))
+    picture(travelled, Pose3d(330, -260, 0))
     assert np.array_equal(picture(travelled), picture(simulation()))
     other = picture(simulation(seed=1))
     assert np.abs(other - picture(simulation()))[..., :3].mean() > 10
@@ -173,7 +173,7 @@ def test_night_is_dark_and_rain_moves():
 def test_each_lamp_shows(bit):
     sim = simulation()
     sim.world.weather = Weather(sun_altitude_deg=-40)
-    oncoming = Pose(*STREET.to_parent_xy(7, -2.5), yaw_deg=90)
+    oncoming = Pose3d(*STREET.to_parent_xy(7, -2.5), yaw_deg=90)
     cars = [
         spawn(sim, "vehicle.dodge.charger_police_2020", *at) for at in ((STREET, 7), (oncoming,))
     ]

@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from planner.settings import Settings
+from pilot_core.settings import Settings
 from policy.config import PolicyConfig
 
 

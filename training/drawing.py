@@ -6,19 +6,21 @@ import cv2
 import numpy as np
 import torch
 
+from agent import overhead
+from agent.overhead import Overhead, write
 from data_collection.dataset.drawing import coloured
 from planner.plan import Plan, Signal
-from policy import overhead
 from policy.network.image import DEPTH_RANGE_M, PerceptionNetwork
 from policy.network.model import DrivingNetwork, Outputs
-from policy.overhead import Overhead, write
+from training.data.samples import DrivingSample, PerceptionSample, batch_of, with_voxel_grids
 from training.labels.rasters import TURN_STEPS, Planes, planes_of
-from training.samples import DrivingSample, PerceptionSample, batch_of, with_voxel_grids
 from training.stages import drive_batch
 
 LINE_COLOURS = ((255, 190, 40), (235, 235, 235), (90, 90, 255), (40, 220, 255))  # by LaneLine
 SIGNAL_COLOURS = (overhead.FAINT, (80, 255, 80), (40, 220, 255), (50, 50, 255), (60, 140, 255))
-HIDDEN, ARROW_EVERY_M, NO_DEPTH_CM = (110, 60, 90), 3.0, 2**16 - 1
+HIDDEN = (110, 60, 90)
+ARROW_EVERY_M = 3.0
+NO_DEPTH_CM = 2**16 - 1
 
 
 @torch.no_grad()
@@ -58,8 +60,8 @@ def driving_rows(
         Plan(proposals.waypoints_m[0, n].numpy(), proposals.paths_m[0, n].numpy()) for n in order
     ]
     expert = Plan.along(sample.path_m.numpy(), sample.speeds_mps.numpy())
-    assert outputs.sight
-    signal = int(outputs.sight.stop_line.signal_logits.argmax())
+    assert outputs.scene_outputs
+    signal = int(outputs.scene_outputs.stop_line.signal_logits.argmax())
     rows = [
         _panels(network, "label", labels, [expert], int(sample.signal), width_px // 3),
         _panels(network, "predicted", _predicted(outputs), modes, signal, width_px // 3),
@@ -68,21 +70,21 @@ def driving_rows(
 
 
 def _predicted(outputs: Outputs) -> Planes[np.ndarray]:
-    assert outputs.sight
-    fields, taught = outputs.sight.fields, outputs.sight.teaching
-    assert taught
-    x, y = taught.lane_direction[0]
+    assert outputs.scene_outputs
+    fields, auxiliary = outputs.scene_outputs.fields, outputs.scene_outputs.auxiliary
+    assert auxiliary
+    x, y = auxiliary.lane_direction[0]
     shares = {
         "drivable": fields.drivable,
-        "risk": taught.risk,
-        "route": taught.route,
-        "stop_line": taught.stop_line,
+        "risk": auxiliary.risk,
+        "route": auxiliary.route,
+        "stop_line": auxiliary.stop_line,
     }
     return Planes(
         **{name: logits[0, 0].sigmoid().numpy() for name, logits in shares.items()},
-        lane_class=taught.lane_class[0].argmax(0).numpy(),
+        lane_class=auxiliary.lane_class[0].argmax(0).numpy(),
         lane_heading=(y.atan2(x) / math.tau * TURN_STEPS).numpy(),
-        distribution=(taught.distribution - taught.distribution.max()).exp()[0, 0].numpy(),
+        distribution=(auxiliary.distribution - auxiliary.distribution.max()).exp()[0, 0].numpy(),
         occupancy=fields.occupancy[0].sigmoid().numpy(),
         off_road=np.zeros(0),
         small_bodies=np.zeros(0),

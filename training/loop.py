@@ -19,14 +19,16 @@ from lightning.pytorch.plugins.environments import LightningEnvironment  # type:
 from lightning.pytorch.strategies import DDPStrategy
 from torch.utils.data import DataLoader
 
-from planner.errors import InputError
+from pilot_core.errors import InputError
 from policy.hardware import best_device, has_bfloat16
 from training.config import TrainingConfig
-from training.samples import DrivingSamples, PerceptionSamples, batch_of
-from training.sampling import EpochSampler
+from training.data.samples import DrivingSamples, PerceptionSamples, batch_of
+from training.data.sampling import EpochSampler
 from training.task import Task
 
-CHECKPOINT_FILE, BOARD_FOLDER, GRADIENT_LIMIT = "resume.ckpt", "tensorboard", 5.0
+CHECKPOINT_FILE = "resume.ckpt"
+BOARD_FOLDER = "tensorboard"
+GRADIENT_LIMIT = 5.0
 MEETING_VARIABLE = "CARLA_PILOT_RENDEZVOUS"
 MOST_LOADER_WORKERS = 16
 Samples = DrivingSamples | PerceptionSamples

@@ -5,16 +5,16 @@ from torch import Tensor
 
 from planner.bev import BevExtent
 from planner.plan import Signal
-from planner.risk import OCCUPANCY_TIMES_S
+from planner.reranking.risk import OCCUPANCY_TIMES_S
 from policy.network.anchors import travelled
-from policy.network.fields import DrivingFields, TeachingFields
+from policy.network.fields import AuxiliaryFields, DrivingFields
 from policy.network.image import DEPTH_RANGE_M, SEMANTIC_CLASSES, Perceived
 from policy.network.model import Outputs
+from training.data.samples import DrivingSample, PerceptionSample
 from training.labels.rasters import planes_of
 from training.losses.driving import scorer_labels
 from training.losses.fields import lane_cosines
 from training.losses.perception import UNLABELLED
-from training.samples import DrivingSample, PerceptionSample
 
 Tallies = dict[str, Tensor]  # each is (2, ...): sums, and counts
 NEAR_LINE_M = 20.0
@@ -35,7 +35,7 @@ def finished(tallies: Tallies) -> dict[str, float]:
 
 
 def driving_tallies(outputs: Outputs, sample: DrivingSample, extent: BevExtent | None) -> Tallies:
-    proposals, sight = outputs
+    proposals, scene_outputs = outputs
     best = (torch.arange(len(sample.signal)), proposals.confidence_logits.argmax(1))
     apart_m = (proposals.waypoints_m - travelled(sample.path_m, sample.speeds_mps)[:, None]).norm(
         dim=-1
@@ -50,29 +50,31 @@ def driving_tallies(outputs: Outputs, sample: DrivingSample, extent: BevExtent |
         "path_error_at_5_m": tally((proposals.paths_m[best] - sample.path_m)[:, 4].norm(dim=-1)),
         "behaviour_iou": _overlap(proposals.behaviour_logits > 0, sample.behaviours),
     }
-    if not (sight and sight.teaching and extent):
+    if not (scene_outputs and scene_outputs.auxiliary and extent):
         return tallies
-    line = sight.stop_line
+    line = scene_outputs.stop_line
     is_near = (sample.signal != Signal.NONE) & (sample.stop_line_m < NEAR_LINE_M)
     is_right = line.signal_logits.argmax(1) == sample.signal
     collides, feared = (
         scorer_labels(proposals, sample, extent)[..., 0] > 0,
-        sight.verdict_logits[..., 0] > 0,
+        scene_outputs.subscore_logits[..., 0] > 0,
     )
     return tallies | {
-        **_field_tallies(sight.fields, sight.teaching, sample),
-        "scorer_collision_iou": _overlap(feared, collides, sample.knows("boxes")),
+        **_field_tallies(scene_outputs.fields, scene_outputs.auxiliary, sample),
+        "scorer_collision_iou": _overlap(feared, collides, sample.has_label("boxes")),
         "light_accuracy": tally(is_right, is_near & (sample.signal != Signal.STOP_SIGN)),
         "stop_sign_recall": tally(is_right, is_near & (sample.signal == Signal.STOP_SIGN)),
         "stop_line_error_m": tally((line.distance_m - sample.stop_line_m).abs(), is_near),
     }
 
 
-def _field_tallies(fields: DrivingFields, taught: TeachingFields, sample: DrivingSample) -> Tallies:
+def _field_tallies(
+    fields: DrivingFields, auxiliary: AuxiliaryFields, sample: DrivingSample
+) -> Tallies:
     planes = planes_of(sample.planes)
-    has_lanes, has_boxes = sample.knows("lanes"), sample.knows("boxes")
+    has_lanes, has_boxes = sample.has_label("lanes"), sample.has_label("boxes")
     occupied, at_1_s = fields.occupancy > 0, OCCUPANCY_TIMES_S.index(1.0)
-    cosines = lane_cosines(taught.lane_direction, planes.lane_heading)
+    cosines = lane_cosines(auxiliary.lane_direction, planes.lane_heading)
     return {
         "drivable_iou": _overlap(fields.drivable[:, 0] > 0, planes.drivable, has_lanes),
         "occupancy_iou": _overlap(occupied, planes.occupancy, has_boxes),
@@ -80,10 +82,10 @@ def _field_tallies(fields: DrivingFields, taught: TeachingFields, sample: Drivin
         "occupancy_at_1_s_iou": _overlap(
             occupied[:, at_1_s], planes.occupancy[:, at_1_s], has_boxes
         ),
-        "lane_line_iou": _overlap(taught.lane_class.argmax(1) > 0, planes.lane_class, has_lanes),
+        "lane_line_iou": _overlap(auxiliary.lane_class.argmax(1) > 0, planes.lane_class, has_lanes),
         "lane_direction_cosine": tally(cosines, planes.lane_class > 0),
-        "risk_iou": _overlap(taught.risk[:, 0] > 0, planes.risk, sample.knows("visibility")),
-        "route_iou": _overlap(taught.route[:, 0] > 0, planes.route),
+        "risk_iou": _overlap(auxiliary.risk[:, 0] > 0, planes.risk, sample.has_label("visibility")),
+        "route_iou": _overlap(auxiliary.route[:, 0] > 0, planes.route),
     }
 
 

@@ -11,8 +11,8 @@ from policy.config import PolicyConfig
 from policy.network.model import DrivingNetwork, Frames, Outputs
 from policy.weights import Network
 from training import metrics
+from training.data.samples import DrivingSample
 from training.losses import driving, perception
-from training.samples import DrivingSample
 
 
 class Stage(NamedTuple):
@@ -30,7 +30,7 @@ def drive_batch(network: DrivingNetwork, sample: DrivingSample) -> Outputs:
             previous = network.encoder(sample.pictures[:, 1], sample.voxels[:, 1], geometry)
         current = network.encoder(sample.pictures[:, 0], sample.voxels[:, 0], geometry)
         frames = Frames(current, previous, sample.history)
-    outputs: Outputs = network(frames, sample.motion, sample.targets_m, teaching=True)
+    outputs: Outputs = network(frames, sample.motion, sample.targets_m, with_auxiliary=True)
     return outputs
 
 

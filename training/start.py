@@ -4,15 +4,15 @@ from pathlib import Path
 
 import torch
 
-from data_collection.dataset.store import Dataset
-from planner.errors import InputError
+from data_collection.dataset.store import DatasetFolder
+from pilot_core.errors import InputError
 from policy.config import PolicyConfig
 from policy.network.image import PerceptionNetwork
 from policy.network.model import DrivingNetwork
 from policy.weights import Network, load_any_stage
-from training import sources
-from training.cache import cached_routes
-from training.samples import DrivingSamples, PerceptionSamples
+from training.data import sources
+from training.data.cache import cached_routes
+from training.data.samples import DrivingSamples, PerceptionSamples
 
 
 def starting_network(
@@ -22,7 +22,7 @@ def starting_network(
     torch.manual_seed(seed)
     network = DrivingNetwork(config) if is_driving else PerceptionNetwork(config)
     if isinstance(network, DrivingNetwork):
-        network.knows = frozenset()
+        network.trained_labels = frozenset()
     if not init:
         return network, False
     earlier = load_any_stage(init)
@@ -43,11 +43,16 @@ def starting_network(
 
 
 def driving_samples(
-    datasets: list[Dataset], network: DrivingNetwork, validation_share: float, cache: Path | None
+    datasets: list[DatasetFolder],
+    network: DrivingNetwork,
+    validation_share: float,
+    cache: Path | None,
 ) -> tuple[DrivingSamples, DrivingSamples]:
     training, validation = sources.split(sources.usable_routes(datasets, cache), validation_share)
     cached = cached_routes(training + validation, network.config, cache)
-    network.knows = network.knows.union(*(route.knows for route in cached[: len(training)]))
+    network.trained_labels = network.trained_labels.union(
+        *(route.optional_labels for route in cached[: len(training)])
+    )
     return (
         DrivingSamples(cached[: len(training)], network.config),
         DrivingSamples(cached[len(training) :], network.config),
@@ -55,7 +60,7 @@ def driving_samples(
 
 
 def perception_samples(
-    datasets: list[Dataset], config: PolicyConfig, validation_share: float, cache: Path | None
+    datasets: list[DatasetFolder], config: PolicyConfig, validation_share: float, cache: Path | None
 ) -> tuple[PerceptionSamples, PerceptionSamples]:
     for dataset in datasets:
         if not {"depth", "semantics"} <= set(dataset.manifest.labels):

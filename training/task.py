@@ -11,16 +11,20 @@ import torch
 from torch import Tensor
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from planner.errors import InputError
+from pilot_core.errors import InputError
 from policy.network.layers import in_full_precision
 from policy.weights import Network, save_network
 from training.config import TrainingConfig
+from training.data.samples import DrivingSample, with_voxel_grids
 from training.metrics import Tallies, finished
-from training.samples import DrivingSample, with_voxel_grids
 from training.stages import stage_of
 
-BEST_FILE, LAST_FILE, METRICS_FILE = "weights.safetensors", "last.safetensors", "metrics.jsonl"
-WARM_UP_SHARE, DECAY_SHARE, AVERAGE_RAMP_STEPS = 0.04, 2 / 3, 10
+BEST_FILE = "weights.safetensors"
+LAST_FILE = "last.safetensors"
+METRICS_FILE = "metrics.jsonl"
+WARM_UP_SHARE = 0.04
+DECAY_SHARE = 2 / 3
+AVERAGE_RAMP_STEPS = 10
 
 
 class Task(lightning.LightningModule):

@@ -7,19 +7,20 @@ import numpy as np
 
 from data_collection.dataset.records import FRAME_STEP_S, LANE_PIECE, TICKS_PER_FRAME, Measurement
 from data_collection.dataset.route_folder import RouteFolder
-from data_collection.dataset.store import Dataset, fault_in
-from planner.errors import first_fault
+from data_collection.dataset.store import DatasetFolder, fault_in
+from pilot_core.errors import first_fault
 from planner.plan import PATH_POINTS, WAYPOINTS
 from policy.observation import decode_jpeg
 
 ROTATION_ERROR = 1e-3
-STEP_ERROR_M, STEP_ERROR_SHARE = 0.5, 0.15
+STEP_ERROR_M = 0.5
+STEP_ERROR_SHARE = 0.15
 ROUTE_STARTS_WITHIN_M = 35.0  # a drive that strays 30 m from its route is ended
 BLANK_WITHIN_LEVELS = 3
 MOVED_M = 0.2
 
 
-def first_fault_in(dataset: Dataset, route: RouteFolder) -> str | None:
+def first_fault_in(dataset: DatasetFolder, route: RouteFolder) -> str | None:
     where = "its files"
     try:
         if fault := next(_structure_faults(dataset, route), None):
@@ -47,7 +48,7 @@ def first_fault_in(dataset: Dataset, route: RouteFolder) -> str | None:
     return None
 
 
-def _structure_faults(dataset: Dataset, route: RouteFolder) -> Iterator[str]:
+def _structure_faults(dataset: DatasetFolder, route: RouteFolder) -> Iterator[str]:
     fault_in(route.result())
     if dataset.lanes(route).dtype != LANE_PIECE:
         yield "its town's lanes are not pieces with corners and sides"
@@ -82,7 +83,7 @@ def _frame_faults(stored: Measurement) -> Iterator[str]:
 
 
 def _picture_faults(
-    dataset: Dataset, route: RouteFolder, index: int, jpegs: list[bytes]
+    dataset: DatasetFolder, route: RouteFolder, index: int, jpegs: list[bytes]
 ) -> Iterator[str]:
     size_px = (route.rig.image_height_px, route.rig.image_width_px)
     for name, jpeg in zip(route.picture_folders, jpegs, strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from data_collection.dataset.records import Box, LabelKind, Measurement
 from data_collection.dataset.route_folder import RouteFolder
-from planner.frames import (
+from pilot_core.frames import (
     EGO_HALF_LENGTH_M,
     EGO_HALF_WIDTH_M,
     Pose,
@@ -19,15 +19,24 @@ from planner.plan import Plan, Signal, from_origin
 from policy.observation import decode_jpeg
 from policy.rig import Camera, Rig
 
-WIDTH_PX, LEGEND_WIDTH_PX, FONT = 1536, 185, cv2.FONT_HERSHEY_SIMPLEX
+WIDTH_PX = 1536
+LEGEND_WIDTH_PX = 185
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 DEPTH_HALF_WAY_CM = 1500.0
 BOX_EDGES = [[n + up, (n + 1) % 4 + up] for n in range(4) for up in (0, 4)]
 BOX_EDGES += [[n, n + 4] for n in range(4)]
-PIXELS_PER_M, BEHIND_M, SIDE_M = 22.0, 18.0, 10.0
+PIXELS_PER_M = 22.0
+BEHIND_M = 18.0
+SIDE_M = 10.0
 ABOVE_ROAD_M = 0.3
 # BGR
-BACKGROUND, LANE, GROUND, RAISED = (28, 24, 22), (58, 53, 50), (120, 115, 110), (120, 225, 255)
-BODY, TEXT, TARGET = (90, 90, 255), (235, 235, 235), (255, 120, 230)
+BACKGROUND = (28, 24, 22)
+LANE = (58, 53, 50)
+GROUND = (120, 115, 110)
+RAISED = (120, 225, 255)
+BODY = (90, 90, 255)
+TEXT = (235, 235, 235)
+TARGET = (255, 120, 230)
 PLAN_COLOURS = {"expert": (120, 220, 90), "policy": (255, 190, 40)}
 SIGNAL_COLOURS = {
     Signal.GREEN: (80, 255, 80),

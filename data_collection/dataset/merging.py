@@ -7,25 +7,26 @@ import shutil
 from pathlib import Path
 
 from data_collection.dataset.route_folder import RESULT_FILE, RouteFolder
-from data_collection.dataset.store import MANIFEST_FILE, Dataset
-from planner.errors import InputError
+from data_collection.dataset.store import MANIFEST_FILE, DatasetFolder
+from pilot_core.errors import InputError
+from pilot_core.files import PARTIAL_SUFFIX
 from policy.rig import Rig
 
 STAGING = ".merging"
 
 
-def merge(sources: list[Dataset], out: Path) -> tuple[int, int]:
+def merge(sources: list[DatasetFolder], out: Path) -> tuple[int, int]:
     """Returns how many routes were added, and how many were there already."""
-    is_empty = not out.exists() or all(path.suffix == ".partial" for path in out.iterdir())
+    is_empty = not out.exists() or all(path.suffix == PARTIAL_SUFFIX for path in out.iterdir())
     if not is_empty and not (out / MANIFEST_FILE).exists():
         raise InputError(f"{out} is not empty and holds no dataset. Choose another --out.")
-    merged = [Dataset.open(out)] if (out / MANIFEST_FILE).exists() else []
+    merged = [DatasetFolder.open(out)] if (out / MANIFEST_FILE).exists() else []
     first, *others = [*merged, *sources]
     for other in others:
         if other.manifest != first.manifest:
             raise InputError(f"{other.root} has another rig or other labels than {first.root}.")
     items = _distinct_items([first, *others])
-    Dataset.create(out, first.manifest)
+    DatasetFolder.create(out, first.manifest)
     staging, added = out / STAGING, 0
     for relative, source in items.items():
         if (target := out / relative).exists():
@@ -43,7 +44,7 @@ def merge(sources: list[Dataset], out: Path) -> tuple[int, int]:
     return added, sum(source.is_dir() for source in items.values()) - added
 
 
-def _distinct_items(datasets: list[Dataset]) -> dict[Path, Path]:
+def _distinct_items(datasets: list[DatasetFolder]) -> dict[Path, Path]:
     """Town files and then route folders, by their place in a dataset."""
     paths = [(d, path) for d in datasets for path in sorted((d.root / "towns").glob("*.npy"))]
     paths += [(d, route.path) for d in datasets for route in d.all_routes()]

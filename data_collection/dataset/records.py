@@ -7,11 +7,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from planner.frames import Pose
+from pilot_core.clock import TICK_S
+from pilot_core.frames import Pose
+from pilot_core.settings import Settings
 from planner.localisation import Motion
 from planner.plan import Plan, Signal
-from planner.settings import Settings
-from policy.rig import TICK_S, Rig
+from policy.rig import Rig
 
 FRAME_STEP_S = 0.25
 TICKS_PER_FRAME = round(FRAME_STEP_S / TICK_S)

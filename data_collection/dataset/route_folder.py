@@ -16,7 +16,8 @@ from data_collection.dataset.records import Box, EgoTick, LabelKind, Measurement
 from policy.observation import LIDAR_RESOLUTION_M, Observation
 from policy.rig import SHIFTED_CAMERA, Camera, Rig
 
-RESULT_FILE, EGO_MOTION_FILE = "results.json.gz", "ego_motion.jsonl.gz"
+RESULT_FILE = "results.json.gz"
+EGO_MOTION_FILE = "ego_motion.jsonl.gz"
 LABEL_SUFFIXES: dict[LabelKind, str] = {"depth": "png", "semantics": "png", "flow": "npz"}
 _LAZ = laspy.LazBackend.Lazrs  # the default would start threads for a file this small
 

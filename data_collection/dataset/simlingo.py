@@ -14,16 +14,17 @@ import numpy as np
 
 from data_collection.dataset.records import FRAME_STEP_S, LANE_PIECE, Box, Measurement
 from data_collection.dataset.route_folder import RESULT_FILE, RouteFolder, read_json
-from data_collection.dataset.store import Dataset
-from planner.frames import Pose, arc_lengths_m, interpolate, wrap_angle
+from data_collection.dataset.store import DatasetFolder
+from pilot_core.frames import Pose, arc_lengths_m, interpolate, wrap_angle
 from planner.localisation import STANDSTILL_MPS, Motion
 from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINT_TIMES_S, Plan, from_origin
-from policy.config import Knowledge
+from policy.config import OptionalLabel
 from policy.rig import SHIFTED_CAMERA
 
 ROUTES_GLOB = "data/simlingo/*/*/*/Town*/"
 NEEDS_FUTURE_FRAMES = 8
-GOOD_FROM_PERCENT, FORGIVEN = 94.0, ("min_speed_infractions", "outside_route_lanes")
+GOOD_FROM_PERCENT = 94.0
+FORGIVEN = ("min_speed_infractions", "outside_route_lanes")
 REJOINS_AFTER_POINTS = 4
 BODIES = {"car": "vehicle", "vehicle": "vehicle", "walker": "walker", "bicycle": "bicycle"}
 BODIES |= dict.fromkeys(("static", "static_car", "static_trafficwarning"), "static")
@@ -145,7 +146,7 @@ def _path_m(route_m: np.ndarray) -> np.ndarray:
     return interpolate(PATH_STEP_M * np.arange(1, PATH_POINTS + 1), arc_lengths_m(line_m), line_m)
 
 
-class SimlingoDataset(Dataset):
+class SimlingoDataset(DatasetFolder):
     def all_routes(self) -> list[RouteFolder]:
         return [SimlingoRoute(path, self.rig) for path in sorted(self.root.glob(ROUTES_GLOB))]
 
@@ -155,7 +156,7 @@ class SimlingoDataset(Dataset):
         shifted = (r.path for r in good if (r.path / SHIFTED_CAMERA).is_dir())
         return [*good, *(SimlingoRoute(path, self.rig, is_shifted=True) for path in shifted)]
 
-    def knows(self, route: RouteFolder) -> frozenset[Knowledge]:
+    def optional_labels(self, route: RouteFolder) -> frozenset[OptionalLabel]:
         return frozenset(["boxes"] if (route.path / "boxes").is_dir() else [])
 
     def lanes(self, route: RouteFolder) -> np.ndarray:

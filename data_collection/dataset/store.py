@@ -1,6 +1,5 @@
 """A dataset's folders: where routes and towns go, and which routes are fit to train on."""
 
-import os
 import re
 import shutil
 from collections.abc import Container
@@ -12,9 +11,10 @@ import numpy as np
 
 from data_collection.dataset.records import Manifest
 from data_collection.dataset.route_folder import RouteFolder
-from planner.errors import InputError
-from planner.settings import read_settings
-from policy.config import Knowledge
+from pilot_core.errors import InputError
+from pilot_core.files import write_json
+from pilot_core.settings import read_settings
+from policy.config import OptionalLabel
 from policy.rig import Rig
 
 DriverKind = Literal["expert", "disturbed", "learned"]
@@ -24,7 +24,8 @@ FOLDERS: dict[DriverKind, str] = {
     "disturbed": "data/disturbed",
     "learned": "data/learned",
 }
-MANIFEST_FILE, LANES_FILE = "dataset.json", "lanes.npy"
+MANIFEST_FILE = "dataset.json"
+LANES_FILE = "lanes.npy"
 
 
 def safe_name(text: str) -> str:
@@ -40,7 +41,7 @@ def fault_in(record: dict[str, Any]) -> str | None:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class DatasetFolder:
     root: Path
     manifest: Manifest
 
@@ -49,16 +50,14 @@ class Dataset:
         return self.manifest.rig
 
     @classmethod
-    def create(cls, root: Path, manifest: Manifest) -> "Dataset":
+    def create(cls, root: Path, manifest: Manifest) -> "DatasetFolder":
         root.mkdir(parents=True, exist_ok=True)
-        partial = root / f"{MANIFEST_FILE}.{os.getpid()}.partial"
-        partial.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-        partial.replace(root / MANIFEST_FILE)
+        write_json(root / MANIFEST_FILE, manifest.model_dump(mode="json"))
         (root / "towns").mkdir(exist_ok=True)
         return cls(root, manifest)
 
     @classmethod
-    def open(cls, root: Path) -> "Dataset":
+    def open(cls, root: Path) -> "DatasetFolder":
         if not (root / MANIFEST_FILE).is_file():
             raise InputError(f"{root} is not a dataset: it has no {MANIFEST_FILE}.")
         return cls(root, read_settings(root / MANIFEST_FILE, Manifest))
@@ -103,9 +102,9 @@ class Dataset:
             if route not in damaged and not (driver == "expert" and fault_in(route.result()))
         ]
 
-    def knows(self, route: RouteFolder) -> frozenset[Knowledge]:
+    def optional_labels(self, route: RouteFolder) -> frozenset[OptionalLabel]:
         """The kinds of label that a route has, beside its plan."""
-        seen: list[Knowledge] = ["visibility"] if self.rig.lidar else []
+        seen: list[OptionalLabel] = ["visibility"] if self.rig.lidar else []
         return frozenset(["lanes", "boxes", "signals", *seen])
 
     def lanes(self, route: RouteFolder) -> np.ndarray:

@@ -15,7 +15,8 @@ STANDING_MARGIN_SHARE = 0.5
 FULL_MARGIN_FROM_M = 4.0  # what is already alongside is not avoided by braking
 SAME_WAY_COS = 0.6
 OWN_TRACK_M = 1.7
-STEADY_MPS2, PACE_MPS = 0.15, 4.0
+STEADY_MPS2 = 0.15
+PACE_MPS = 4.0
 
 
 class Course(NamedTuple):

@@ -7,8 +7,10 @@ from data_collection.expert.route import RouteLine
 from data_collection.expert.speed import CALM
 
 BESIDE_SIDEWALK_MPS = 10.5  # from which it can stop for a walker who steps out 12 m ahead
-PAST_HIDING_PLACE_MPS, SLOW_FROM_M = 9.0, 14.0
-HIDES_FROM_HALF_HEIGHT_M, HIDES_WITHIN_M = 0.5, 9.0
+PAST_HIDING_PLACE_MPS = 9.0
+SLOW_FROM_M = 14.0
+HIDES_FROM_HALF_HEIGHT_M = 0.5
+HIDES_WITHIN_M = 9.0
 
 
 def careful_mps(placed: list[Placed], ego: Placed, line: RouteLine) -> float:

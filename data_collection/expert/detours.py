@@ -8,14 +8,20 @@ import numpy as np
 from data_collection.expert.route import Beside, RouteLine
 from data_collection.expert.snapshot import Body
 
-LOOKS_AHEAD_M, LOOKS_BEHIND_M = 70.0, 90.0
-CLEARANCE_M, NUDGE_CLEARANCE_M, DOOR_M = 0.75, 0.45, 0.9
+LOOKS_AHEAD_M = 70.0
+LOOKS_BEHIND_M = 90.0
+CLEARANCE_M = 0.75
+NUDGE_CLEARANCE_M = 0.45
+DOOR_M = 0.9
 OFF_CENTRE_M = 0.5  # a parked car nearer to the middle of the lane is waited for
 ONE_OBSTACLE_M = 22.0
 RAMP_M = {Beside.NOTHING: 12.0, Beside.SAME_WAY: 18.0, Beside.ONCOMING: 10.0}
-PULL_OUT_M, KERBSIDE_M = 8.5, 1.8
-SIREN_M, SIREN_PASSED_M = 75.0, 10.0
-ALONGSIDE_M, SLIP_ROAD_MPS = 7.0, 9.0
+PULL_OUT_M = 8.5
+KERBSIDE_M = 1.8
+SIREN_M = 75.0
+SIREN_PASSED_M = 10.0
+ALONGSIDE_M = 7.0
+SLIP_ROAD_MPS = 9.0
 
 
 class Placed(NamedTuple):

@@ -11,12 +11,21 @@ from planner.plan import WAYPOINT_STEP_S
 STEPS = 80
 TIMES_S = WAYPOINT_STEP_S * np.arange(STEPS + 1)
 WALKS_ON_S = 4.0
-ON_LANE_M, ON_LANE_RAD, AS_LIKELY_M = 2.4, 0.8, 0.5
-PULLING_AWAY_MPS2, PULLS_AWAY_FOR_S, PULLS_AWAY_BELOW_MPS = 2.0, 2.0, 7.0
+ON_LANE_M = 2.4
+ON_LANE_RAD = 0.8
+AS_LIKELY_M = 0.5
+PULLING_AWAY_MPS2 = 2.0
+PULLS_AWAY_FOR_S = 2.0
+PULLS_AWAY_BELOW_MPS = 7.0
 STOPS_FOR_RED_MPS2 = 6.0
-YIELDS_AFTER_S, YIELDING_MPS2 = 1.3, 3.0
-KEEPS_OFFSET_M, CENTRES_IN_S = 0.7, 1.5  # a smaller offset is only the steering's error
-DRIFTING_MPS, DRIFTS_FOR_S, LANE_M = 0.5, 2.0, 3.5
+YIELDS_AFTER_S = 1.3
+YIELDING_MPS2 = 3.0
+# a smaller offset is only the steering's error
+KEEPS_OFFSET_M = 0.7
+CENTRES_IN_S = 1.5
+DRIFTING_MPS = 0.5
+DRIFTS_FOR_S = 2.0
+LANE_M = 3.5
 
 
 def futures(body: Body, will_yield: bool = False) -> list[np.ndarray]:

@@ -9,9 +9,10 @@ import numpy as np
 from data_collection.expert.route import Beside, Lane
 from data_collection.expert.snapshot import LanePath
 from data_collection.routes.network import bearing, neighbours
-from planner.frames import arc_lengths_m, interpolate
+from pilot_core.frames import arc_lengths_m, interpolate
 
-BEYOND_LANE_M, MOST_LANES = 140.0, 12
+BEYOND_LANE_M = 140.0
+MOST_LANES = 12
 BESIDE_SIDEWALK_M = 11.0  # between their centres
 NEAR_LANE_M = 2.5
 BESIDE = {"same way": Beside.SAME_WAY, "oncoming": Beside.ONCOMING}

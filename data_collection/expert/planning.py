@@ -14,21 +14,27 @@ from data_collection.expert.right_of_way import Choice
 from data_collection.expert.route import Beside, RouteLine
 from data_collection.expert.signals import SignalKeeper, next_line
 from data_collection.expert.snapshot import Body, Snapshot, StopLine
-from data_collection.expert.speed import CALM, Drive, Manner, roll_out, speed_caps_mps
+from data_collection.expert.speed import CALM, Manner, Rollout, roll_out, speed_caps_mps
 from data_collection.expert.steering import Steering, course_along, gates_along
-from planner.frames import arc_lengths_m, interpolate
+from pilot_core.clock import TICK_S
+from pilot_core.frames import arc_lengths_m, interpolate
 from planner.localisation import STANDSTILL_MPS
 from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINTS, Plan
-from policy.rig import TICK_S
 
-TOP_SPEED_MPS, SIGNAL_SPEED_MPS = 22.0, 14.0
-BRISK_OVER_CRUISE_MPS, FASTEST_MERGE_MPS = 3.0, 25.0
-DRIVEN_OVER_HALF_HEIGHT_M, OTHER_LEVEL_M = 0.12, 3.5
-SEEKING_A_GAP_SHARE, HELD_BY_SIGNAL_WITHIN_M = 0.5, 8.0
-ASSERTS_AFTER_S, ASSERTS_FOR_M, UNDER_WAY_MPS = 6.0, 15.0, 3.0
+TOP_SPEED_MPS = 22.0
+SIGNAL_SPEED_MPS = 14.0
+BRISK_OVER_CRUISE_MPS = 3.0
+FASTEST_MERGE_MPS = 25.0
+DRIVEN_OVER_HALF_HEIGHT_M = 0.12
+ON_ROUTES_LEVEL_WITHIN_M = 3.5
+SEEKING_A_GAP_SHARE = 0.5
+HELD_BY_SIGNAL_WITHIN_M = 8.0
+ASSERTS_AFTER_S = 6.0
+ASSERTS_FOR_M = 15.0
+WAIT_ENDS_ABOVE_MPS = 3.0
 
 
-class Decision(NamedTuple):
+class ExpertDecision(NamedTuple):
     plan: Plan
     progress_m: float
     stop_line: StopLine | None
@@ -43,7 +49,7 @@ class Expert:
         self._assertive_until_m = -math.inf
         self._last: Choice | None = None
 
-    def decide(self, world: Snapshot) -> Decision:
+    def decide(self, world: Snapshot) -> ExpertDecision:
         """Call it on every tick."""
         line, steering, car = self.line, self._steering, world.ego
         self._progress_m, right_m = line.progress_m(car.pose.position_m, self._progress_m)
@@ -87,16 +93,18 @@ class Expert:
         self._last = choice
         is_waiting = choice.gives_way and car.speed_mps < 1.0 and stop_m > HELD_BY_SIGNAL_WITHIN_M
         self._waited_s += TICK_S * is_waiting
-        self._waited_s *= car.speed_mps < UNDER_WAY_MPS
+        self._waited_s *= car.speed_mps < WAIT_ENDS_ABOVE_MPS
         path_m = car.pose.to_local(course.poses[:, :2])
         steps_m = PATH_STEP_M * np.arange(1, PATH_POINTS + 1)
         path_m = interpolate(steps_m, arc_lengths_m(path_m), path_m)
         plan = Plan.along(path_m, choice.drive.speeds_mps[1 : WAYPOINTS + 1])
-        return Decision(plan, ego.along_m, next_line(world.stop_lines, car, ego.along_m), planned)
+        return ExpertDecision(
+            plan, ego.along_m, next_line(world.stop_lines, car, ego.along_m), planned
+        )
 
     def _matters(self, other: Placed) -> bool:
         body = other.body
-        is_level = abs(body.z_m - self.line.height_m(other.along_m)) < OTHER_LEVEL_M
+        is_level = abs(body.z_m - self.line.height_m(other.along_m)) < ON_ROUTES_LEVEL_WITHIN_M
         return is_level and body.half_size_m[2] > DRIVEN_OVER_HALF_HEIGHT_M
 
     def _limits_mps(self, course: Course, lines: list[StopLine]) -> np.ndarray:
@@ -125,7 +133,7 @@ class Expert:
             bending = np.abs(np.diff(detour.offsets_m(along_m), 2, prepend=np.nan, append=np.nan))
             curvature = np.fmax(curvature, 0.4 * bending)
 
-        def roll(manner: Manner, hold_m: float, blocks: Blocks) -> Drive:
+        def roll(manner: Manner, hold_m: float, blocks: Blocks) -> Rollout:
             top_mps = np.minimum(limits_mps, cruise_mps if manner == CALM else hurry_mps)
             top_mps = np.minimum(top_mps, np.sqrt(manner.cornering_mps2 / (curvature + 1e-6)))
             caps_mps = speed_caps_mps(course.ahead_m, top_mps, manner)

@@ -7,17 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from data_collection.expert.conflicts import Blocks
-from data_collection.expert.speed import BRISK, CALM, DASH, Drive, Manner, clashes
+from data_collection.expert.speed import BRISK, CALM, DASH, Manner, Rollout, clashes
 
 # In time steps and metres. Once under way the ego accepts less, or it would dither.
-WAITING_MARGINS, GOING_MARGINS, NO_MARGINS = (4, 1.4), (1, 0.4), (0, 0.0)
+WAITING_MARGINS = (4, 1.4)
+GOING_MARGINS = (1, 0.4)
+NO_MARGINS = (0, 0.0)
 DASHING_MARGINS = (0, -0.2)  # it eats into the room beside, since a halt half way leaves no run-up
-SLOWER_MPS, CHASE_STEPS, WORTH_HURRYING_M = 2.0, 35, 6.0
-FIRM_BRAKING_MPS2, OVERSHOOT_M = 5.0, 1.0
-PATIENCE_S, DASHES_AFTER_S = 3.0, 6.0
+SLOWER_MPS = 2.0
+CHASE_STEPS = 35
+WORTH_HURRYING_M = 6.0
+FIRM_BRAKING_MPS2 = 5.0
+OVERSHOOT_M = 1.0
+PATIENCE_S = 3.0
+DASHES_AFTER_S = 6.0
 # The longer that no gap has come, the tighter the one that will do.
 MARGINS_AFTER_S = ((30.0, NO_MARGINS), (11.0, GOING_MARGINS), (DASHES_AFTER_S, (2, 0.7)))
-BEFORE_VULNERABLE_M, BEFORE_VEHICLE_M = 2.5, 1.0
+BEFORE_VULNERABLE_M = 2.5
+BEFORE_VEHICLE_M = 1.0
 OPEN_ROAD_STEPS = 45  # away from gates, a later clash is too uncertain to act on
 
 
@@ -30,12 +37,12 @@ class Gate(NamedTuple):
 
 
 class Choice(NamedTuple):
-    drive: Drive
+    drive: Rollout
     manner: Manner = CALM
     gives_way: bool = False
 
 
-Roller = Callable[[Manner, float, Blocks], Drive]  # also takes where to stop
+Roller = Callable[[Manner, float, Blocks], Rollout]  # also takes where to stop
 
 
 def choose(
@@ -54,7 +61,7 @@ def choose(
     followers = blocks.select(blocks.is_follower & blocks.is_steady)
     blocks = blocks.select(~blocks.is_follower)
 
-    def trouble(drive: Drive, margins: tuple[int, float] = margins) -> np.ndarray:
+    def trouble(drive: Rollout, margins: tuple[int, float] = margins) -> np.ndarray:
         found: np.ndarray = clashes(drive, blocks, *margins, SLOWER_MPS)
         late_m = drive.ahead_m[OPEN_ROAD_STEPS:]
         gated = np.zeros(len(late_m), bool)
@@ -96,7 +103,7 @@ def choose(
     return min(options, key=lambda option: _danger(option.drive, trouble(option.drive, NO_MARGINS)))
 
 
-def _must_hurry(calm: Drive, brisk: Drive, followers: Blocks, gates: list[Gate]) -> bool:
+def _must_hurry(calm: Rollout, brisk: Rollout, followers: Blocks, gates: list[Gate]) -> bool:
     """Through the oncoming lane, and away from a car that closes from behind without braking."""
     chased = calm._replace(follows=np.zeros(len(followers.near_m), bool))
     is_faster = followers.along_mps > calm.speeds_mps + SLOWER_MPS
@@ -108,7 +115,7 @@ def _must_hurry(calm: Drive, brisk: Drive, followers: Blocks, gates: list[Gate])
     return is_passing or (is_caught and gains_m > WORTH_HURRYING_M)
 
 
-def _danger(drive: Drive, clash: np.ndarray) -> float:
+def _danger(drive: Rollout, clash: np.ndarray) -> float:
     """A clash is worse when it is fast, and when it is too soon for the other driver to avoid."""
     soon = np.exp(-0.1 * np.arange(clash.shape[1]))
     return float(clash.any(axis=0) @ (soon * (1 + drive.speeds_mps)))

@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from planner.frames import arc_lengths_m, interpolate
-from planner.target_points import LANE_CHANGES, RoadOption
+from pilot_core.frames import arc_lengths_m, interpolate
+from pilot_core.road_options import RoadOption
+from planner.target_points import LANE_CHANGES
 
 STEP_M = 0.5
-SMOOTHING_M, LANE_CHANGE_SMOOTHING_M = 0.7, 4.0
+SMOOTHING_M = 0.7
+LANE_CHANGE_SMOOTHING_M = 4.0
 SEARCH_AHEAD_M = 10.0
 POINTS_PER_LANE = 2
 # Where the ego's centre waits before a junction or a lane change, and how long traffic matters.
-JUNCTION_M, LANE_CHANGE_M = (-3.2, 25.0), (-7.0, 35.0)
+JUNCTION_M = (-3.2, 25.0)
+LANE_CHANGE_M = (-7.0, 35.0)
 
 
 class Beside(Enum):

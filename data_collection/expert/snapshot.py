@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from planner.frames import Pose
+from pilot_core.frames import Pose
 from planner.plan import Signal
 
 Kind = Literal["vehicle", "bicycle", "walker", "static"]

@@ -32,7 +32,7 @@ DASH = Manner(
 )  # near the car's limits, for a stream with no better gap
 
 
-class Drive(NamedTuple):
+class Rollout(NamedTuple):
     """At each of the forecasts' times."""
 
     ahead_m: np.ndarray
@@ -50,9 +50,9 @@ def speed_caps_mps(ahead_m: np.ndarray, limits_mps: np.ndarray, manner: Manner) 
 
 def roll_out(
     speed_mps: float, manner: Manner, caps_mps: np.ndarray, stop_m: float, blocks: Blocks
-) -> Drive:
+) -> Rollout:
     """`caps_mps` are a metre apart. The ego follows whatever is ahead and goes its way."""
-    return Drive(*_roll_out(speed_mps, manner, caps_mps, stop_m, blocks))
+    return Rollout(*_roll_out(speed_mps, manner, caps_mps, stop_m, blocks))
 
 
 @njit(cache=True)
@@ -103,7 +103,7 @@ def _safe_mps(
 
 @njit(cache=True)
 def clashes(
-    drive: Drive, blocks: Blocks, margin_steps: int, margin_m: float, slower_mps: float
+    drive: Rollout, blocks: Blocks, margin_steps: int, margin_m: float, slower_mps: float
 ) -> np.ndarray:
     """By future and step: is the ego within these margins of a body that it does not follow?
 

@@ -11,8 +11,12 @@ from data_collection.expert.route import Beside, RouteLine
 AHEAD_M = np.arange(130.0)
 REJOIN_M = 6.0
 ONCOMING_BERTH_M = 0.4
-LOOKS_FOR_S, LOOKS_FROM_M, OVER_THE_LINE_M = 1.0, 8.0, 0.35
-GIVES_UP_AFTER_S, STUCK_BEHIND_M = {True: 20.0, False: 70.0}, 14.0  # by whether it is parked
+LOOKS_FOR_S = 1.0
+LOOKS_FROM_M = 8.0
+OVER_THE_LINE_M = 0.35
+# by whether it is parked
+GIVES_UP_AFTER_S = {True: 20.0, False: 70.0}
+STUCK_BEHIND_M = 14.0
 
 
 class Steering:

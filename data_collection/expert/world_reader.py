@@ -16,17 +16,21 @@ from agent.sensor_path import DenseRoute
 from data_collection.expert.lane_reader import LaneReader, lane_at
 from data_collection.expert.route import RouteLine
 from data_collection.expert.snapshot import MOVING_MPS, Body, Kind, Snapshot, StopLine
-from planner.frames import Pose
+from pilot_core.frames import Pose
+from pilot_core.road_options import RoadOption
 from planner.plan import Signal
-from planner.target_points import RoadOption
 
 TIMEOUT_S = 60.0
-RANGE_M, RANGE_S, DEEPEST_M = 75.0, 7.0, 15.0  # a fast car matters from farther off
+# a fast car matters from farther off
+RANGE_M = 75.0
+RANGE_S = 7.0
+DEEPEST_M = 15.0
 SIGNALS_WITHIN_M = 300.0  # of the route: a farther light holds no car that could reach it soon
 FAR_PROP_FRAMES = 20
 FAR_PROP_M = RANGE_M + 50.0  # more than the car drives in those frames
 PAST_GOAL_M = 60
-TRIGGER_TO_LINE_M, LONGEST_TRIGGER_TO_JUNCTION_M = 3.0, 12.0
+TRIGGER_TO_LINE_M = 3.0
+LONGEST_TRIGGER_TO_JUNCTION_M = 12.0
 KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
 LIGHT_SIGNALS = {
     carla.TrafficLightState.Red: Signal.RED,

@@ -23,7 +23,9 @@ from data_collection.routes.network import (
 from data_collection.routes.road_sites import CHANGE_M
 from data_collection.routes.sites import Finder, Setting, Site
 
-APPROACH_M, SHORTEST_APPROACH_M, DEPARTURE_M = 45, 30, 40
+APPROACH_M = 45
+SHORTEST_APPROACH_M = 30
+DEPARTURE_M = 40
 FLOW_RUN_UP_M = 90  # or its cars would appear too late to be given way to
 TURNS: tuple[Bearing, ...] = ("left", "right")
 ANY: tuple[Bearing, ...] = ("straight", *TURNS)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import carla
 
-from planner.route_files import Point
+from pilot_core.route_files import Point
 
 Neighbour = Literal["same way", "oncoming", "parking", "edge", "nothing"]
 Bearing = Literal["straight", "left", "right", "back"]

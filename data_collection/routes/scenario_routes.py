@@ -10,8 +10,8 @@ from data_collection.routes.network import Network, keypoints, point_of
 from data_collection.routes.road_sites import ROAD_FINDERS
 from data_collection.routes.sites import parameter
 from data_collection.routes.weather import random_weather
-from planner.errors import InputError
-from planner.route_files import Route, Scenario
+from pilot_core.errors import InputError
+from pilot_core.route_files import Route, Scenario
 
 FINDERS = dict(sorted((ROAD_FINDERS | JUNCTION_FINDERS).items()))
 ATTEMPTS = 1500

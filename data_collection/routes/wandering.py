@@ -7,14 +7,15 @@ import carla
 from data_collection.routes.network import keypoints, point_of
 from data_collection.routes.road_sites import BLOCKERS
 from data_collection.routes.weather import random_weather
-from planner.errors import InputError
-from planner.route_files import Route, Scenario
+from pilot_core.errors import InputError
+from pilot_core.route_files import Route, Scenario
 
 CLEAR_ROAD_M = 35  # a scenario needs this much road before the next junction
 SCENARIO_GAP_M = (40, 110)
 SCENARIO_ODDS = {"DynamicObjectCrossing": 5, "HardBreakRoute": 2, "ControlLoss": 1}
 LANE_CHANGE_CHANCE_PER_M = 0.01
-ATTEMPTS, KEYPOINT_SPACING_M = 200, 20
+ATTEMPTS = 200
+KEYPOINT_SPACING_M = 20
 
 
 def generate_route(town: carla.Map, route_id: str, length_m: int, rng: random.Random) -> Route:

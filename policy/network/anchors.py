@@ -11,7 +11,9 @@ from policy.config import PlannerConfig
 from policy.network.layers import add_constants
 
 HEADING_KNOTS = 14
-ACCELERATION_MPS2, BRAKING_MPS2, HARD_BRAKING_MPS2 = 2.8, 3.0, 6.5
+ACCELERATION_MPS2 = 2.8
+BRAKING_MPS2 = 3.0
+STOPPING_MODE_MPS2 = 6.5
 SHIFTS_WITHIN_M = 15.0
 
 
@@ -42,7 +44,7 @@ class Anchors(nn.Module):
     def speeds_mps(self, speed_mps: Tensor) -> Tensor:
         """Each mode tends from the present speed to its own. A mode that stops brakes hard."""
         now_mps = speed_mps[:, None, None]
-        braking_mps2 = torch.where(self.goals_mps > 0, BRAKING_MPS2, HARD_BRAKING_MPS2)
+        braking_mps2 = torch.where(self.goals_mps > 0, BRAKING_MPS2, STOPPING_MODE_MPS2)
         slowest_mps = now_mps - braking_mps2 * self.times_s
         return self.goals_mps.clamp(slowest_mps, now_mps + ACCELERATION_MPS2 * self.times_s)
 

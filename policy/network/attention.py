@@ -8,7 +8,8 @@ from torch.nn import functional
 
 from policy.config import Width
 
-ROPE_BASE, FEW_TOKENS = 100.0, 256
+ROPE_BASE = 100.0
+FEW_TOKENS = 256
 
 
 def grid_places(rows: int, columns: int) -> Tensor:

@@ -13,13 +13,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from planner.errors import InputError, first_fault
+from pilot_core.errors import InputError, first_fault
 from policy.config import ImageConfig
 from policy.network.layers import add_constants, convolution, tokens_of
 
 OVERRIDE_VARIABLE = "CARLA_PILOT_BACKBONE"
 UNGATED = "facebook/dinov2-small"
-IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_SPREAD = (0.229, 0.224, 0.225)
 FrozenLoader = Callable[[str], Any]
 
 

@@ -18,7 +18,8 @@ from policy.network.layers import (
     tokens_of,
 )
 
-TARGET_SPREAD_M, GUIDES = 4.0, 8
+TARGET_SPREAD_M = 4.0
+GUIDES = 8
 # Each field is one narrow layer on the decoded features, and Adam moves a weight by about the
 # learning rate a step. At a spread of 1, a sparse field is slow to rise above its prior.
 FIRST_DECODED_SPREAD = 5.0

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from planner.plan import Signal
-from planner.risk import OCCUPANCY_TIMES_S
+from planner.reranking.risk import OCCUPANCY_TIMES_S
 from policy.config import BevConfig
 
 LANE_CLASSES = 5
@@ -21,7 +21,7 @@ class DrivingFields(NamedTuple):
     occupancy: Tensor
 
 
-class TeachingFields(NamedTuple):
+class AuxiliaryFields(NamedTuple):
     """These only shape the features, so driving skips them."""
 
     risk: Tensor  # of what the LiDAR cannot see
@@ -55,6 +55,6 @@ def driving_head(bev: BevConfig) -> FieldHead:
     return FieldHead(bev, [1, len(OCCUPANCY_TIMES_S)], [False, True])
 
 
-def teaching_head(bev: BevConfig) -> FieldHead:
+def auxiliary_head(bev: BevConfig) -> FieldHead:
     sizes = [1, 1, 1, 1, len(Signal) - 1, LANE_CLASSES, 2]
     return FieldHead(bev, sizes, [False, False, True, False, False, False, False])

@@ -9,9 +9,12 @@ from policy.config import PolicyConfig
 from policy.network.layers import add_constants, in_full_precision, perceptron, symlog
 
 PLACE_SCALE = 0.24
-NEAREST_M, FARTHEST_M = 0.1, 64.0
+NEAREST_M = 0.1
+FARTHEST_M = 64.0
 PATCH_POINTS = ((0.5, 0.5), (0, 0), (0, 1), (1, 0), (1, 1))  # its centre and its corners
-LOWEST_M, HIGHEST_M, QUERY_HIDDEN = -3.0, 8.0, 64
+LOWEST_M = -3.0
+HIGHEST_M = 8.0
+QUERY_HIDDEN = 64
 LIFT_HEIGHTS_M = (0.0, 0.9)
 
 

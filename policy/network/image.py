@@ -12,7 +12,9 @@ from policy.network.backbones import FrozenLoader, load_pretrained, make_backbon
 from policy.network.layers import Doubling, Residual, add_constants, grid_of, working_dtype
 
 SEMANTIC_CLASSES = 29
-DEPTH_SCALE, DEPTH_RANGE_M = 1 / 7, 128.0  # depth is predicted as DEPTH_SCALE x log(1 + metres)
+# depth is predicted as DEPTH_SCALE x log(1 + metres)
+DEPTH_SCALE = 1 / 7
+DEPTH_RANGE_M = 128.0
 
 
 class ImageEncoder(nn.Module):

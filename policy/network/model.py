@@ -4,13 +4,13 @@ from typing import NamedTuple, get_args
 
 from torch import Tensor, nn
 
-from policy.config import Knowledge, PolicyConfig
+from policy.config import OptionalLabel, PolicyConfig
 from policy.network.backbones import FrozenLoader, load_pretrained
 from policy.network.bev import BevEncoder
-from policy.network.fields import DrivingFields, TeachingFields, driving_head, teaching_head
+from policy.network.fields import AuxiliaryFields, DrivingFields, auxiliary_head, driving_head
 from policy.network.frame import EncodedFrame, FrameEncoder
 from policy.network.image import ImageEncoder
-from policy.network.planner import Planner, Proposals, StopLine
+from policy.network.planner import Planner, PredictedStopLine, Proposals
 from policy.network.scorer import Scorer
 
 
@@ -20,19 +20,19 @@ class Frames(NamedTuple):
     history: Tensor  # (B, 4), from `history_features`
 
 
-class Sight(NamedTuple):
+class SceneOutputs(NamedTuple):
     """What a network that is not blind adds to its proposals."""
 
     fields: DrivingFields
-    stop_line: StopLine
-    verdict_logits: Tensor  # (B, modes, Verdict)
+    stop_line: PredictedStopLine
+    subscore_logits: Tensor  # (B, modes, Subscores)
     lamp_logits: Tensor
-    teaching: TeachingFields | None
+    auxiliary: AuxiliaryFields | None
 
 
 class Outputs(NamedTuple):
     proposals: Proposals
-    sight: Sight | None = None
+    scene_outputs: SceneOutputs | None = None
 
 
 class DrivingNetwork(nn.Module):
@@ -41,11 +41,11 @@ class DrivingNetwork(nn.Module):
     def __init__(self, config: PolicyConfig, load_frozen: FrozenLoader = load_pretrained) -> None:
         super().__init__()
         self.config, lamp_channels = config, 0
-        self.knows: frozenset[Knowledge] = frozenset(get_args(Knowledge))
+        self.trained_labels: frozenset[OptionalLabel] = frozenset(get_args(OptionalLabel))
         if scene := config.scene:
             self.encoder = FrameEncoder(config, load_frozen)
             self.bev = BevEncoder(scene)
-            self.fields, self.teaching = driving_head(scene.bev), teaching_head(scene.bev)
+            self.fields, self.teaching = driving_head(scene.bev), auxiliary_head(scene.bev)
             self.scorer = Scorer(config, scene)
             lamp_channels = self.encoder.lamps.summary_channels
         self.planner = Planner(config, lamp_channels)
@@ -55,17 +55,17 @@ class DrivingNetwork(nn.Module):
         return self.encoder.image
 
     def forward(
-        self, frames: Frames | None, motion: Tensor, targets_m: Tensor, teaching: bool = False
+        self, frames: Frames | None, motion: Tensor, targets_m: Tensor, with_auxiliary: bool = False
     ) -> Outputs:
         if frames is None:
             return Outputs(self.planner(None, None, motion, targets_m)[0])
         bev = self.bev(*frames, targets_m, self.encoder.queries)
         proposals, line, scene = self.planner(bev, frames.current.lamp_summary, motion, targets_m)
-        sight = Sight(
+        scene_outputs = SceneOutputs(
             DrivingFields(*self.fields(bev.grids[-1])),
             line,
             self.scorer(proposals, bev, scene, motion),
             frames.current.lamp_logits,
-            TeachingFields(*self.teaching(bev.grids[-1])) if teaching else None,
+            AuxiliaryFields(*self.teaching(bev.grids[-1])) if with_auxiliary else None,
         )
-        return Outputs(proposals, sight)
+        return Outputs(proposals, scene_outputs)

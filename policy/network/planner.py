@@ -13,8 +13,10 @@ from policy.network.attention import blocks
 from policy.network.bev import Bev, read_along
 from policy.network.layers import add_constants, head, in_full_precision, perceptron
 
-TARGET_FEATURES, BEHAVIOURS = 14, 8
-ALONG_PATH_CHANNELS, OVERVIEW_FEATURES = 12, 2048
+TARGET_FEATURES = 14
+BEHAVIOURS = 8
+ALONG_PATH_CHANNELS = 12
+OVERVIEW_FEATURES = 2048
 SPEED_SCALE_MPS = float(MOTION_SCALES[0])
 
 
@@ -29,7 +31,7 @@ class Proposals(NamedTuple):
     behaviour_logits: Tensor  # (B, BEHAVIOURS)
 
 
-class StopLine(NamedTuple):
+class PredictedStopLine(NamedTuple):
     signal_logits: Tensor  # (B, len(Signal))
     place_logits: Tensor  # (B, PATH_POINTS): which path point the line is at
     distance_m: Tensor  # (B,)
@@ -70,11 +72,13 @@ class SceneReader(nn.Module):
         along = self.along_path(read.transpose(1, 2))
         return self.read_path(along[:, 1:].flatten(1)), along[:, 0]
 
-    def obey(self, state: Tensor, lamps: Tensor, place_logits: Tensor) -> tuple[Tensor, StopLine]:
+    def obey(
+        self, state: Tensor, lamps: Tensor, place_logits: Tensor
+    ) -> tuple[Tensor, PredictedStopLine]:
         line_m = place_logits.softmax(dim=1) @ self.along_m
         line = torch.stack([line_m / 15, torch.exp(-line_m / 6) * 3], 1).detach()
         state = state + self.read_lamps(torch.cat([2 * lamps, line], 1))
-        return state, StopLine(self.signal(state), place_logits, line_m)
+        return state, PredictedStopLine(self.signal(state), place_logits, line_m)
 
 
 class Planner(nn.Module):
@@ -97,7 +101,7 @@ class Planner(nn.Module):
 
     def forward(
         self, bev: Bev | None, lamps: Tensor | None, motion: Tensor, targets_m: Tensor
-    ) -> tuple[Proposals, StopLine | None, Tensor]:
+    ) -> tuple[Proposals, PredictedStopLine | None, Tensor]:
         """Also returns what it knows of the scene, for the scorer."""
         reader, line = self.reader, None
         overview = reader.overview(bev.tokens[-1]).float() if reader and bev else 0.0

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from planner.frames import EGO_HALF_LENGTH_M
+from pilot_core.frames import EGO_HALF_LENGTH_M
 from planner.plan import WAYPOINT_STEP_S, WAYPOINTS
-from planner.prediction import Verdict
+from planner.prediction import Subscores
 from policy.config import PolicyConfig, SceneConfig
 from policy.inputs import MOTION_FEATURES
 from policy.network.anchors import travelled
@@ -14,7 +14,9 @@ from policy.network.bev import Bev, read_along
 from policy.network.layers import add_constants, head, in_full_precision, perceptron
 from policy.network.planner import Proposals
 
-JUDGED_WAYPOINTS, EVERY = 30, 3  # the next 3 s, in steps of 0.3 s
+# the next 3 s, in steps of 0.3 s
+JUDGED_WAYPOINTS = 30
+EVERY = 3
 READ_CHANNELS = 16
 
 
@@ -30,13 +32,13 @@ class Scorer(nn.Module):
         self.scene = nn.Linear(width, width)
         self.read_tokens = Block(config.planner, scene.bev.channels)
         self.motion = nn.Linear(MOTION_FEATURES, width)
-        self.logits = head(width, len(Verdict._fields))
+        self.logits = head(width, len(Subscores._fields))
         add_constants(
             self, lead_mps=(torch.arange(WAYPOINTS) == 0) * EGO_HALF_LENGTH_M / WAYPOINT_STEP_S
         )
 
     def forward(self, proposals: Proposals, bev: Bev, scene: Tensor, motion: Tensor) -> Tensor:
-        """(B, modes, Verdict) logits."""
+        """(B, modes, Subscores) logits."""
         judged = slice(EVERY - 1, JUDGED_WAYPOINTS, EVERY)
         with in_full_precision(motion):
             speeds_mps = proposals.speeds_mps.detach().relu()

@@ -3,13 +3,17 @@
 import numpy as np
 
 from data_collection.dataset.records import FRAME_STEP_S, Box
-from planner.frames import Pose
+from pilot_core.frames import Pose
 
-STEPS, MOST_BODIES = 12, 32  # each step is one recorded frame
+# each step is one recorded frame
+STEPS = 12
+MOST_BODIES = 32
 TIMES_S = FRAME_STEP_S * np.arange(STEPS + 1)
 SMALLEST_HALF_SIZE_M = 0.35  # so that a walker always covers a cell
-DRIVEN_OVER_HALF_HEIGHT_M, OTHER_LEVEL_M = 0.12, 4.0
-OWN_LANE_M, SAME_WAY_RAD = 1.8, 0.8
+DRIVEN_OVER_HALF_HEIGHT_M = 0.12
+ON_EGOS_LEVEL_WITHIN_M = 4.0
+OWN_LANE_M = 1.8
+SAME_WAY_RAD = 0.8
 
 
 def futures_of(frames: list[tuple[Pose, list[Box]]]) -> np.ndarray:
@@ -50,7 +54,9 @@ def _state(box: Box) -> tuple[float, ...]:
 
 
 def _matters(box: Box) -> bool:
-    return box.extent[2] >= DRIVEN_OVER_HALF_HEIGHT_M and abs(box.position[2]) < OTHER_LEVEL_M
+    return (
+        box.extent[2] >= DRIVEN_OVER_HALF_HEIGHT_M and abs(box.position[2]) < ON_EGOS_LEVEL_WITHIN_M
+    )
 
 
 def _follows(box: Box) -> bool:

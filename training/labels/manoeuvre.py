@@ -7,14 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from data_collection.dataset.records import Measurement, StopLineLabel
-from planner.frames import EGO_HALF_LENGTH_M
+from pilot_core.frames import EGO_HALF_LENGTH_M
 from planner.plan import Plan, Signal, from_origin
 from policy.config import PolicyConfig
 from training.labels.rasters import SMALL_BODY_HALF_WIDTH_M
 
-SIGNAL_RANGE_M, MOST_FACES, LAMP_RISE_M = 36.0, 4, {Signal.RED: 0.35, Signal.GREEN: -0.35}
-STANDING_MPS, CHANGE_MPS2, TURN_RAD = 0.2, 0.3, math.radians(10)
-OBSTACLE_AHEAD_M, OBSTACLE_BESIDE_M = 15.0, 1.75
+SIGNAL_RANGE_M = 36.0
+MOST_FACES = 4
+LAMP_RISE_M = {Signal.RED: 0.35, Signal.GREEN: -0.35}
+STANDING_MPS = 0.2
+CHANGE_MPS2 = 0.3
+TURN_RAD = math.radians(10)
+OBSTACLE_AHEAD_M = 15.0
+OBSTACLE_BESIDE_M = 1.75
 ON_CENTRE_M = 0.25
 ONE_SECOND = 9  # the index of that waypoint
 

@@ -8,17 +8,23 @@ import cv2
 import numpy as np
 
 from data_collection.dataset.records import LaneLine, StopLineLabel
+from pilot_core.frames import Pose, box_corners_m, interpolate
 from planner.bev import BevExtent
-from planner.frames import Pose, box_corners_m, interpolate
 from planner.plan import PATH_STEP_M, Plan, from_origin
-from planner.risk import OCCUPANCY_TIMES_S
+from planner.reranking.risk import OCCUPANCY_TIMES_S
 from training.labels import futures
 
 SUBPIXEL_BITS = 4
-OFF_ROAD_STEP_M, TURN_STEPS = 0.05, 256
-ROUTE_WIDTH_M, WAYPOINT_SPREAD_M, STOP_LINE_HALF_M = 1.0, 1.0, (0.5, 1.5)
-BEARINGS, OCCLUDER_HEIGHTS_M, OCCLUDER_DEPTH_M = 360, (0.7, 2.5), 1.0
-SMALL_BODY_HALF_WIDTH_M, LANE_REACH_M = 0.6, 6.0
+OFF_ROAD_STEP_M = 0.05
+TURN_STEPS = 256
+ROUTE_WIDTH_M = 1.0
+WAYPOINT_SPREAD_M = 1.0
+STOP_LINE_HALF_M = (0.5, 1.5)
+BEARINGS = 360
+OCCLUDER_HEIGHTS_M = (0.7, 2.5)
+OCCLUDER_DEPTH_M = 1.0
+SMALL_BODY_HALF_WIDTH_M = 0.6
+LANE_REACH_M = 6.0
 Array = TypeVar("Array")
 PLANES = 9 + len(OCCUPANCY_TIMES_S)
 

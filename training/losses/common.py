@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from pilot_core.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M
 from planner.bev import BevExtent
-from planner.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M
 from policy.network.layers import sample_bev
 from training.labels.rasters import OFF_ROAD_STEP_M
 

@@ -4,14 +4,14 @@ import torch
 from torch import Tensor
 
 from planner.bev import BevExtent
-from policy.network.model import Outputs, Sight
+from policy.network.model import Outputs, SceneOutputs
 from policy.network.planner import Proposals
+from training.data.samples import DrivingSample
 from training.labels.manoeuvre import Behaviours
 from training.labels.rasters import planes_of
 from training.losses import fields, plans, signals
 from training.losses.common import entropy
-from training.losses.verdicts import scorer_loss, verdict_labels
-from training.samples import DrivingSample
+from training.losses.subscores import scorer_loss, subscore_labels
 
 WEIGHTS = {
     "trajectory": 1.5,
@@ -41,7 +41,7 @@ STOPS_FOR_RED = Behaviours._fields.index("stops_for_red")
 def driving_losses(
     outputs: Outputs, sample: DrivingSample, extent: BevExtent | None
 ) -> dict[str, Tensor]:
-    proposals, sight = outputs
+    proposals, scene_outputs = outputs
     shares = plans.mode_shares(proposals, sample.speeds_mps)
     losses = {
         "trajectory": plans.trajectory_loss(proposals, sample.path_m, sample.speeds_mps, shares),
@@ -49,55 +49,66 @@ def driving_losses(
         "behaviour": entropy(proposals.behaviour_logits, sample.behaviours).mean(),
         "path": plans.path_loss(proposals, sample.path_m),
     }
-    if not (sight and extent):
+    if not (scene_outputs and extent):
         return losses
-    off_road, has_lanes = planes_of(sample.planes).off_road, sample.knows("lanes")
-    must_stop, has_signals = sample.behaviours[:, STOPS_FOR_RED], sample.knows("signals")
+    off_road, has_lanes = planes_of(sample.planes).off_road, sample.has_label("lanes")
+    must_stop, has_signals = sample.behaviours[:, STOPS_FOR_RED], sample.has_label("signals")
     labels = scorer_labels(proposals, sample, extent)
     return {
         **losses,
-        **_field_losses(sight, sample),
+        **_field_losses(scene_outputs, sample),
         "centreline": plans.centreline_loss(
             proposals, sample.centreline_m, sample.on_centreline, shares
         ),
         "boundary": plans.boundary_loss(proposals, sample.path_m, off_road, has_lanes, extent),
         "stop_crossing": plans.stop_crossing_loss(proposals, sample.stop_line_m, must_stop),
-        "signal": signals.signal_loss(sight.stop_line, sample.signal, has_signals),
+        "signal": signals.signal_loss(scene_outputs.stop_line, sample.signal, has_signals),
         "stop_distance": signals.stop_distance_loss(
-            sight.stop_line, sample.signal, sample.stop_line_m
+            scene_outputs.stop_line, sample.signal, sample.stop_line_m
         ),
         "lamps": signals.lamp_loss(
-            sight.lamp_logits, sample.signal, sample.lamp_tokens, has_signals
+            scene_outputs.lamp_logits, sample.signal, sample.lamp_tokens, has_signals
         ),
-        "scorer": scorer_loss(sight.verdict_logits, labels, sample.knows("boxes"), has_lanes),
+        "scorer": scorer_loss(
+            scene_outputs.subscore_logits, labels, sample.has_label("boxes"), has_lanes
+        ),
     }
 
 
 def scorer_labels(proposals: Proposals, sample: DrivingSample, extent: BevExtent) -> Tensor:
     paths_m = torch.cat([sample.path_m[:, None], proposals.paths_m], 1)
     speeds_mps = torch.cat([sample.speeds_mps[:, None], proposals.speeds_mps], 1)
-    return verdict_labels(
+    return subscore_labels(
         paths_m, speeds_mps, sample.futures, planes_of(sample.planes).off_road, extent
     )
 
 
-def _field_losses(sight: Sight, sample: DrivingSample) -> dict[str, Tensor]:
-    planes, taught, has_lanes = planes_of(sample.planes), sight.teaching, sample.knows("lanes")
-    assert taught
+def _field_losses(scene_outputs: SceneOutputs, sample: DrivingSample) -> dict[str, Tensor]:
+    planes, auxiliary, has_lanes = (
+        planes_of(sample.planes),
+        scene_outputs.auxiliary,
+        sample.has_label("lanes"),
+    )
+    assert auxiliary
     return {
-        "distribution": fields.distribution_loss(taught.distribution, planes.distribution),
-        "risk": fields.binary_loss(taught.risk, planes.risk, sample.knows("visibility")),
-        "drivable": fields.binary_loss(sight.fields.drivable, planes.drivable, has_lanes),
-        "lane_class": fields.lane_class_loss(taught.lane_class, planes.lane_class, has_lanes),
+        "distribution": fields.distribution_loss(auxiliary.distribution, planes.distribution),
+        "risk": fields.binary_loss(auxiliary.risk, planes.risk, sample.has_label("visibility")),
+        "drivable": fields.binary_loss(scene_outputs.fields.drivable, planes.drivable, has_lanes),
+        "lane_class": fields.lane_class_loss(auxiliary.lane_class, planes.lane_class, has_lanes),
         "lane_direction": fields.lane_direction_loss(
-            taught.lane_direction, planes.lane_heading, planes.lane_class
+            auxiliary.lane_direction, planes.lane_heading, planes.lane_class
         ),
         "stop_line": fields.stop_line_loss(
-            taught.stop_line, planes.stop_line, sample.knows("signals")
+            auxiliary.stop_line, planes.stop_line, sample.has_label("signals")
         ),
-        "light_state": fields.light_state_loss(taught.light_state, planes.stop_line, sample.signal),
-        "route": fields.binary_loss(taught.route, planes.route, torch.ones_like(has_lanes)),
+        "light_state": fields.light_state_loss(
+            auxiliary.light_state, planes.stop_line, sample.signal
+        ),
+        "route": fields.binary_loss(auxiliary.route, planes.route, torch.ones_like(has_lanes)),
         "occupancy": fields.occupancy_loss(
-            sight.fields.occupancy, planes.occupancy, planes.small_bodies, sample.knows("boxes")
+            scene_outputs.fields.occupancy,
+            planes.occupancy,
+            planes.small_bodies,
+            sample.has_label("boxes"),
         ),
     }

@@ -4,16 +4,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from pilot_core.frames import EGO_HALF_LENGTH_M
 from planner.bev import BevExtent
-from planner.frames import EGO_HALF_LENGTH_M
 from planner.plan import PATH_POINTS, WAYPOINT_STEP_S, WAYPOINTS
 from policy.network.anchors import travelled
 from policy.network.planner import Proposals
 from training.losses.common import body_off_road_m, fading, headings_of, rightward, weighted_mean
 
-MODE_SOFTNESS_MPS, ANCHOR_PULL, WAYPOINT_SHARE = 0.12, 0.02, 0.1
-PATH_FADES_M, SPEED_FADES_STEPS, STANDS_BELOW_MPS = 7.0, 9.0, 0.02
-BOUNDARY_POINTS, STOP_MARGIN_M = slice(1, 20, 2), 0.5
+MODE_SOFTNESS_MPS = 0.12
+ANCHOR_PULL = 0.02
+WAYPOINT_SHARE = 0.1
+PATH_FADES_M = 7.0
+SPEED_FADES_STEPS = 9.0
+STANDS_BELOW_MPS = 0.02
+BOUNDARY_POINTS = slice(1, 20, 2)
+STOP_MARGIN_M = 0.5
 
 
 def mode_shares(proposals: Proposals, speeds_mps: Tensor) -> Tensor:

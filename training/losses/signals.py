@@ -5,17 +5,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from planner.plan import PATH_POINTS, PATH_STEP_M, Signal
-from policy.network.planner import StopLine
+from policy.network.planner import PredictedStopLine
 from training.losses.common import entropy, weighted_mean
 
 
-def signal_loss(line: StopLine, signal: Tensor, known: Tensor) -> Tensor:
+def signal_loss(line: PredictedStopLine, signal: Tensor, known: Tensor) -> Tensor:
     return weighted_mean(
         functional.cross_entropy(line.signal_logits, signal, reduction="none"), known
     )
 
 
-def stop_distance_loss(line: StopLine, signal: Tensor, distance_m: Tensor) -> Tensor:
+def stop_distance_loss(line: PredictedStopLine, signal: Tensor, distance_m: Tensor) -> Tensor:
     points_m = PATH_STEP_M * torch.arange(1, PATH_POINTS + 1, device=signal.device)
     nearest = (1 - (points_m - distance_m[:, None]).abs() / PATH_STEP_M).relu()
     placed = functional.cross_entropy(line.place_logits, nearest, reduction="none")

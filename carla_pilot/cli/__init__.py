@@ -1,0 +1,1 @@
+"""The `carla-pilot` command: options in, text out."""

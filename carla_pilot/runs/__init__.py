@@ -1,0 +1,1 @@
+"""What `evaluate` and `collect` share: from their options to driven routes."""

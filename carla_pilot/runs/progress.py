@@ -1,0 +1,109 @@
+"""A run's progress, and its table of routes."""
+
+import time
+from collections.abc import Iterable
+from statistics import fmean
+
+import numpy as np
+from rich import box
+from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from carla_pilot.cli.score_display import console
+from pilot_core.frames import arc_lengths_m
+from pilot_eval.runs.attempt import Outcome
+from pilot_eval.runs.job import Job
+
+SCORE_FORMATS = {"score_composed": ".1f", "score_route": ".1f", "score_penalty": ".2f"}
+START_COSTS_M = 50.0  # loading a route takes about as long as driving this far
+
+
+def _label(job: Job) -> str:
+    return job.route.id + (f" #{job.repetition + 1}" if job.repetition else "")
+
+
+def _effort_m(job: Job) -> float:
+    return START_COSTS_M + float(arc_lengths_m(np.array(job.route.keypoints_m))[-1])
+
+
+def _mean(outcomes: Iterable[Outcome], key: str) -> float:
+    return fmean(outcome.record["scores"][key] for outcome in outcomes)
+
+
+class RunProgress:
+    """Live bars on a terminal, and everywhere a line as each route starts and ends."""
+
+    def __init__(self, jobs: list[Job], earlier: dict[int, Outcome]) -> None:
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        self._bars = Progress(
+            *columns,
+            console=console,
+            transient=True,
+            auto_refresh=False,
+            disable=not console.is_terminal,
+        )
+        self.outcomes, self._total = earlier, len(jobs)
+        self._left_m = sum(_effort_m(job) for job in jobs if job.index not in earlier)
+        self._done_m, self._started_s = 0.0, time.monotonic()
+        self._running: dict[int, TaskID] = {}
+        if earlier:
+            console.print(f"Resuming, with {len(earlier)} of {len(jobs)} routes done.")
+
+    def __enter__(self) -> "RunProgress":
+        self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bars.stop()
+
+    def update(self, job: Job, percent: float | None) -> None:
+        if job.index not in self._running:
+            title = f"Driving route {_label(job)} in {job.route.town}"
+            self._running[job.index] = self._bars.add_task(title, total=None)
+            if not console.is_terminal:
+                console.print(title)
+        if percent is not None:
+            self._bars.update(self._running[job.index], total=100, completed=percent)
+        self._bars.refresh()
+
+    def retry(self, job: Job) -> None:
+        console.print(f"Route {_label(job)}: the server or evaluator failed. Trying again.")
+
+    def finish(self, job: Job, outcome: Outcome) -> None:
+        if job.index in self._running:
+            self._bars.remove_task(self._running.pop(job.index))
+        self.outcomes[job.index], record = outcome, outcome.record
+        self._left_m, self._done_m = self._left_m - _effort_m(job), self._done_m + _effort_m(job)
+        line = f"[{len(self.outcomes)}/{self._total}] Route {_label(job)}: {record['status']}, "
+        line += f"score {record['scores']['score_composed']:.1f}"
+        if skipped := record["skipped_scenarios"]:
+            line += f" with {skipped} scenarios skipped"
+        line += f". So far {_mean(self.outcomes.values(), 'score_composed'):.1f}"
+        if len(self.outcomes) < self._total:
+            left_s = (time.monotonic() - self._started_s) * self._left_m / self._done_m
+            line += f", about {_duration(left_s)} left"
+        console.print(f"{line}.")
+
+
+def _duration(time_s: float) -> str:
+    if time_s < 90:
+        return f"{time_s:.0f} s"
+    return f"{time_s / 60:.0f} min" if time_s < 5400 else f"{time_s / 3600:.1f} h"
+
+
+def print_routes(driven: list[tuple[Job, Outcome]], title: str) -> None:
+    table = Table("Route", "Town", "Status", title=title, box=box.SIMPLE, pad_edge=False)
+    for heading in ("Driving\nscore", "Route\ndone %", "Penalty"):
+        table.add_column(heading, justify="right")
+    table.add_column("Infractions", overflow="fold")
+    for job, outcome in driven:
+        record = outcome.record
+        counts = {
+            key.removesuffix("_infractions"): len(v) for key, v in record["infractions"].items()
+        }
+        counts["scenarios skipped"] = record["skipped_scenarios"]
+        notes = "\n".join(f"{n} {key.replace('_', ' ')}" for key, n in counts.items() if n)
+        scores = (format(record["scores"][key], style) for key, style in SCORE_FORMATS.items())
+        table.add_row(_label(job), job.route.town, record["status"], *scores, notes)
+    console.print()
+    console.print(table, soft_wrap=False)

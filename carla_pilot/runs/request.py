@@ -1,0 +1,152 @@
+"""Turns the options that `eval` and `collect` share into a run that has been checked."""
+
+import os
+import re
+import shutil
+import subprocess
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from carla_pilot.cli.options import Benchmark, Evaluator, Track, map_folders
+from carla_pilot.runs.preflight import check_run
+from leaderboard_configs import SMOKE_ROUTES
+from pilot_core.errors import InputError
+from pilot_core.route_files import read_routes
+from pilot_eval import diagnosis
+from pilot_eval.official import benchmarks, checkout
+from pilot_eval.official.host import Host, find_host
+from pilot_eval.official.rule_changes import rule_changes
+from pilot_eval.runs.job import Address, Run
+from pilot_eval.scoring.rules import Rules
+
+
+class Request(BaseModel):
+    """Picks its fields out of a command's arguments."""
+
+    benchmark: Benchmark | None
+    routes: Path | None
+    routes_subset: str
+    repetitions: int
+    evaluator: Evaluator | None
+    server: str
+    maps: list[Path] | None
+    gpu: list[int] | None
+    out: Path | None
+    seed: int
+    workers: int
+    shard: str
+    timeout: float
+    video: bool
+    slurm: bool
+    slurm_tasks: int
+    slurm_option: list[str] | None
+    # Only `eval` has these.
+    track: Track | None = None
+    agent_python: Path | None = None
+    evaluator_file: Path | None = None
+    work_dir: Path | None = None
+
+    def checked_run(self, agent_file: Path) -> Run:
+        if self.slurm and self.shard != "0/1":
+            raise InputError("--slurm makes the shards itself. Drop --shard.")
+        host = find_host(self.agent_python, self.work_dir)
+        asked = implied_evaluator(self.evaluator, self.agent_python, self.evaluator_file)
+        judge = choose_judge(self.benchmark, asked, host, self.evaluator_file)
+        is_public = self.benchmark not in (None, Benchmark.smoke)
+        name = self.benchmark.value if self.benchmark else ""
+        path = self.routes or (benchmarks.routes_file(name) if is_public else SMOKE_ROUTES)
+        routes, server = read_routes(path, self.routes_subset), parse_server(self.server)
+        if self.slurm and isinstance(server, Address):
+            raise InputError("Slurm's tasks cannot share one running server. Use --server carla.")
+        if is_public:
+            benchmarks.check_routes(name, path, routes)
+        run = Run(
+            routes_file=path.resolve(),
+            routes=routes,
+            repetitions=self.repetitions,
+            shard=_parse_shard(self.shard, len(routes)),
+            agent_file=agent_file.resolve(),
+            track=self.track.value if self.track else None,
+            host=host,
+            evaluator_file=judge.script,
+            benchmark=name or None,
+            rules=judge.rules,
+            rule_changes=judge.rule_changes,
+            server=server,
+            maps=map_folders(self.maps),
+            gpus=self.gpu or (_visible_gpus() if server == "carla" else []),
+            workers=self.workers,
+            timeout_s=self.timeout,
+            video=self.video,
+            seed=self.seed,
+            out=(self.out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}")).resolve(),
+        )
+        check_run(run)
+        return run
+
+
+class Judge(NamedTuple):
+    script: Path | None  # the built-in runner has none
+    rules: Rules
+    rule_changes: list[str]
+
+
+def implied_evaluator(
+    asked: Evaluator | None, agent_python: Path | None, evaluator_file: Path | None
+) -> Evaluator | None:
+    if not (agent_python or evaluator_file):
+        return asked
+    if asked == Evaluator.builtin:
+        option = "--agent-python" if agent_python else "--evaluator-file"
+        raise InputError(f"{option} needs the official evaluator. Drop --evaluator.")
+    return Evaluator.leaderboard
+
+
+def choose_judge(
+    benchmark: Benchmark | None, asked: Evaluator | None, host: Host, evaluator_file: Path | None
+) -> Judge:
+    is_public = benchmark not in (None, Benchmark.smoke)
+    if benchmark and is_public and asked == Evaluator.builtin:
+        raise InputError(f"{benchmark.value} needs the official evaluator. Drop --evaluator.")
+    if not is_public and asked != Evaluator.leaderboard:
+        return Judge(None, Rules.V2_1, [])
+    if benchmark == Benchmark.bench2drive and not evaluator_file:
+        checkout.prefer_bench2drive()
+    script = diagnosis.checked_evaluator(host, evaluator_file)
+    rules = checkout.rules(script)
+    changes = rule_changes(script, rules)
+    if benchmark and is_public:
+        rules = benchmarks.rules_of(benchmark.value, script)
+        benchmarks.refuse_changes(benchmark.value, script, changes)
+    return Judge(script, rules, changes)
+
+
+def parse_server(text: str) -> Literal["embedded", "carla"] | Address:
+    if text in ("embedded", "carla"):
+        return "embedded" if text == "embedded" else "carla"
+    host, _, port = text.rpartition(":")
+    if not host or not port.isdecimal() or not 0 < int(port) < 2**16:
+        raise InputError(f"--server must be embedded, carla or HOST:PORT, not {text!r}.")
+    return Address(host, int(port))
+
+
+def _parse_shard(text: str, routes: int) -> tuple[int, int]:
+    number, _, count = text.partition("/")
+    if not (number.isdecimal() and count.isdecimal() and int(number) < int(count)):
+        raise InputError(f"--shard must be I/N, with I from 0 to N - 1, not {text!r}.")
+    if int(number) >= routes:
+        raise InputError(f"Shard {text} is empty: there are only {routes} routes.")
+    return int(number), int(count)
+
+
+def _visible_gpus() -> list[int]:
+    """CARLA's renderer ignores CUDA_VISIBLE_DEVICES, so its adapter has to be named."""
+    if re.fullmatch(r"\d+(,\d+)*", named := os.environ.get("CUDA_VISIBLE_DEVICES", "")):
+        return list(map(int, named.split(",")))
+    if not shutil.which("nvidia-smi"):
+        return [0]
+    listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=60)
+    return list(map(int, re.findall(r"^GPU (\d+)", listing.stdout, re.M))) or [0]

@@ -1,0 +1,80 @@
+"""Hands a run's shards to Slurm, as one array of this same command, and follows them."""
+
+import shutil
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from typing import Any
+
+from carla_pilot.cli.score_display import console
+from carla_pilot.runs.progress import RunProgress
+from carla_pilot.runs.request import Request
+from pilot_core.errors import InputError, first_fault
+from pilot_eval.runs.job import Run
+from pilot_eval.runs.processes import module_command
+from pilot_eval.runs.supervisor import Ledger
+
+POLL_S = 1.0
+QUEUE_POLL_S = 15.0
+COMMAND_TIMEOUT_S = 120
+TIME_LIMIT_MINUTES = 480
+
+
+def drive_on_slurm(run: Run, request: Request, ledger: Ledger, progress: RunProgress) -> None:
+    waiting = [job for job in run.jobs() if job.index not in progress.outcomes]
+    count = min(request.slurm_tasks, len(run.routes))
+    shards = sorted({job.index // run.repetitions % count for job in waiting})
+    if not shards:
+        return
+    # Later options override earlier ones.
+    command = module_command("carla_pilot", *sys.argv[1:], "--no-slurm", f"--out={run.out}")
+    array_id = _submit(run, request, [[*command, f"--shard={n}/{count}"] for n in shards])
+    console.print(
+        f"Submitted {len(shards)} tasks as job {array_id}, with logs in {run.out / 'slurm'}. They "
+        f"go on if you stop this command; `scancel {array_id}` ends them."
+    )
+    is_queued, asked_at_s = True, time.monotonic()
+    while is_queued and not all(map(ledger.is_done, waiting)):
+        time.sleep(POLL_S)
+        if time.monotonic() - asked_at_s > QUEUE_POLL_S:
+            is_queued, asked_at_s = _is_queued(array_id), time.monotonic()
+        ledger.refresh()
+        for job in waiting:
+            has_ended = ledger.is_done(job) or (not is_queued and job.index in ledger.outcomes)
+            if has_ended and job.index not in progress.outcomes:
+                progress.finish(job, ledger.outcomes[job.index])
+    ledger.publish()
+
+
+def _submit(run: Run, request: Request, commands: list[list[str]]) -> str:
+    if not find_spec("submitit"):
+        raise InputError("--slurm needs the `slurm` extra, as in: pip install '.[slurm]'")
+    if not (shutil.which("sbatch") and shutil.which("srun")):
+        raise InputError("--slurm needs sbatch and srun. Run this on the cluster's login node.")
+    import submitit
+
+    options: dict[str, Any] = {"time": TIME_LIMIT_MINUTES, "cpus-per-task": 2 * run.workers}
+    options |= {"gres": "gpu:1"} if run.server == "carla" else {}
+    for option in request.slurm_option or []:
+        name, has_value, value = option.lstrip("-").partition("=")
+        options[name] = value if has_value else True
+    try:
+        executor = submitit.SlurmExecutor(run.out / "slurm")
+        executor.update_parameters(
+            job_name="carla-pilot", stderr_to_stdout=True, additional_parameters=options
+        )
+        jobs = executor.submit_array([submitit.helpers.CommandFunction(c) for c in commands])
+    except submitit.core.utils.FailedJobError as error:
+        raise InputError(f"Slurm refused the job: {first_fault(error)}") from error
+    return str(jobs[0].job_id).partition("_")[0]
+
+
+def _is_queued(array_id: str) -> bool:
+    """submitit would ask the accounting database, which not every cluster has."""
+    command = ["squeue", "--noheader", f"--jobs={array_id}"]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=COMMAND_TIMEOUT_S)
+    except subprocess.TimeoutExpired:
+        return True
+    return "Invalid job id" not in done.stderr if done.returncode else bool(done.stdout.strip())

@@ -1,0 +1,1 @@
+"""What all of our packages share: frames, route files, settings, errors and safe writes."""

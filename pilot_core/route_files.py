@@ -1,0 +1,200 @@
+"""The leaderboard's routes XML: both formats are read, and 2.x is written."""
+
+import io
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lxml import etree
+from lxml.etree import SubElement
+from lxml.etree import _Element as Element
+
+from pilot_core.errors import InputError
+
+LARGEST_BYTES = 32 * 2**20
+OLD_DEFAULT_WEATHER = {"sun_altitude_angle": 70.0, "cloudiness": 30.0}
+Point = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    kind: str
+    trigger_m: Point
+    trigger_yaw_deg: float
+    parameters: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def value(self, name: str, default: str) -> str:
+        return self.parameters.get(name, {}).get("value", default)
+
+
+@dataclass(frozen=True)
+class Route:
+    id: str
+    town: str
+    keypoints_m: list[Point]
+    weathers: list[dict[str, float]] = field(default_factory=list)
+    scenarios: list[Scenario] = field(default_factory=list)
+    # As it was read, with what only the official evaluators use. Empty for the 1.0 format.
+    xml: str = field(default="", compare=False, repr=False)
+
+
+def read_routes(path: Path, subset: str = "") -> list[Route]:
+    """The file's routes in its own order. `subset` is the leaderboard's, such as `0-4,7`."""
+    elements = list(_parse(path).iter("route"))
+    if not elements:
+        raise InputError(f"The routes file {path} has no <route>.")
+    routes = []
+    for number, element in enumerate(elements, start=1):
+        try:
+            routes.append(_route(element))
+        except ValueError as error:
+            name = element.get("id", f"number {number}")
+            raise InputError(f"{path}, route {name}: {error}.") from error
+    ids = [route.id for route in routes]
+    if repeated := [route_id for route_id, count in Counter(ids).items() if count > 1]:
+        raise InputError(f"{path} has more than one route with the id {repeated[0]}.")
+    chosen = _select(ids, subset, path) if subset else set(ids)
+    return [route for route in routes if route.id in chosen]
+
+
+def write_routes(path: Path, routes: Iterable[Route]) -> None:
+    _write(path, map(_element, routes))
+
+
+def write_for_evaluator(path: Path, route: Route, number: int) -> None:
+    """One route, without what the official evaluators stumble on: they read ids as numbers."""
+    element = _element(route)
+    element.set("id", route.id if re.fullmatch("[0-9]+", route.id) else str(number))
+    if not route.weathers:
+        etree.strip_elements(element, "weathers")
+    if element.find("scenarios") is None:
+        SubElement(element, "scenarios")
+    for scenario in element.iterfind("scenarios/scenario"):  # agents make folders of these names
+        name = scenario.get("name", scenario.attrib["type"])
+        scenario.set("name", re.sub(r"[^A-Za-z0-9_-]", "_", name)[:80])
+    _write(path, [element])
+
+
+def _parse(path: Path) -> Element:
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_BYTES + 1)
+        if len(data) > LARGEST_BYTES:
+            raise InputError(
+                f"{path} is over the {LARGEST_BYTES >> 20} MiB limit for routes files."
+            )
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+        tree = etree.parse(io.BytesIO(data.lstrip()), parser)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the routes file {path}: {error.strerror or error}."
+        ) from error
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"The routes file {path} is not valid XML: {error.msg}.") from error
+    if (declarations := tree.docinfo.internalDTD) is not None and declarations.entities():
+        raise InputError(f"The routes file {path} defines XML entities, which are not allowed.")
+    return tree.getroot()
+
+
+def _write(path: Path, elements: Iterable[Element]) -> None:
+    root = etree.Element("routes")
+    root.extend(list(elements))
+    etree.indent(root)
+    path.write_bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
+
+
+def _element(route: Route) -> Element:
+    def xyz(point: Point) -> dict[str, str]:
+        return {axis: f"{value:.2f}" for axis, value in zip("xyz", point, strict=True)}
+
+    if route.xml:
+        element = etree.fromstring(route.xml)
+        element.set("id", route.id)
+        element.set("town", route.town)
+        return element
+    element = etree.Element("route", id=route.id, town=route.town)
+    if route.weathers:  # the official evaluator crashes on an empty list
+        weathers = SubElement(element, "weathers")
+        for weather in route.weathers:
+            SubElement(weathers, "weather", {name: f"{v:g}" for name, v in weather.items()})
+    waypoints = SubElement(element, "waypoints")
+    for point in route.keypoints_m:
+        SubElement(waypoints, "position", xyz(point))
+    scenarios = SubElement(element, "scenarios")
+    for number, scenario in enumerate(route.scenarios, start=1):
+        name, yaw = f"{scenario.kind}_{number}", f"{scenario.trigger_yaw_deg:.1f}"
+        entry = SubElement(scenarios, "scenario", name=name, type=scenario.kind)
+        SubElement(entry, "trigger_point", xyz(scenario.trigger_m) | {"yaw": yaw})
+        for tag, attributes in scenario.parameters.items():
+            SubElement(entry, tag, attributes)
+    return element
+
+
+def _route(element: Element) -> Route:
+    name, town = _text(element, "id"), _text(element, "town")
+    is_old = element.find("waypoint") is not None
+    keypoints_m = list(
+        map(_point, element.iterfind("waypoint" if is_old else "waypoints/position"))
+    )
+    if len(keypoints_m) < 2:
+        raise ValueError("it needs at least two <position> in <waypoints>, or two <waypoint>")
+    if is_old:
+        weather = element.find("weather")
+        numbers = OLD_DEFAULT_WEATHER if weather is None else _numbers(weather)
+        return Route(name, town, keypoints_m, [{"route_percentage": 0.0} | numbers])
+    weathers = [
+        {"route_percentage": _number(weather, "route_percentage")} | _numbers(weather)
+        for weather in element.iterfind("weathers/weather")
+    ]
+    scenarios = [_scenario(scenario) for scenario in element.iterfind("scenarios/scenario")]
+    xml = etree.tostring(element, encoding="unicode", with_tail=False)
+    return Route(name, town, keypoints_m, weathers, scenarios, xml)
+
+
+def _numbers(weather: Element) -> dict[str, float]:
+    return {name: _number(weather, name) for name in weather.attrib if name != "id"}
+
+
+def _scenario(element: Element) -> Scenario:
+    kind, trigger = _text(element, "type"), element.find("trigger_point")
+    if trigger is None:
+        raise ValueError(f"its {kind} scenario has no <trigger_point>")
+    parameters = {str(child.tag): dict(child.items()) for child in element if child is not trigger}
+    return Scenario(kind, _point(trigger), _number(trigger, "yaw"), parameters)
+
+
+def _text(element: Element, name: str) -> str:
+    if not (text := element.get(name, "").strip()):
+        raise ValueError(f"a <{element.tag!s}> has no {name}")
+    return text
+
+
+def _number(element: Element, name: str) -> float:
+    text = _text(element, name)
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"<{element.tag!s}> has {name}={text!r}, which is not a number")
+    return value
+
+
+def _point(element: Element) -> Point:
+    return _number(element, "x"), _number(element, "y"), _number(element, "z")
+
+
+def _select(ids: list[str], subset: str, path: Path) -> set[str]:
+    chosen: set[str] = set()
+    for group in (part.strip() for part in subset.split(",")):
+        ends = [group] if group in ids else [end.strip() for end in group.split("-", 1)]
+        if missing := [end for end in ends if end not in ids]:
+            raise InputError(f"{path} has no route with the id {missing[0]!r}.")
+        first, last = ids.index(ends[0]), ids.index(ends[-1])
+        if last < first:
+            raise InputError(f"The range {group} runs backwards: ranges follow the file's order.")
+        chosen.update(ids[first : last + 1])
+    return chosen

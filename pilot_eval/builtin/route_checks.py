@@ -1,0 +1,52 @@
+"""Checks a route against its map, and against a benchmark's routes."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import carla
+import numpy as np
+from scipy.spatial import KDTree
+
+from pilot_core.errors import InputError
+from pilot_core.route_files import Route
+from pilot_eval.builtin.scenarios import trigger_index
+from pilot_eval.builtin.tracing import TracedRoute, trace
+from pilot_eval.builtin.weather import weather_at
+
+SAME_LANE_M = 2.0
+HEADING_WEIGHT_M = 3.0
+REPEATS_FROM_SHARE = 0.8
+
+
+class Overlap(NamedTuple):
+    benchmark_id: str
+    shared_m: float
+    repeats: bool  # most of the shorter of the two lies along the other
+
+
+def checked_trace(town: carla.Map, route: Route, scenario_types: Collection[str]) -> TracedRoute:
+    """Raises InputError with the route's first fault."""
+    traced = trace(town, route)
+    weather_at(route, 0.0)
+    for scenario in route.scenarios:
+        if scenario.kind not in scenario_types:
+            raise InputError(f"Route {route.id}: no evaluator has the scenario {scenario.kind}.")
+        trigger_index(route, traced, scenario)
+    return traced
+
+
+def overlaps(route: TracedRoute, benchmark: list[tuple[str, TracedRoute]]) -> list[Overlap]:
+    """The stretches driven in the same lane and direction, longest first."""
+    tree, found = KDTree(_places(route)), []
+    for benchmark_id, other in benchmark:
+        apart_m, _ = tree.query(_places(other), distance_upper_bound=SAME_LANE_M)
+        if shared_m := float(np.diff(other.along_m)[np.isfinite(apart_m[1:])].sum()):
+            shorter_m = min(route.along_m[-1], other.along_m[-1])
+            found.append(
+                Overlap(benchmark_id, shared_m, bool(shared_m > REPEATS_FROM_SHARE * shorter_m))
+            )
+    return sorted(found, key=lambda overlap: (overlap.repeats, overlap.shared_m), reverse=True)
+
+
+def _places(route: TracedRoute) -> np.ndarray:
+    return np.hstack([route.points_m, HEADING_WEIGHT_M * route.headings])

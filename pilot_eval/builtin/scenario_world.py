@@ -1,0 +1,43 @@
+"""What a scenario of the built-in runner can see and do."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import carla
+
+from pilot_eval.builtin.ego import EgoState
+from pilot_eval.builtin.tracing import TracedRoute
+from pilot_eval.builtin.traffic import Traffic
+from pilot_eval.scoring.results import Infraction
+
+
+@dataclass
+class ScenarioWorld:
+    """What scenarios read and change. The runner refreshes `ego` and `control` on each tick."""
+
+    world: carla.World
+    route: TracedRoute
+    traffic: Traffic
+    rng: random.Random
+    ego: EgoState
+    control: carla.VehicleControl
+    infractions: list[Infraction] = field(default_factory=list)
+    may_use_oncoming_lane: bool = False
+    excused_at_s: float = 0.0  # when a scenario last gave the ego a reason to stand
+
+    def spawn(self, pattern: str, transform: carla.Transform) -> carla.Actor | None:
+        blueprints = sorted(self.world.get_blueprint_library().filter(pattern), key=lambda b: b.id)
+        return (
+            self.world.try_spawn_actor(self.rng.choice(blueprints), transform)
+            if blueprints
+            else None
+        )
+
+    def lane_ahead(self, distance_m: float) -> carla.Waypoint:
+        return self.route.waypoints[self.route.index_at(self.ego.along_m + distance_m)]
+
+    def wait(self, duration_s: float) -> Iterator[None]:
+        until_s = self.ego.time_s + duration_s
+        while self.ego.time_s < until_s:
+            yield

@@ -1,0 +1,116 @@
+"""The leaderboard 2.x criteria for red lights and stop signs."""
+
+import carla
+import numpy as np
+from shapely import LineString
+
+from pilot_eval.builtin.criteria import MOVING_MPS, Criterion, place
+from pilot_eval.builtin.ego import EgoState
+from pilot_eval.scoring.results import Infraction
+
+
+def _at(frame: carla.Transform, forward_m: float, right_m: float = 0.0) -> carla.Location:
+    return carla.Location(frame.transform(carla.Location(forward_m, right_m, 0.0)))
+
+
+def _segment(*ends: carla.Location) -> LineString:
+    return LineString([(end.x, end.y) for end in ends])
+
+
+def _trigger_centre(signal: carla.Actor) -> carla.Location:
+    return carla.Location(signal.get_transform().transform(signal.trigger_volume.location))
+
+
+class RedLights(Criterion):
+    """A light is run when the car's tail, not its nose, crosses the line on red."""
+
+    RANGE_M, LINE_HALF_LANES, LONGEST_APPROACH_STEPS = 15.0, 0.6, 200
+
+    def __init__(self, town: carla.Map, lights: list[carla.Actor], half_length_m: float) -> None:
+        self._town, self._half_length_m = town, half_length_m
+        self._lights = [(light, _trigger_centre(light)) for light in lights]
+        self._last_run_id = 0
+
+    def update(self, ego: EgoState) -> list[Infraction]:
+        for light, centre in self._lights:
+            if light.id == self._last_run_id or centre.distance(ego.location) > self.RANGE_M:
+                continue
+            if light.state == carla.TrafficLightState.Red and self._tail_on_line(ego, light):
+                self._last_run_id = light.id
+                return [
+                    Infraction(
+                        "red_light",
+                        f"Agent ran a red light {light.id} at {place(light.get_location())}",
+                    )
+                ]
+        return []
+
+    def _tail_on_line(self, ego: EgoState, light: carla.Actor) -> bool:
+        behind = _at(ego.transform, -self._half_length_m - 1.0)
+        tail = _segment(_at(ego.transform, -0.8 * self._half_length_m), behind)
+        tail_lane = self._town.get_waypoint(behind)
+        volume, pole = light.trigger_volume, light.get_transform()
+        for across_m in np.arange(-0.9 * volume.extent.x, 0.9 * volume.extent.x, 1.0):
+            lane = self._town.get_waypoint(
+                _at(pole, volume.location.x + across_m, volume.location.y)
+            )
+            end = self._before_junction(lane)
+            if (end.road_id, end.lane_id) != (tail_lane.road_id, tail_lane.lane_id):
+                continue
+            half_m, frame = self.LINE_HALF_LANES * end.lane_width, end.transform
+            same_way = frame.get_forward_vector().dot(ego.transform.get_forward_vector()) > 0
+            if same_way and tail.intersects(
+                _segment(_at(frame, 0, -half_m), _at(frame, 0, half_m))
+            ):
+                return True
+        return False
+
+    def _before_junction(self, lane: carla.Waypoint) -> carla.Waypoint:
+        for _ in range(self.LONGEST_APPROACH_STEPS):
+            onward = lane.next(0.5)
+            if lane.is_junction or not onward or onward[0].is_junction:
+                break
+            lane = onward[0]
+        return lane
+
+
+class StopSigns(Criterion):
+    """The car must stand still at some tick while it is within reach of the sign's volume."""
+
+    REACH_M, STEP_M, BOX_SCALE, AGAINST_LANE = 4.0, 0.5, 1.2, -0.17
+
+    def __init__(self, town: carla.Map, signs: list[carla.Actor]) -> None:
+        self._town = town
+        self._signs = {sign.id: (sign, _trigger_centre(sign)) for sign in signs}
+        self._armed_id = self._last_run_id = 0
+        self._has_stopped = False
+
+    def update(self, ego: EgoState) -> list[Infraction]:
+        lane = self._town.get_waypoint(ego.location)
+        if not self._armed_id:
+            along = lane.transform.get_forward_vector().dot(ego.transform.get_forward_vector())
+            if along >= self.AGAINST_LANE:
+                self._armed_id = next((i for i in self._signs if self._reaches(i, lane)), 0)
+            self._has_stopped = False
+            return []
+        self._has_stopped |= ego.speed_mps < MOVING_MPS
+        if self._reaches(self._armed_id, lane):
+            return []
+        (sign, _), self._armed_id = self._signs[self._armed_id], 0
+        if self._has_stopped or sign.id == self._last_run_id:
+            return []
+        self._last_run_id = sign.id
+        message = f"Agent ran a stop with id={sign.id} at {place(sign.get_location())}"
+        return [Infraction("stop_infraction", message)]
+
+    def _reaches(self, sign_id: int, lane: carla.Waypoint) -> bool:
+        sign, centre = self._signs[sign_id]
+        if centre.distance(lane.transform.location) > self.REACH_M:
+            return False
+        extent = sign.trigger_volume.extent  # the official test ignores the box's rotation
+        for _ in range(round(self.REACH_M / self.STEP_M) + 1):
+            offset = lane.transform.location - centre
+            if max(abs(offset.x) / extent.x, abs(offset.y) / extent.y) < self.BOX_SCALE:
+                return True
+            lane = (lane.next(self.STEP_M) or [lane])[0]
+        return False

@@ -1,0 +1,140 @@
+"""Background cars, driven by the Traffic Manager and kept around the ego."""
+
+import random
+
+import carla
+import numpy as np
+
+from pilot_eval.builtin.ego import EgoState, ground_speed_mps
+from pilot_eval.builtin.tracing import TracedRoute, xyz
+
+CARS = 10
+FIRST_SPAWN_M = (12.0, 70.0)
+RESPAWN_M = (50.0, 75.0)
+REMOVE_BEYOND_M = 90.0
+SPAWN_CLEARANCE_M = 10.0
+LEADER_CHANCE = 0.5
+LEADER_AHEAD_M = (14.0, 30.0)
+FOLLOWING_GAP_M = (2.5, 6.0)
+IN_LANE_M = 1.8
+REFRESH_S = 1.0
+# The Traffic Manager's cars sometimes wait for each other in a junction without end.
+GRIDLOCK_S = 15.0
+HELD_UP_BY_EGO_M = 10.0
+
+
+class Traffic:
+    def __init__(
+        self,
+        world: carla.World,
+        manager: carla.TrafficManager,
+        route: TracedRoute,
+        town: carla.Map,
+        rng: random.Random,
+    ) -> None:
+        self._world, self._manager, self._route, self._rng = world, manager, route, rng
+        self._town = town
+        self._spawn_points = spawn_points = town.get_spawn_points()
+        self._waiting_since_s: dict[int, float] = {}
+        self._spawn_points_m = np.array([xyz(point.location) for point in spawn_points]).reshape(
+            -1, 3
+        )
+        vehicles = sorted(world.get_blueprint_library().filter("vehicle.*"), key=lambda b: b.id)
+        self._blueprints = [b for b in vehicles if _is_ordinary_car(b)]
+        self._next_refresh_s = REFRESH_S
+        self.cars: list[carla.Vehicle] = []
+        if rng.random() < LEADER_CHANCE:
+            self.add_leader(rng.uniform(*LEADER_AHEAD_M))
+        self._fill(route.points_m[0], FIRST_SPAWN_M)
+
+    def update(self, ego: EgoState) -> None:
+        """Call first on every tick: the Traffic Manager destroys cars that are stuck for long."""
+        self.cars = [car for car in self.cars if car.is_alive]
+        if ego.time_s < self._next_refresh_s:
+            return
+        self._next_refresh_s += REFRESH_S
+        for car in list(self.cars):
+            distance_m = car.get_location().distance(ego.location)
+            gridlocked = self._junction_wait_s(car, ego.time_s) > GRIDLOCK_S
+            if distance_m > REMOVE_BEYOND_M or (gridlocked and distance_m > HELD_UP_BY_EGO_M):
+                self.cars.remove(car)
+                car.destroy()
+        self._fill(np.array(xyz(ego.location)), RESPAWN_M)
+
+    def _junction_wait_s(self, car: carla.Vehicle, time_s: float) -> float:
+        if (
+            ground_speed_mps(car) > 0.1
+            or not self._town.get_waypoint(car.get_location()).is_junction
+        ):
+            self._waiting_since_s.pop(car.id, None)
+            return 0.0
+        return time_s - self._waiting_since_s.setdefault(car.id, time_s)
+
+    def speeds_mps(self) -> list[float]:
+        return [ground_speed_mps(car) for car in self.cars if car.is_active]
+
+    def on_route(self, start_m: float, end_m: float) -> list[carla.Vehicle]:
+        points_m = self._route.points_m[
+            self._route.index_at(start_m) : self._route.index_at(end_m) + 1
+        ]
+        return [
+            car
+            for car in self.cars
+            if np.linalg.norm(points_m - xyz(car.get_location()), axis=1).min() < IN_LANE_M
+        ]
+
+    def keep_clear(self, start_m: float, end_m: float) -> None:
+        """The Traffic Manager's cars would queue behind an obstacle for ever."""
+        for car in self.on_route(start_m, end_m):
+            self.cars.remove(car)
+            car.destroy()
+        points_m = self._route.points_m[
+            self._route.index_at(start_m) : self._route.index_at(end_m) + 1
+        ]
+        apart_m = np.linalg.norm(self._spawn_points_m[:, None] - points_m, axis=2).min(axis=1)
+        self._spawn_points_m[apart_m < IN_LANE_M] = np.inf
+
+    def add_leader(self, along_m: float) -> carla.Vehicle | None:
+        return self.add_at(self._route.waypoints[self._route.index_at(along_m)])
+
+    def add_at(self, waypoint: carla.Waypoint) -> carla.Vehicle | None:
+        place = waypoint.transform
+        return self._spawn(carla.Transform(place.location + carla.Location(z=0.3), place.rotation))
+
+    def hold(self, car: carla.Vehicle, held: bool) -> None:
+        if car in self.cars:
+            self._manager.vehicle_percentage_speed_difference(car, 100.0 if held else 0.0)
+
+    def _fill(self, centre_m: np.ndarray, ring_m: tuple[float, float]) -> None:
+        distances_m = np.linalg.norm(self._spawn_points_m - centre_m, axis=1)
+        options = np.flatnonzero((distances_m > ring_m[0]) & (distances_m < ring_m[1])).tolist()
+        self._rng.shuffle(options)
+        taken = [car.get_location() for car in self.cars]
+        for point in (self._spawn_points[index] for index in options):
+            if len(self.cars) >= CARS:
+                break
+            if all(point.location.distance(at) > SPAWN_CLEARANCE_M for at in taken) and self._spawn(
+                point
+            ):
+                taken.append(point.location)
+
+    def _spawn(self, transform: carla.Transform) -> carla.Vehicle | None:
+        blueprint = self._rng.choice(self._blueprints)
+        blueprint.set_attribute("role_name", "background")
+        if blueprint.has_attribute("color"):
+            colours = blueprint.get_attribute("color").recommended_values
+            blueprint.set_attribute("color", self._rng.choice(colours))
+        if car := self._world.try_spawn_actor(blueprint, transform):
+            car.set_autopilot(True, self._manager.get_port())
+            self._manager.auto_lane_change(car, False)
+            self._manager.update_vehicle_lights(car, True)
+            self._manager.distance_to_leading_vehicle(car, self._rng.uniform(*FOLLOWING_GAP_M))
+            self.cars.append(car)
+        return car
+
+
+def _is_ordinary_car(blueprint: carla.ActorBlueprint) -> bool:
+    kind, special = (
+        blueprint.get_attribute(name).as_str() for name in ("base_type", "special_type")
+    )
+    return kind in ("car", "van") and special != "emergency"

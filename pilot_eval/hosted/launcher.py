@@ -1,0 +1,121 @@
+"""Runs an official evaluator or a fork of one, its files unchanged, on any Python from 3.7."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from pilot_core.errors import REFUSED_EXIT_CODE
+from pilot_eval.hosted import large_towns, machine
+from pilot_eval.hosted.guard import require_guard
+from pilot_eval.hosted.notes import note_declared_track
+
+
+class Supervision(NamedTuple):
+    """What `eval` adds to the evaluator's own flags."""
+
+    folder: str
+    traffic_manager_port: int
+    takes_agents_track: bool
+    video_encoder: list[str] | None
+
+
+def restore_old_python() -> None:
+    """The evaluators use `Element.getchildren` and `distutils`, which newer Pythons removed."""
+    if sys.version_info >= (3, 12):
+        import setuptools  # noqa: F401  (supplies distutils)
+    if sys.version_info < (3, 9):
+        return
+    # Only the pure-Python class can regain a method.
+    for name in [name for name in sys.modules if name.startswith("xml.etree")]:
+        del sys.modules[name]
+    sys.modules["_elementtree"] = None  # type: ignore[assignment]
+    from xml.etree.ElementTree import Element
+
+    Element.getchildren = lambda element: list(element)  # type: ignore[attr-defined]
+    # A list, as the C class gives.
+    Element.items = lambda element: list(element.attrib.items())  # type: ignore[method-assign,assignment,return-value]
+
+
+def load(script: Path) -> ModuleType:
+    sys.path.append(str(script.parent))  # a script may import its neighbours
+    spec = importlib.util.spec_from_file_location(script.stem, script)
+    assert spec
+    assert spec.loader
+    evaluator = sys.modules[script.stem] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(evaluator)
+    return evaluator
+
+
+def add_witness(evaluator: ModuleType, supervision: Supervision) -> None:
+    from pilot_eval.hosted.witness import Witness
+
+    load_scenario = evaluator.ScenarioManager.load_scenario
+
+    def load_and_watch(self: Any, scenario: Any, agent: Any, *more: object) -> None:
+        load_scenario(self, scenario, agent, *more)
+        route = (transform for transform, _ in scenario.route)
+        witness = Witness(Path(supervision.folder), scenario.ego_vehicles[0], route)
+        witness.watch(agent, supervision.video_encoder)
+
+    evaluator.ScenarioManager.load_scenario = load_and_watch
+
+
+def choose_track(evaluator: ModuleType, supervision: Supervision) -> None:
+    """An agent declares its track only in `setup`, long after the evaluator has read `--track`."""
+    validate = evaluator.validate_sensor_configuration
+
+    def validate_on_track(sensors: object, agents_track: object, flag: str) -> Any:
+        declared = note_declared_track(Path(supervision.folder), agents_track)
+        return validate(sensors, agents_track, declared if supervision.takes_agents_track else flag)
+
+    vars(evaluator)["validate_sensor_configuration"] = validate_on_track
+
+
+def run(
+    script: Path, server_is_running: bool, planner_cache: Path, supervision: Supervision | None
+) -> None:
+    restore_old_python()
+    evaluator = load(script)
+    large_towns.speed_up(planner_cache)
+    machine.disarm(evaluator, may_start_server=not server_is_running)
+    machine.shorten_watchdog_naps(evaluator)
+    machine.find_weather_names(evaluator, script.parents[2])
+    if server_is_running:
+        machine.use_running_server(evaluator)
+    if supervision:
+        machine.keep_traffic_manager_port(evaluator, supervision.traffic_manager_port)
+        machine.end_scenario_thread(evaluator)
+        choose_track(evaluator, supervision)
+        add_witness(evaluator, supervision)
+    evaluator.main()
+
+
+def is_fault_of_installation(error: Exception) -> bool:
+    """The evaluator lets through what goes wrong as it imports the agent. No server is to blame."""
+    frames = traceback.extract_tb(error.__traceback__)
+    was_importing = any(frame.name == "<module>" for frame in frames)
+    return was_importing or isinstance(error, (ImportError, SyntaxError, FileNotFoundError))
+
+
+def main(arguments: list[str]) -> None:
+    """Takes the options as JSON, the evaluator's file, and its flags."""
+    require_guard()
+    options, sys.argv = json.loads(arguments[0]), arguments[1:]
+    supervision = Supervision(*options["supervision"]) if options.get("supervision") else None
+    try:
+        run(Path(sys.argv[0]), options["server_is_running"], Path(options["cache"]), supervision)
+    except Exception as error:
+        if not is_fault_of_installation(error):
+            raise
+        traceback.print_exc()
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        message = f"Error: The evaluator or the agent does not load in {sys.executable}: {cause}"
+        print(message, file=sys.stderr, flush=True)
+        os._exit(REFUSED_EXIT_CODE)  # the client's threads can crash or hang an orderly shutdown

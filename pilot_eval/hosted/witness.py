@@ -1,0 +1,76 @@
+"""Notes down any agent's drive, beside it: the truth that it reads never reaches the agent."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import carla
+import numpy as np
+
+from pilot_core.files import write_whole
+from pilot_eval.hosted.filming import Filming
+from pilot_eval.hosted.notes import LINE_FILE, PROGRESS_FILE, TRACK_FILE, Tick
+
+BEAT_S = 0.5
+TICKS_PER_LOOK = 20
+LOOK_AHEAD_POINTS = 60
+
+
+class Witness:
+    def __init__(self, folder: Path, ego: carla.Vehicle, route: Iterable[carla.Transform]) -> None:
+        self._folder, self._ego = folder, ego
+        self._line_m = np.round([(point.location.x, point.location.y) for point in route], 2)
+        write_whole(folder / LINE_FILE, json.dumps(self._line_m.tolist()).encode())
+        self._track = (folder / TRACK_FILE).open("w", encoding="utf-8")
+        self._ticks = self._passed = 0
+        self._beat_due_s = 0.0
+
+    def watch(self, agent: Any, video_encoder: list[str] | None) -> None:
+        run_step, destroy = agent.run_step, agent.destroy
+        filming = Filming(video_encoder, agent) if video_encoder else None
+
+        def watched_step(data: dict[str, Any], time_s: float, *more: Any, **named: Any) -> Any:
+            if filming:
+                filming.before_step(data)
+            control = run_step(data, time_s, *more, **named)
+            tick = self._note(time_s, control)
+            if filming:
+                filming.after_step(tick)
+            return control
+
+        def watched_destroy(*arguments: Any, **named: Any) -> None:
+            self._track.close()
+            if filming:
+                filming.close()
+            destroy(*arguments, **named)
+
+        agent.run_step, agent.destroy = watched_step, watched_destroy
+
+    def _note(self, time_s: float, control: carla.VehicleControl) -> Tick:
+        transform, felt = self._ego.get_transform(), self._ego.get_acceleration()
+        values = (
+            *(time_s, transform.location.x, transform.location.y),
+            self._ego.get_velocity().length(),
+            felt.dot_2d(transform.get_forward_vector()),
+            felt.dot_2d(transform.get_right_vector()),
+            self._ego.get_angular_velocity().z,
+            *(control.throttle, control.steer, control.brake),
+        )
+        tick = Tick(*(round(value, 4) for value in values))
+        print(json.dumps(tick._asdict()), file=self._track)
+        if self._ticks % TICKS_PER_LOOK == 0:
+            ahead_m = self._line_m[self._passed : self._passed + LOOK_AHEAD_POINTS]
+            self._passed += int(np.linalg.norm(ahead_m - (tick.x_m, tick.y_m), axis=1).argmin())
+        if time.monotonic() > self._beat_due_s:
+            self._beat(tick)
+        self._ticks += 1
+        return tick
+
+    def _beat(self, tick: Tick) -> None:
+        self._beat_due_s = time.monotonic() + BEAT_S
+        percent = 100 * self._passed / len(self._line_m)
+        write_whole(self._folder / PROGRESS_FILE, f"{percent:.1f} {tick.time_s}".encode())

@@ -1,0 +1,148 @@
+"""Writes the report's page and its table of routes."""
+
+import csv
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from pilot_core.errors import InputError, first_fault
+from pilot_core.route_files import Route
+from pilot_eval.hosted.notes import LINE_FILE, VIDEO_FILE, Tick
+from pilot_eval.report.reasons import PHRASES, Event, events_of
+from pilot_eval.report.route_map import SIZE_PX, RouteMap, route_map
+from pilot_eval.runs import track
+from pilot_eval.scoring.joining import JoinedRun
+from pilot_eval.scoring.normalised import normalised_score
+from pilot_eval.scoring.records import Drive
+from pilot_eval.scoring.results import INFRACTION_LABELS
+from pilot_eval.scoring.totals import Totals
+
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Entry(NamedTuple):
+    drive: Drive
+    events: list[Event]
+    map: RouteMap | None
+    video: Path | None
+
+
+class ScenarioRow(NamedTuple):
+    kind: str
+    drives: int
+    successes: int
+    driving_score: float
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    run: JoinedRun
+    totals: Totals
+    routes: list[Route]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The lowest score first."""
+        drives = sorted(
+            self.run.drives.values(), key=lambda d: (d.is_success, d.scores.score_composed)
+        )
+        return [self._entry(drive) for drive in drives]
+
+    @cached_property
+    def scenarios(self) -> list[ScenarioRow]:
+        groups = defaultdict[str, list[Drive]](list)
+        for drive in self.run.drives.values():
+            for kind in set(drive.kinds):
+                groups[kind].append(drive)
+        rows = [
+            ScenarioRow(
+                kind,
+                len(drives),
+                sum(drive.is_success for drive in drives),
+                fmean(drive.scores.score_composed for drive in drives),
+            )
+            for kind, drives in groups.items()
+        ]
+        return sorted(rows, key=lambda row: (row.driving_score, row.kind))
+
+    def _entry(self, drive: Drive) -> Entry:
+        keypoints_m = next((r.keypoints_m for r in self.routes if r.id == drive.key[0]), [])
+        line_m, video = np.reshape(keypoints_m, (-1, 3))[:, :2], None
+        ticks = np.zeros((0, len(Tick._fields)))
+        folder = self.run.sources[drive.key].parent / drive.folder
+        if drive.folder and (folder / LINE_FILE).exists():
+            try:
+                line_m, ticks = track.read_line_m(folder), track.read_track(folder)
+            except (ValueError, TypeError) as error:
+                raise InputError(
+                    f"The track in {folder} is damaged: {first_fault(error)}"
+                ) from error
+            video = folder / VIDEO_FILE if (folder / VIDEO_FILE).exists() else None
+        events = events_of(drive, ticks, line_m)
+        return Entry(drive, events, route_map(line_m, ticks[:, track.POSITION], events), video)
+
+
+def write_report(sections: list[Section], page: Path) -> None:
+    def link(path: Path) -> str:
+        return quote(os.path.relpath(path.resolve(), page.resolve().parent))
+
+    templates = Environment(
+        loader=PackageLoader("pilot_eval.report", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    table = page.with_suffix(".csv")
+    names = {"link": link, "table": table, "phrases": PHRASES, "map_px": SIZE_PX}
+    text = templates.get_template("page.html").render(sections=sections, **names)
+    page.parent.mkdir(parents=True, exist_ok=True)
+    page.write_text(text, encoding="utf-8", errors="replace")
+    rows = [row for section in sections for row in _rows(section)]
+    with table.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.DictWriter(file, list({name: None for row in rows for name in row}))
+        writer.writeheader()
+        writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+
+
+def _rows(section: Section) -> list[dict[str, object]]:
+    common = {"run": section.title, "server": section.totals.server}
+    is_normalised = section.totals.normalised_driving_score is not None
+    driven: list[dict[str, object]] = [
+        {
+            **common,
+            "route": drive.key[0],
+            "repetition": drive.key[1],
+            "status": drive.status,
+            "driving_score": drive.scores.score_composed,
+            **({"normalised_driving_score": normalised_score(drive)} if is_normalised else {}),
+            "route_completion": drive.scores.score_route,
+            "infraction_penalty": drive.scores.score_penalty,
+            "success": int(drive.is_success),
+            "town": drive.town_name,
+            "scenarios": " ".join(drive.kinds),
+            "skipped_scenarios": drive.skipped_scenarios if section.run.run else "",
+            **{kind: len(drive.infractions.get(kind, [])) for kind in INFRACTION_LABELS},
+            "reasons": "; ".join(event.text for event in events),
+        }
+        for drive, events, _, _ in section.entries
+    ]
+    return driven + [
+        {**common, "route": name, "repetition": n, "status": "Missing", "driving_score": 0}
+        for name, n in section.run.missing
+    ]
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run such text as a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS)
+    return f"'{value}" if is_formula else value

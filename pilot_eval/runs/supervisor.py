@@ -1,0 +1,117 @@
+"""Drives a shard's routes, several at a time, and keeps the run's results file current."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from datetime import datetime
+
+from pilot_core.files import write_json
+from pilot_eval.runs.attempt import Outcome, attempt
+from pilot_eval.runs.job import Job, Run
+from pilot_eval.runs.processes import read_log
+from pilot_eval.runs.run_folder import Claim
+from pilot_eval.runs.servers import EmbeddedCommand, Server, ServerStartError, server_for
+from pilot_eval.scoring.files import RESULTS_FILE
+from pilot_eval.scoring.results import results_file
+
+ATTEMPTS = 3  # for a crashed or hung server or evaluator; a bad drive is never repeated
+POLL_S = 0.05
+CRASH_LOG = "crashes.log"
+KEPT_LINES = 60
+
+
+@dataclass(frozen=True)
+class Hooks:
+    embedded_command: EmbeddedCommand
+    agent_config: Callable[[Job], str]
+    on_driven: Callable[[Job, Outcome], bool]  # does the route count as done?
+    on_progress: Callable[[Job, float | None], None]
+    on_retry: Callable[[Job], None]
+    on_done: Callable[[Job, Outcome], None]
+
+
+class Ledger:
+    """The outcomes in a run's folder, whichever shard they are from."""
+
+    def __init__(self, run: Run, description: Mapping[str, object], claim: Claim) -> None:
+        self._run, self._description, self._claim = run, description, claim
+        self._jobs = run.all_jobs()
+        self.outcomes: dict[int, Outcome] = {}
+
+    def refresh(self) -> None:
+        folder = self._run.out / "routes"
+        started = set(os.listdir(folder)) if folder.exists() else set()  # noqa: PTH208
+        for job in self._jobs:
+            known = self.outcomes.get(job.index)
+            if job.folder.name in started and not (known and known.is_final):
+                try:
+                    written = job.outcome_file.read_bytes()
+                    self.outcomes[job.index] = Outcome.model_validate_json(written)
+                except (FileNotFoundError, ValueError):  # a power cut can leave it empty
+                    continue
+
+    def is_done(self, job: Job) -> bool:
+        return job.index in self.outcomes and self.outcomes[job.index].is_final
+
+    def publish(self) -> None:
+        with self._claim.turn():
+            self.refresh()
+            done = [self.outcomes[index] for index in sorted(self.outcomes)]
+            sensors = next((list(outcome.sensors) for outcome in done if outcome.sensors), [])
+            results = results_file([outcome.record for outcome in done], len(self._jobs), sensors)
+            write_json(self._run.out / RESULTS_FILE, results | {"run": self._description})
+
+
+def supervise(run: Run, ledger: Ledger, hooks: Hooks) -> None:
+    """What an earlier start drove to a result is kept."""
+    waiting = deque(job for job in run.jobs() if not ledger.is_done(job))
+
+    def work(server: Server) -> Generator[None, None, None]:
+        try:
+            while waiting:
+                job = waiting.popleft()
+                outcome = yield from _drive(run, job, server, hooks)
+                ledger.publish()
+                hooks.on_done(job, outcome)
+        finally:
+            server.stop()
+
+    with ExitStack() as stack:
+        workers: list[Iterator[None]] = [
+            stack.enter_context(closing(work(server_for(run, number, hooks.embedded_command))))
+            for number in range(min(run.workers, len(waiting)))
+        ]
+        while workers := [worker for worker in workers if next(worker, "ended") is None]:
+            time.sleep(POLL_S)
+
+
+def _drive(run: Run, job: Job, server: Server, hooks: Hooks) -> Generator[None, None, Outcome]:
+    for number in range(1, ATTEMPTS + 1):
+        try:
+            with closing(attempt(run, job, server, hooks.agent_config)) as steps:
+                while True:
+                    hooks.on_progress(job, next(steps))
+                    yield
+        except ServerStartError:
+            if number == ATTEMPTS:
+                raise
+        except StopIteration as finished:
+            outcome: Outcome = finished.value
+            is_done = hooks.on_driven(job, outcome)
+            if not outcome.crashed or number == ATTEMPTS:
+                break
+        _keep_logs(run, job, server, number)
+        hooks.on_retry(job)
+    if is_done:
+        write_json(job.outcome_file, outcome.model_dump())
+    return outcome
+
+
+def _keep_logs(run: Run, job: Job, server: Server, number: int) -> None:
+    with (run.out / CRASH_LOG).open("a", encoding="utf-8") as kept:
+        for log in filter(None, (server.log, job.folder / "evaluator.log")):
+            title = f"==== {datetime.now():%F %T}, {job.name}, attempt {number}, {log.name}"
+            print(title, *read_log(log).splitlines()[-KEPT_LINES:], sep="\n", file=kept)

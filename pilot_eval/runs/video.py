@@ -1,0 +1,100 @@
+"""MP4 files that browsers play, and the video of a drive."""
+
+import json
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import cv2
+import numpy as np
+
+from pilot_eval.hosted.notes import Tick
+
+WIDTH_PX = 1152
+TALLEST_CAMERA_PX = 400
+BAR_HEIGHT_PX = 44
+PICTURES_PER_S = 10  # of game time
+# BGR
+BACKGROUND = (28, 24, 22)
+TEXT = (235, 235, 235)
+GROOVE = (70, 65, 60)
+PEDALS = {"throttle": (120, 220, 90), "brake": (90, 90, 255), "steer": (255, 190, 40)}
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+class VideoWriter:
+    def __init__(self, path: Path, per_second: int) -> None:
+        self._file = av.open(path.resolve(), "w", "mp4", options={"movflags": "faststart"})
+        # A key frame each second, so that a player can jump.
+        options = {"preset": "veryfast", "g": str(per_second)}
+        self._stream = self._file.add_stream("libx264", per_second, options)
+        self._stream.pix_fmt = "yuv420p"
+        self._count = 0
+
+    def add(self, bgr: np.ndarray) -> None:
+        if not self._count:
+            self._stream.height, self._stream.width = (size // 2 * 2 for size in bgr.shape[:2])
+        self._count += 1
+        self._file.mux(self._stream.encode(av.VideoFrame.from_ndarray(bgr, "bgr24")))
+
+    def close(self) -> None:
+        if self._count:
+            self._file.mux(self._stream.encode())
+        self._count = 0
+        self._file.close()
+
+
+def drive_pictures(messages: BinaryIO) -> Iterator[np.ndarray]:
+    """The video's pictures, from what `hosted/filming.py` sends."""
+    pictures: dict[str, list[np.ndarray]] = {"camera": [], "decision": []}
+    for line in messages:
+        kind, values = json.loads(line)
+        if kind == "end":
+            return
+        if kind == "tick":
+            rows = [_side_by_side(pictures["camera"])] if pictures["camera"] else []
+            yield np.vstack([*map(_centred, rows + pictures["decision"]), _controls(Tick(*values))])
+            pictures = {"camera": [], "decision": []}
+        else:
+            pixels = np.frombuffer(messages.read(math.prod(values)), np.uint8)
+            pictures[kind].append(pixels.reshape(values))
+
+
+def _side_by_side(cameras: list[np.ndarray]) -> np.ndarray:
+    across = sum(bgra.shape[1] / bgra.shape[0] for bgra in cameras)
+    height_px = min(int(WIDTH_PX / across), TALLEST_CAMERA_PX)
+    resized = [
+        cv2.resize(bgra, (height_px * bgra.shape[1] // bgra.shape[0], height_px))
+        for bgra in cameras
+    ]
+    return np.hstack(resized)[..., :3]
+
+
+def _centred(row: np.ndarray) -> np.ndarray:
+    if row.shape[1] > WIDTH_PX:
+        return cv2.resize(row, (WIDTH_PX, row.shape[0] * WIDTH_PX // row.shape[1]))
+    left, odd = divmod(WIDTH_PX - row.shape[1], 2)
+    return cv2.copyMakeBorder(row, 0, 0, left, left + odd, cv2.BORDER_CONSTANT, value=BACKGROUND)
+
+
+def _controls(tick: Tick) -> np.ndarray:
+    bar = np.full((BAR_HEIGHT_PX, WIDTH_PX, 3), BACKGROUND, np.uint8)
+    status = f"{tick.time_s:.1f} s    {3.6 * tick.speed_mps:.0f} km/h"
+    cv2.putText(bar, status, (12, 28), FONT, 0.6, TEXT, 1, cv2.LINE_AA)
+    for number, (name, colour) in enumerate(PEDALS.items()):
+        left, value = 380 + 290 * number, float(np.clip(np.nan_to_num(getattr(tick, name)), -1, 1))
+        zero, full = (left + 85, 85) if name == "steer" else (left, 170)
+        cv2.putText(bar, name, (left - 80, 28), FONT, 0.6, TEXT, 1, cv2.LINE_AA)
+        cv2.rectangle(bar, (left, 14), (left + 170, 30), GROOVE, -1)
+        cv2.rectangle(bar, (zero, 14), (zero + round(value * full), 30), colour, -1)
+    return bar
+
+
+if __name__ == "__main__":
+    with closing(VideoWriter(Path(sys.argv[1]), PICTURES_PER_S)) as writer:
+        for picture in drive_pictures(sys.stdin.buffer):
+            writer.add(picture)

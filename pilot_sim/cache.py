@@ -1,0 +1,33 @@
+"""The per-user folder for what is slow to get: CARLA's towns, and what we work out from them."""
+
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar, cast
+
+from platformdirs import user_cache_path
+
+from pilot_core.files import write_whole
+
+MOST_REMEMBERED = 64  # CARLA's towns a few times over, at up to 5 MB each
+Value = TypeVar("Value")
+
+
+def cache_folder(name: str) -> Path:
+    return user_cache_path("carla-pilot") / name
+
+
+def remembered(key: str, work_out: Callable[[], Value]) -> Value:
+    """`key` must cover all that the value depends on. A cache that cannot be used only slows."""
+    path = cache_folder("surveys") / f"{key}.pickle"
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        return cast(Value, pickle.loads(path.read_bytes()))
+    value = work_out()
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, pickle.dumps(value))
+        newest_first = sorted(path.parent.iterdir(), key=lambda kept: -kept.stat().st_mtime)
+        for old in newest_first[MOST_REMEMBERED:]:
+            old.unlink()
+    return value

@@ -1,0 +1,205 @@
+"""Calls that create, change and destroy actors. Each has its name on the wire."""
+
+import math
+
+from pilot_sim.errors import LackingError, SimulatorError
+from pilot_sim.protocol import wire
+from pilot_sim.protocol.arguments import (
+    Description,
+    Int32,
+    Number,
+    Transform,
+    Triple,
+    UInt32,
+    decode_pose,
+)
+from pilot_sim.protocol.simulation import Simulation
+from pilot_sim.protocol.wire import Wire
+from pilot_sim.scene.vehicles import parse_colour
+from pilot_sim.sensors import camera
+from pilot_sim.sensors.base import Sensor
+from pilot_sim.sensors.collision import CollisionSensor
+from pilot_sim.sensors.lidar import Lidar, SemanticLidar
+from pilot_sim.sensors.motion import Gnss, Imu
+from pilot_sim.sensors.radar import Radar
+from pilot_sim.world.actors import REST, Actor, RigidBody, Vehicle, Walker, WalkerControl
+from pilot_sim.world.catalogue import BLUEPRINTS, MESH_PROP, WALKER_AI, parked_car
+from pilot_sim.world.doors import Door
+from pilot_sim.world.dynamics import VehicleControl
+
+ALL_DOORS = 6
+SPRING_ARMS = (1, 2)
+REMEMBERED_DEPARTURES = 1000
+CLASSES: dict[str, type[Actor]] = {
+    "vehicle": Vehicle,
+    "walker": Walker,
+    "static": RigidBody,
+    "sensor.camera.rgb": camera.RgbCamera,
+    "sensor.camera.depth": camera.DepthCamera,
+    "sensor.camera.semantic_segmentation": camera.SemanticCamera,
+    "sensor.camera.instance_segmentation": camera.InstanceCamera,
+    "sensor.camera.optical_flow": camera.OpticalFlowCamera,
+    "sensor.lidar.ray_cast": Lidar,
+    "sensor.lidar.ray_cast_semantic": SemanticLidar,
+    "sensor.other.radar": Radar,
+    "sensor.other.collision": CollisionSensor,
+    "sensor.other.gnss": Gnss,
+    "sensor.other.imu": Imu,
+    "sensor.other.lane_invasion": Sensor,  # the client works this one out by itself
+}
+
+
+def spawn_actor(sim: Simulation, description: Description, transform: Transform) -> Wire:
+    return spawn_actor_with_parent(sim, description, transform, 0)
+
+
+def spawn_actor_with_parent(
+    sim: Simulation,
+    description: Description,
+    transform: Transform,
+    parent_id: int,
+    *attachment: object,
+) -> Wire:
+    _, type_id, given = description
+    if type_id not in BLUEPRINTS:
+        raise LackingError(f"the blueprint {type_id}")
+    if type_id == WALKER_AI:
+        raise LackingError(f"the navigation mesh that {WALKER_AI} needs")
+    if attachment and attachment[0] in SPRING_ARMS:
+        raise LackingError("spring arms")
+    if any(attachment[1:]):
+        raise LackingError("sockets to attach to")
+    blueprint = BLUEPRINTS[type_id]
+    attributes = {k: wire.attribute_text(v) for k, v in wire.default_attributes(blueprint).items()}
+    attributes |= {name: text for name, _, text in given if name in attributes}
+    if type_id == MESH_PROP:
+        blueprint = parked_car(attributes["mesh_path"], float(attributes["scale"]))
+    kind = CLASSES.get(type_id) or CLASSES[type_id.partition(".")[0]]
+    actor = kind(blueprint, attributes, decode_pose(transform))
+    actor.parent = sim.actor(parent_id, Actor) if parent_id else None
+    if isinstance(actor, Sensor):
+        actor.configure()
+    if isinstance(actor, Vehicle):
+        parse_colour(attributes["color"])  # refuse a bad colour now, not when it is first drawn
+    sim.world.spawn(actor)
+    return sim.describe(actor)
+
+
+def destroy_actor(sim: Simulation, actor_id: int) -> bool:
+    actor = sim.actor(actor_id, Actor)
+    sim.world.destroy(actor)
+    sim.departed_boxes[actor_id] = wire.encode_box(actor)
+    if len(sim.departed_boxes) > REMEMBERED_DEPARTURES:
+        del sim.departed_boxes[next(iter(sim.departed_boxes))]
+    return True
+
+
+def get_actors_by_id(sim: Simulation, actor_ids: list[int]) -> Wire:
+    actors = sim.world.actors
+    return [sim.describe(actors[actor_id]) for actor_id in actor_ids if actor_id in actors]
+
+
+def get_actor_bounding_box(sim: Simulation, actor_id: int) -> Wire:
+    # The Traffic Manager asks about actors that are gone, and an error aborts its process.
+    if actor_id in sim.world.actors:
+        return wire.encode_box(sim.world.actors[actor_id])
+    return sim.departed_boxes.get(actor_id, [REST, REST, REST])
+
+
+def set_actor_transform(sim: Simulation, actor_id: int, transform: Transform) -> None:
+    _loose(sim, actor_id).pose = decode_pose(transform)
+
+
+def set_actor_location(sim: Simulation, actor_id: int, location: Triple) -> None:
+    pose = _loose(sim, actor_id).pose
+    pose.x, pose.y, pose.z = location
+
+
+def set_actor_target_velocity(sim: Simulation, actor_id: int, velocity_mps: Triple) -> None:
+    sim.actor(actor_id, Actor).throw(velocity_mps)
+
+
+def set_actor_target_angular_velocity(sim: Simulation, actor_id: int, rates_dps: Triple) -> None:
+    if any(rates_dps[:2]):
+        raise LackingError("roll and pitch rates")
+    sim.actor(actor_id, Actor).spin(rates_dps[2])
+
+
+def enable_actor_constant_velocity(sim: Simulation, actor_id: int, local_mps: Triple) -> None:
+    vehicle = sim.actor(actor_id, Actor)
+    if local_mps[2] or not isinstance(vehicle, Vehicle):
+        raise LackingError("a constant velocity other than a vehicle's along the ground")
+    vehicle.held_mps = local_mps[:2]
+
+
+def disable_actor_constant_velocity(sim: Simulation, actor_id: int) -> None:
+    sim.actor(actor_id, Vehicle).held_mps = None
+
+
+def set_actor_simulate_physics(sim: Simulation, actor_id: int, enabled: bool) -> None:
+    actor = sim.actor(actor_id, Actor)
+    actor.simulates_physics = enabled
+    if not enabled:
+        actor.velocity_mps, actor.acceleration_mps2, actor.yaw_rate_dps = REST, REST, 0.0
+
+
+def set_actor_autopilot(sim: Simulation, actor_id: int, enabled: bool) -> None:
+    sim.actor(actor_id, Vehicle)  # the driving is done by the client's Traffic Manager
+
+
+def apply_control_to_vehicle(
+    sim: Simulation, actor_id: int, fields: tuple[float, float, float, bool, bool, bool, Int32]
+) -> None:
+    throttle, steer, brake = fields[:3]
+    sim.actor(actor_id, Vehicle).control = VehicleControl(
+        _clamped(throttle, 0.0, if_nan=0.0),
+        _clamped(steer, -1.0, if_nan=0.0),
+        _clamped(brake, 0.0, if_nan=1.0),  # the Traffic Manager sends NaN for a standing car
+        *fields[3:],
+    )
+
+
+def apply_control_to_walker(
+    sim: Simulation, actor_id: int, fields: tuple[Triple, Number, bool]
+) -> None:
+    sim.actor(actor_id, Walker).control = WalkerControl(*fields)
+
+
+def get_vehicle_light_state(sim: Simulation, actor_id: int) -> Wire:
+    return [sim.actor(actor_id, Vehicle).lamps]
+
+
+def get_vehicle_light_states(sim: Simulation) -> Wire:
+    return [[a.id, a.lamps] for a in sim.world.awake_actors.values() if isinstance(a, Vehicle)]
+
+
+def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: UInt32 | tuple[UInt32]) -> None:
+    # The bits come wrapped in a call, and bare in a batch.
+    sim.actor(actor_id, Vehicle).lamps = lamps if isinstance(lamps, int) else lamps[0]
+
+
+def open_vehicle_door(sim: Simulation, actor_id: int, door: int) -> None:
+    vehicle = sim.actor(actor_id, Vehicle)
+    vehicle.open_doors |= _doors(vehicle, door)
+
+
+def close_vehicle_door(sim: Simulation, actor_id: int, door: int) -> None:
+    vehicle = sim.actor(actor_id, Vehicle)
+    vehicle.open_doors -= _doors(vehicle, door)
+
+
+def _loose(sim: Simulation, actor_id: int) -> Actor:
+    actor = sim.actor(actor_id, Actor)
+    if actor_id not in sim.world.loose_actors:
+        raise LackingError(f"a way to move {actor.blueprint.type_id}")
+    return actor
+
+
+def _doors(vehicle: Vehicle, door: int) -> set[Door]:
+    if not vehicle.blueprint.fixed["has_dynamic_doors"] or door not in (*Door, ALL_DOORS):
+        raise SimulatorError(f"{vehicle.blueprint.type_id} has no door {door} that opens")
+    return set(Door) if door == ALL_DOORS else {Door(door)}
+
+
+def _clamped(value: float, low: float, if_nan: float) -> float:
+    return if_nan if math.isnan(value) else max(low, min(1.0, value))

@@ -1,0 +1,81 @@
+"""Seeded surface patterns. A texel scales its triangle's colour, so one pattern fits any paint."""
+
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+
+# each level is blurred twice as much as the one before
+SIDE = 256
+LEVELS = 6
+UNIT_GAIN = 64
+
+
+class Material(IntEnum):
+    ASPHALT = 0
+    PAVING = 1
+    GRASS = 2
+    LEAVES = 3
+    CONCRETE = 4
+    HOUSE = 5
+    OFFICE = 6
+    SHED = 7
+    CLOUD = 8
+    # These have no pattern, which would swim over a moving body.
+    PLAIN = 9
+    GLOWING = 10
+
+
+FACADES = (Material.HOUSE, Material.OFFICE, Material.SHED)
+TEXELS_PER_M = np.array([8.0, 16.0, 4.0, 10.0, 10.0, 10.0, 10.0, 10.0, 1.0])
+
+
+@lru_cache(maxsize=2)
+def atlas(seed: int, puddles: float, lit_windows: bool) -> np.ndarray:
+    """Gains by material, level and texel. `puddles` is from 0 to 1."""
+    rng = np.random.default_rng(seed)
+    pools = np.clip(6 * (_noise(rng, 1.8) - 2.6 + 2.4 * puddles), 0, 1) * (puddles > 0)
+    cracks = np.abs(_noise(rng, 1.9)) < rng.uniform(0, 0.02)
+    patches = _noise(rng, 2.2) > rng.uniform(1.0, 2.5)
+    asphalt = 1 + rng.uniform(0.03, 0.09) * _noise(rng, 0.7) - 0.25 * cracks - 0.1 * patches
+    slab = int(rng.choice([4, 8, 16]))
+    joints = (np.indices((SIDE, SIDE)) % slab == 0).any(axis=0)
+    patterns = [
+        asphalt + pools * (1.7 - asphalt),
+        1 + 0.05 * _noise(rng, 0.8) + 0.04 * _blocks(rng, slab, slab) - 0.15 * joints,
+        1 + 0.14 * _noise(rng, 0.9),
+        1 + 0.25 * _noise(rng, 0.7),
+        1 + 0.07 * _noise(rng, 1.1),
+        _facade(rng, 32, rng.uniform(0.3, 0.5), lit_windows),
+        _facade(rng, 16, rng.uniform(0.6, 0.85), lit_windows),
+        _facade(rng, 64, rng.uniform(0.15, 0.7), lit_windows),
+        2 + 0.6 * _noise(rng, 1.6),
+    ]
+    levels = [np.array(patterns, np.float32)]
+    for step in (2**level for level in range(LEVELS - 1)):
+        blurred = levels[-1] + np.roll(levels[-1], step * (-1) ** len(levels), axis=1)
+        levels.append((blurred + np.roll(blurred, step * (-1) ** len(levels), axis=2)) / 4)
+    gains = np.clip(np.stack(levels, axis=1) * UNIT_GAIN, 0, 255).astype(np.uint8)
+    return gains.reshape(len(patterns), LEVELS, SIDE * SIDE)
+
+
+def _noise(rng: np.random.Generator, smoothness: float) -> np.ndarray:
+    """It tiles, and has a deviation of one."""
+    cycles = np.hypot(np.fft.fftfreq(SIDE, 1 / SIDE)[:, None], np.fft.rfftfreq(SIDE, 1 / SIDE))
+    phases = np.exp(2j * np.pi * rng.random(cycles.shape))
+    field = np.fft.irfft2(phases * (cycles > 0) / np.maximum(cycles, 3) ** smoothness)
+    return np.asarray(field / field.std())
+
+
+def _blocks(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+    return rng.uniform(-1, 1, (SIDE // height, SIDE // width)).repeat(height, 0).repeat(width, 1)
+
+
+def _facade(rng: np.random.Generator, bay: int, glazed: float, lit: bool) -> np.ndarray:
+    storey = 32
+    up, along = np.indices((SIDE, SIDE))
+    window = (along % bay < glazed * bay) & (np.abs(up % storey - 18) < rng.integers(5, 10))
+    rooms = _blocks(rng, storey, bay)
+    glass = np.where(lit & (rooms > 0.4), 3.5, 0.45 + 0.15 * rooms)
+    wall = 1 + 0.05 * _noise(rng, 1.0) - rng.uniform(0, 0.2) * (up % storey < 2)
+    return np.where(window, glass, wall)

@@ -1,0 +1,116 @@
+"""The spinning LiDARs: CARLA's intensity and drop-off model, and the semantic one."""
+
+import math
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from pilot_sim.errors import SimulatorError
+from pilot_sim.scene.mesh import Mesh
+from pilot_sim.sensors.base import Moment, Sensor
+from pilot_sim.sensors.ray_fan import cast_fan
+
+MOST_RAYS = 2_000_000  # in one measurement
+SEMANTIC_POINT = np.dtype(
+    [("point_m", "<f4", 3), ("incidence_cos", "<f4"), ("actor_id", "<u4"), ("tag", "<u4")]
+)
+
+
+class Sweep(NamedTuple):
+    mesh: Mesh
+    azimuths_rad: np.ndarray  # (columns,)
+    reach_m: np.ndarray  # (channels, columns), horizontally
+    distance_m: np.ndarray
+    seen: np.ndarray  # each ray's triangle
+
+
+class SpinningLidar(Sensor):
+    def configure(self) -> None:
+        super().configure()
+        channels = int(self.number("channels", 1, 256))
+        upper_deg, lower_deg = self.number("upper_fov", -89, 89), self.number("lower_fov", -89, 89)
+        self._slopes = np.tan(np.radians(np.linspace(upper_deg, lower_deg, channels)))
+        self.range_m = self.number("range", 0.1, 1000)
+        rays_per_s = self.number("points_per_second", 1, 1e7)
+        if rays_per_s * self.period_s > MOST_RAYS:
+            raise SimulatorError(f"points_per_second x sensor_tick must be at most {MOST_RAYS}")
+        self._columns_per_s = rays_per_s / channels
+        self._spin_radps = math.tau * self.number("rotation_frequency", 0.01, 200)
+
+    def sweep(self, moment: Moment) -> Sweep:
+        mesh = moment.scene.around(self.tick_pose)
+        columns = max(round(self._columns_per_s * self.interval_s), 1)
+        first_rad = self._spin_radps * (self.age_s - self.interval_s) % math.tau - math.pi
+        step_rad = self._spin_radps * self.interval_s / columns
+        lidar_from_world = np.linalg.inv(self.tick_pose.matrix())
+        reach_m, seen = cast_fan(
+            mesh.triangles_m,
+            lidar_from_world,
+            self._slopes,
+            first_rad,
+            step_rad,
+            columns,
+            self.range_m,
+        )
+        distance_m = reach_m * np.hypot(1, self._slopes.astype(np.float32))[:, None]
+        return Sweep(mesh, first_rad + step_rad * np.arange(columns), reach_m, distance_m, seen)
+
+    def rays(self, sweep: Sweep) -> np.ndarray:
+        """(channels, columns, 3) in the sensor's frame, each one long horizontally."""
+        azimuths_rad, slopes = np.meshgrid(sweep.azimuths_rad, self._slopes)
+        return np.stack([np.cos(azimuths_rad), np.sin(azimuths_rad), slopes], axis=-1)
+
+    def _points_m(self, sweep: Sweep, index: np.ndarray) -> np.ndarray:
+        channel, column = np.divmod(index, len(sweep.azimuths_rad))
+        reach_m, points_m = sweep.reach_m.take(index), np.empty((len(index), 3), np.float32)
+        points_m[:, 0] = reach_m * np.cos(sweep.azimuths_rad).take(column)
+        points_m[:, 1] = reach_m * np.sin(sweep.azimuths_rad).take(column)
+        points_m[:, 2] = reach_m * self._slopes.astype(np.float32).take(channel)
+        return points_m
+
+    def _payload(self, kept: np.ndarray, points: np.ndarray) -> list[bytes]:
+        header = struct.pack("<fI", self._spin_radps * self.age_s % math.tau, len(self._slopes))
+        return [header + kept.sum(axis=1, dtype="<u4").tobytes() + points.tobytes()]
+
+
+class Lidar(SpinningLidar):
+    stream_type = 11
+
+    def configure(self) -> None:
+        super().configure()
+        self._attenuation_per_m = self.number("atmosphere_attenuation_rate", 0)
+        self._drop_rate = self.number("dropoff_general_rate", 0, 1)
+        self._safe_intensity = max(self.number("dropoff_intensity_limit", 0, 1), 1e-9)
+        self._dark_drop_rate = self.number("dropoff_zero_intensity", 0, 1)
+        self._noise_m = self.number("noise_stddev", 0, 100)
+
+    def measure(self, moment: Moment) -> list[bytes]:
+        sweep, rng = self.sweep(moment), self.noise_source()
+        intensity = np.exp(-self._attenuation_per_m * sweep.distance_m)
+        faint = self._dark_drop_rate * np.maximum(1 - intensity / self._safe_intensity, 0)
+        draws = rng.random(intensity.shape, dtype=np.float32)
+        kept = (sweep.distance_m < self.range_m) & (draws < (1 - self._drop_rate) * (1 - faint))
+        index = np.flatnonzero(kept)
+        points = np.column_stack([self._points_m(sweep, index), intensity.take(index)])
+        if self._noise_m:
+            stretch = rng.normal(0, self._noise_m, len(index)) / sweep.distance_m.take(index)
+            points[:, :3] *= 1 + stretch[:, None]
+        return self._payload(kept, points)
+
+
+class SemanticLidar(SpinningLidar):
+    stream_type = 10
+
+    def measure(self, moment: Moment) -> list[bytes]:
+        sweep = self.sweep(moment)
+        kept = sweep.distance_m < self.range_m
+        index = np.flatnonzero(kept)
+        seen, points = sweep.seen.take(index), np.empty(len(index), SEMANTIC_POINT)
+        a, b, c = sweep.mesh.triangles_m[seen].transpose(1, 0, 2)
+        normals = np.cross(b - a, c - a) @ self.tick_pose.matrix()[:3, :3]
+        points["point_m"] = self._points_m(sweep, index)
+        lengths = np.linalg.norm(normals, axis=1) * sweep.distance_m.take(index)
+        points["incidence_cos"] = -(normals * points["point_m"]).sum(axis=1) / lengths
+        points["actor_id"], points["tag"] = sweep.mesh.actor_ids[seen], sweep.mesh.tags[seen]
+        return self._payload(kept, points)

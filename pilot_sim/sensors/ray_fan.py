@@ -1,0 +1,130 @@
+"""Exact ray casting for a spinning LiDAR.
+
+Its rays form a grid in azimuth and elevation, so each triangle is tested against only the
+rays in its own angular bounds, and no acceleration structure is rebuilt when actors move.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from pilot_sim.sensors.rasteriser import all_behind, plane_of, to_sensor
+
+TURN = 2 * math.pi
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def cast_fan(
+    triangles_m: np.ndarray,
+    lidar_from_world: np.ndarray,
+    slopes: np.ndarray,
+    first_azimuth_rad: float,
+    azimuth_step_rad: float,
+    columns: int,
+    range_m: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """By (channel, column): horizontal distance to the first hit, or `range_m`, and its triangle.
+
+    `slopes` holds the tangent of each channel's elevation.
+    """
+    reach_m = np.full((len(slopes), columns), range_m, np.float32)
+    seen = np.full((len(slopes), columns), -1, np.int32)
+    azimuths = first_azimuth_rad + azimuth_step_rad * np.arange(columns)
+    cos, sin = np.cos(azimuths), np.sin(azimuths)
+    p, edges = np.empty((3, 3)), np.empty((3, 3))
+    middle_rad = (azimuths[0] + azimuths[-1]) / 2
+    middle_x, middle_y = math.cos(middle_rad), math.sin(middle_rad)
+    is_narrow, ascending = azimuths[-1] - azimuths[0] < math.pi, np.argsort(slopes)
+    sorted_slopes = slopes[ascending]
+    for index in range(len(triangles_m)):
+        to_sensor(triangles_m[index], lidar_from_world, p)
+        if is_narrow and all_behind(p, middle_x, middle_y):
+            continue
+        nx, ny, nz, offset = plane_of(p)
+        if offset >= 0:
+            continue
+        nearest_m, farthest_m = _horizontal_bounds(p)
+        if nearest_m > range_m:
+            continue
+        low_z, high_z = min(p[0, 2], p[1, 2], p[2, 2]), max(p[0, 2], p[1, 2], p[2, 2])
+        low_slope = low_z / (max(nearest_m, 1e-6) if low_z < 0 else farthest_m)
+        high_slope = high_z / (max(nearest_m, 1e-6) if high_z > 0 else farthest_m)
+        lowest = highest = _count_below(sorted_slopes, low_slope)
+        while highest < len(slopes) and sorted_slopes[highest] <= high_slope:
+            highest += 1
+        if lowest == highest:
+            continue
+        start_rad, width_rad = (0.0, TURN) if nearest_m < 1e-6 else _azimuth_bounds(p)
+        edge_planes(p, edges)
+        start_rad = (start_rad - first_azimuth_rad) % TURN - TURN
+        while start_rad < azimuth_step_rad * columns:
+            first = max(math.ceil(start_rad / azimuth_step_rad), 0)
+            last = min(math.floor((start_rad + width_rad) / azimuth_step_rad) + 1, columns)
+            start_rad += TURN
+            if first >= last:
+                continue
+            for rank in range(lowest, highest):
+                channel, z = ascending[rank], sorted_slopes[rank]
+                for column in range(first, last):
+                    x, y = cos[column], sin[column]
+                    if passes_through(edges, x, y, z):
+                        hit_m = offset / (nx * x + ny * y + nz * z)
+                        if hit_m < reach_m[channel, column]:
+                            reach_m[channel, column], seen[channel, column] = hit_m, index
+    return reach_m, seen
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _count_below(values: np.ndarray, limit: float) -> int:
+    """Faster than a search, whose branches cannot be predicted."""
+    count = 0
+    for index in range(len(values)):
+        count += values[index] < limit
+    return count
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def edge_planes(p: np.ndarray, edges: np.ndarray) -> None:
+    """Write the normals of the three planes through the origin and an edge of a triangle."""
+    for a in range(3):
+        b = (a + 1) % 3
+        edges[a, 0] = p[a, 1] * p[b, 2] - p[a, 2] * p[b, 1]
+        edges[a, 1] = p[a, 2] * p[b, 0] - p[a, 0] * p[b, 2]
+        edges[a, 2] = p[a, 0] * p[b, 1] - p[a, 1] * p[b, 0]
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def passes_through(edges: np.ndarray, x: float, y: float, z: float) -> bool:
+    outside: float = max(
+        edges[0, 0] * x + edges[0, 1] * y + edges[0, 2] * z,
+        edges[1, 0] * x + edges[1, 1] * y + edges[1, 2] * z,
+        edges[2, 0] * x + edges[2, 1] * y + edges[2, 2] * z,
+    )
+    return outside <= 0
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+def _horizontal_bounds(p: np.ndarray) -> tuple[float, float]:
+    """Least and greatest distance of a triangle from the spin axis."""
+    nearest, farthest, clockwise, anticlockwise = 1e30, 0.0, 0, 0
+    for a in range(3):
+        b = (a + 1) % 3
+        x, y, dx, dy = p[a, 0], p[a, 1], p[b, 0] - p[a, 0], p[b, 1] - p[a, 1]
+        t = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
+        nearest = min(nearest, (x + t * dx) ** 2 + (y + t * dy) ** 2)
+        farthest = max(farthest, x * x + y * y)
+        clockwise += x * dy - y * dx > 0
+        anticlockwise += x * dy - y * dx < 0
+    around_axis = clockwise == 3 or anticlockwise == 3
+    return 0.0 if around_axis else math.sqrt(nearest), math.sqrt(farthest)
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _azimuth_bounds(p: np.ndarray) -> tuple[float, float]:
+    """Start and width of the arc that a triangle clear of the spin axis covers."""
+    x, y, low, high = p[0, 0], p[0, 1], 0.0, 0.0
+    for k in range(1, 3):
+        angle = math.atan2(x * p[k, 1] - y * p[k, 0], x * p[k, 0] + y * p[k, 1])
+        low, high = min(low, angle), max(high, angle)
+    return math.atan2(y, x) + low, high - low

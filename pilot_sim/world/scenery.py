@@ -1,0 +1,178 @@
+"""What stands beside the roads, placed from a seed. It is solid but has no id."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pilot_sim.world.actors import Actor
+from pilot_sim.world.blueprint import Blueprint
+from pilot_sim.world.grid import CACHED_TILES, Cell, cell_of, cells_within
+from pilot_sim.world.lanes import Border, SampledLane, Stretch, borders_of
+from pilot_sim.world.pose import Pose3d, Vector
+from pilot_sim.world.terrain import FREE_BESIDE_LANE_M, Terrain
+from pilot_sim.world.town import Town
+
+Range = tuple[float, float]
+
+
+class Kind(NamedTuple):
+    odds: float
+    gap_m: Range  # from the roadside
+    half_size_m: tuple[Range, Range, Range]  # away from the road, along it, and up
+
+
+KINDS = {
+    "building": Kind(5.0, (0.3, 7.0), ((4, 8), (4, 9), (2.0, 9))),
+    "vegetation": Kind(3.0, (0.3, 5.0), ((0.14, 0.22), (0.14, 0.22), (2.0, 4.5))),
+    "hedge": Kind(1.0, (0.1, 1.5), ((0.4, 0.9), (0.6, 4.0), (0.3, 0.9))),
+    "wall": Kind(0.6, (0.1, 1.0), ((0.1, 0.2), (2.0, 6.0), (0.4, 1.3))),
+    "fence": Kind(0.6, (0.1, 1.0), ((0.04, 0.05), (2.0, 6.0), (0.5, 0.9))),
+    "pole": Kind(1.2, (0.1, 0.4), ((0.06, 0.1), (0.06, 0.1), (2.5, 4.0))),
+    "static": Kind(1.2, (0.1, 1.5), ((0.2, 0.5), (0.2, 1.0), (0.25, 0.9))),
+}
+SPACING_M = (2.0, 7.0)
+FARTHEST_OUT_M = 28.0  # no item's corner is farther from its road
+# Scenarios put props and walkers on the sidewalk, or past the last lane where there is none.
+CLEARANCES_M = {"sidewalk": 0.8, "driving": FREE_BESIDE_LANE_M + 1.5}
+CLEARANCE_M = 2.8
+RAIL_ABOVE_M = 1.2
+RAIL_OFFSET_M = 0.35
+RAIL_HALF_SIZE_M = (0.08, 0.4)
+PILLAR_ABOVE_M = 3.0
+PILLAR_HALF_WIDTH_M = 0.5
+DECK_M = 0.8
+SAME_LEVEL_M = 3.0
+
+
+def fixture(type_id: str, pose: Pose3d, half_size_m: Vector) -> Actor:
+    return Actor(Blueprint(type_id, type_id.split(".")[1], half_size_m), {}, pose)
+
+
+class Scenery:
+    """A tile's scenery depends on the seed alone, not on which tiles were made before it."""
+
+    def __init__(self, town: Town, terrain: Terrain, seed: int) -> None:
+        self._town, self._terrain, self._seed = town, terrain, f"{seed} {town.name}"
+        rng = random.Random(self._seed)
+        self._odds = [kind.odds * rng.uniform(0.4, 1.6) for kind in KINDS.values()]
+        self._candidates = lru_cache(8 * CACHED_TILES)(self._candidates_beside)
+        self._fitting = lru_cache(CACHED_TILES)(self._fitting_in)
+        self.in_tile = lru_cache(CACHED_TILES)(self._in_tile)
+
+    def near(self, pose: Pose3d, reach_m: float) -> Iterator[Actor]:
+        for tile in cells_within(pose.x, pose.y, reach_m + FARTHEST_OUT_M / 2):
+            for item in self.in_tile(tile):
+                within_m = reach_m + item.radius_m
+                if abs(item.pose.x - pose.x) < within_m and abs(item.pose.y - pose.y) < within_m:
+                    yield item
+
+    def _in_tile(self, tile: Cell) -> list[Actor]:
+        """Where two tiles' items overlap, the earlier tile's stays."""
+        earlier = [(tile[0] + i, tile[1] + j) for i, j in ((-1, -1), (-1, 0), (-1, 1), (0, -1))]
+        fitting = self._fitting(tile)
+        taken = [shape for other in earlier if fitting for _, shape in self._fitting(other)]
+        return [item for item, shape in fitting if not _overlaps(item, shape, taken)]
+
+    def _fitting_in(self, tile: Cell) -> list[tuple[Actor, shapely.Geometry]]:
+        stretches = self._town.stretches_near(tile, FARTHEST_OUT_M)
+        offered = itertools.chain.from_iterable(map(self._candidates, stretches))
+        items = [item for item in offered if cell_of(item.pose.x, item.pose.y) == tile]
+        if not items:
+            return []
+        lanes = [lane for stretch in stretches for lane in self._town.lanes_of(stretch)]
+        roads = shapely.STRtree([lane.outline for lane in lanes])
+        shapes = shapely.polygons(np.array([_footprint(item) for item in items]))
+        reach_m = max(CLEARANCES_M.values())
+        blocked: set[int] = set()
+        for index, lane_index in roads.query(shapes, "dwithin", distance=reach_m).T.tolist():
+            if index not in blocked and _in_the_way(items[index], shapes[index], lanes[lane_index]):
+                blocked.add(index)
+        fitting: list[tuple[Actor, shapely.Geometry]] = []
+        for index, (item, shape) in enumerate(zip(items, shapes, strict=True)):
+            if index not in blocked and not _overlaps(item, shape, [s for _, s in fitting]):
+                if item.blueprint.shape not in ("guardrail", "bridge"):
+                    item.pose.z = min(self._terrain.land_at(*at).z for at in _footprint(item))
+                fitting.append((item, shape))
+        return fitting
+
+    def _candidates_beside(self, stretch: Stretch) -> list[Actor]:
+        rng = random.Random(f"{self._seed} {stretch.road_id} {stretch.start_m:.1f}")
+        items: list[Actor] = []
+        for border in borders_of(self._town.lanes_of(stretch)):
+            if not self._terrain.is_flat:
+                # The edge of a lane that crosses a junction is in the middle of the crossing.
+                if stretch.junction_id == -1 or not stretch.is_tight:
+                    items += self._rails(border)
+                items += self._pillar(border)
+            along_m, length_m = rng.uniform(0, SPACING_M[1]), stretch.end_m - stretch.start_m
+            while along_m < length_m and (stretch.junction_id == -1 or border.kind == "sidewalk"):
+                (name,) = rng.choices(list(KINDS), self._odds)
+                index = int(along_m / length_m * len(border.points_m))
+                items.append(_beside(border, index, name, rng))
+                along_m += rng.uniform(*SPACING_M)
+        return items
+
+    def _rails(self, border: Border) -> Iterator[Actor]:
+        """They stand wherever the land is well below the road."""
+        points_m, last = border.points_m, len(border.points_m) - 1
+        if points_m[:, 2].max() < self._terrain.floor_m + RAIL_ABOVE_M:
+            return
+        rail_m = points_m + RAIL_OFFSET_M * border.outward
+        for first, second in itertools.pairwise([*range(0, last, 3), last]):
+            (x, y, z), (dx, dy, dz) = (
+                (rail_m[first] + rail_m[second]) / 2,
+                np.subtract(rail_m[second], rail_m[first]),
+            )
+            if z - self._terrain.land_at(x, y).z > RAIL_ABOVE_M:
+                length_m = math.hypot(dx, dy)
+                turn_deg = map(math.degrees, (math.atan2(dz, length_m), math.atan2(dy, dx)))
+                pose = Pose3d(float(x), float(y), float(z), *turn_deg)
+                yield fixture("static.guardrail", pose, (length_m / 2, *RAIL_HALF_SIZE_M))
+
+    def _pillar(self, border: Border) -> Iterator[Actor]:
+        """One, if this is a bridge."""
+        middle = (len(border.points_m) - 1) // 2
+        x, y, z = (border.points_m[middle] - border.outward[middle]).tolist()
+        if z < self._terrain.floor_m + RAIL_ABOVE_M:
+            return
+        land_m = self._terrain.land_at(x, y).z - 0.5
+        if z - land_m > PILLAR_ABOVE_M:
+            half_size_m = (PILLAR_HALF_WIDTH_M, PILLAR_HALF_WIDTH_M, (z - DECK_M - land_m) / 2)
+            yield fixture("static.bridge", Pose3d(x, y, land_m), half_size_m)
+
+
+def _beside(border: Border, index: int, name: str, rng: random.Random) -> Actor:
+    (x, y, z), (dx, dy, _) = border.points_m[index].tolist(), border.outward[index].tolist()
+    deep_m, wide_m, tall_m = (rng.uniform(*bounds_m) for bounds_m in KINDS[name].half_size_m)
+    out_m = CLEARANCES_M.get(border.kind, CLEARANCE_M) + rng.uniform(*KINDS[name].gap_m) + deep_m
+    pose = Pose3d(x + out_m * dx, y + out_m * dy, z, yaw_deg=math.degrees(math.atan2(dy, dx)))
+    type_id = "static.vegetation" if name == "hedge" else f"static.{name}"
+    return fixture(type_id, pose, (deep_m, wide_m, tall_m))
+
+
+def _footprint(item: Actor) -> list[tuple[float, float]]:
+    x, y, _ = item.half_size_m
+    return [item.pose.to_parent_xy(*corner) for corner in ((x, y), (x, -y), (-x, -y), (-x, y))]
+
+
+def _overlaps(item: Actor, shape: shapely.Geometry, others: list[shapely.Geometry]) -> bool:
+    may_touch = item.blueprint.shape in ("guardrail", "bridge")
+    return not may_touch and bool(np.any(shapely.intersects(shape, others)))
+
+
+def _in_the_way(item: Actor, shape: shapely.Geometry, lane: SampledLane) -> bool:
+    kind, apart_m = item.blueprint.shape, shapely.distance(shape, lane.outline)
+    if kind not in ("guardrail", "bridge"):
+        return bool(apart_m < CLEARANCES_M.get(lane.kind, CLEARANCE_M))
+    nearest = np.abs(lane.inner_m[:, :2] - (item.pose.x, item.pose.y)).sum(axis=1).argmin()
+    lane_z = lane.inner_m[nearest, 2]
+    if kind == "guardrail":
+        return bool(apart_m < 0.05 and abs(lane_z - item.pose.z) < SAME_LEVEL_M)
+    is_below = lane_z < item.pose.z + 2 * item.half_size_m[2] - DECK_M
+    return bool(is_below and apart_m < CLEARANCES_M.get(lane.kind, 0.5))

@@ -1,0 +1,1 @@
+"""From recorded routes to the samples of each epoch."""

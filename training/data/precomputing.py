@@ -1,0 +1,73 @@
+"""Work that is done once for each route, on every core, and kept in a file."""
+
+import hashlib
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+from rich.progress import track
+
+from data_collection.dataset.route_folder import RouteFolder
+from data_collection.dataset.store import DatasetFolder
+from pilot_core.errors import InputError
+from pilot_core.files import write_whole
+
+Maker = Callable[[DatasetFolder, RouteFolder], bytes]
+
+
+def key_of(
+    dataset: DatasetFolder, route: RouteFolder, modules: str, settings: object, read: Iterable[Path]
+) -> str:
+    """Of all that shapes a file: the code, the settings, and each file that is read."""
+    read = [dataset.lanes_file(route.path.parent.name), *read]
+    stamps = [(f.name, s.st_size, s.st_mtime_ns) for f in read if f.is_file() and (s := f.stat())]
+    identity = repr(route).replace(str(dataset.root), "")  # a dataset may be moved
+    shaping = _code(modules), settings, identity, sorted(stamps)
+    return hashlib.sha256(repr(shaping).encode()).hexdigest()[:24]
+
+
+def make_missing(
+    title: str, make: Maker, routes: list[tuple[DatasetFolder, RouteFolder]], paths: list[Path]
+) -> None:
+    missing = [(*pair, path) for pair, path in zip(routes, paths, strict=True) if not path.exists()]
+    if not missing:
+        return
+    workers = min(len(os.sched_getaffinity(0)), len(missing))
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _join_pool) as pool:
+        made = pool.map(_make_and_keep, [make] * len(missing), *zip(*missing, strict=True))
+        for _ in track(made, title, total=len(missing)):
+            pass
+
+
+@cache
+def _code(modules: str) -> str:
+    specs = map(find_spec, modules.split())
+    sources = (Path(spec.origin).read_bytes() for spec in specs if spec and spec.origin)
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+def _join_pool() -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    cv2.setNumThreads(1)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _make_and_keep(make: Maker, dataset: DatasetFolder, route: RouteFolder, path: Path) -> None:
+    content = make(dataset, route)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, content)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Give --cache another folder."
+        ) from error

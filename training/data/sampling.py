@@ -1,0 +1,51 @@
+"""Which samples each device gets in each epoch. It depends on the seed and the epoch alone."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from torch.utils.data import Sampler
+
+from training.data.samples import Key
+from training.labels.manoeuvre import Situation
+
+BALANCE = 0.5
+MOST_FAVOURED = 4.0
+WAITING_SHARE = 0.5  # one frame of a long wait is much like the next
+
+
+def balancing_weights(situations: np.ndarray) -> np.ndarray:
+    """By situation. Most of a drive is cruising or waiting, so the rarer ones are favoured."""
+    counts = np.bincount(situations, minlength=len(Situation))
+    weights = np.minimum((counts.max() / np.maximum(counts, 1)) ** BALANCE, MOST_FAVOURED)
+    weights[Situation.WAITING] = WAITING_SHARE * min(weights[Situation.WAITING], 1.0)
+    return np.asarray(weights)
+
+
+class EpochSampler(Sampler[Key]):
+    """It asks for the epoch: Lightning's `set_epoch` comes too late for a run that resumes."""
+
+    def __init__(
+        self,
+        situations: np.ndarray,
+        seed: int,
+        epoch: Callable[[], int],
+        augment: bool,
+        rank: int,
+        ranks: int,
+    ) -> None:
+        self._situations, self._seed, self._augment = situations, seed, augment
+        self._rank, self._ranks, self._epoch = rank, ranks, epoch
+
+    def __len__(self) -> int:
+        return len(self._situations) // self._ranks
+
+    def __iter__(self) -> Iterator[Key]:
+        rng, count = np.random.default_rng([self._seed, self._epoch()]), len(self._situations)
+        ends = balancing_weights(self._situations)[self._situations].cumsum()
+        # Evenly spaced draws, so that each sample is taken as often as its weight says, within one.
+        drawn = rng.permutation(
+            np.searchsorted(ends, (np.arange(count) + rng.random()) * ends[-1] / count)
+        )
+        first_seed = int(rng.integers(2**62))
+        for place in range(self._rank, len(self) * self._ranks, self._ranks):
+            yield min(int(drawn[place]), count - 1), first_seed + place if self._augment else None
