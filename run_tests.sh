@@ -7,5 +7,6 @@ export PATH="$PWD/.venv/bin:$PATH"
 ruff check .
 ruff format --check .
 mypy
+mypy examples
 lint-imports
 exec python -m pytest "$@"

@@ -1,43 +1,42 @@
-"""Policy, reranker and controller in a row, and the log of what they decided."""
+"""Model, reranker and controller in a row, and the log of what they decided."""
 
 import json
-from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from agent.decision import Decision
+from agent.gates import may_creep
 from agent.parts import Part
 from agent.sensor_path import SensorPath
+from agent.settings import PilotSettings
 from pilot_core.clock import TICK_S
 from planner.control import Control, Controller
 from planner.reranking.ranking import braking_only, most_confident, rerank
 from planner.reranking.standstill import RedWatch, Standstill
+from planner.reranking.weights import Scoring
 from planner.tracking.tracker import Tracker
-from policy.inference import Policy, prediction_of
+from policy.inference import predictor_for
+from policy.model_files import ModelFile
 from policy.observation import Observation
-from policy.weights import load_network
+from policy.weights import load_model
 
-BLACK_BELOW = 3
+BLACK_BELOW = 3  # of 255 levels, which leaves room for JPEG's noise
 
 
 class LearnedDriver:
-    def __init__(
-        self,
-        weights: Path,
-        drive_log: Path | None = None,
-        logs_fields: bool = False,
-        without: Collection[Part] = (),
-    ) -> None:
-        self._policy, self._logs_fields = Policy(load_network(weights)), logs_fields
-        self._without, self._standstill = without, Standstill()
-        self.rig = self._policy.config.rig
-        self._ticks_per_plan = round(self._policy.config.replan_s / TICK_S)
-        self._controller, self._tracker = Controller(), Tracker()
-        self._red_watch = RedWatch(self._policy.config.replan_s)
+    def __init__(self, settings: PilotSettings) -> None:
+        model_file = ModelFile.find(settings.model) if settings.model else None
+        self._predictor = predictor_for(load_model(settings.weights, model_file))
+        self._settings, config = settings, self._predictor.config
+        self.rig = config.rig
+        self._ticks_per_plan = round(config.replan_s / TICK_S)
+        self._controller = Controller(settings.control)
+        self._tracker = Tracker()
+        self._standstill = Standstill()
+        self._red_watch = RedWatch(config.replan_s)
         self._tick = 0
-        self._log = drive_log.open("w", encoding="utf-8") if drive_log else None
+        self._log = settings.drive_log.open("w", encoding="utf-8") if settings.drive_log else None
 
     def step(self, sensors: SensorPath, time_s: float) -> Control:
         if replans := self._tick % self._ticks_per_plan == 0:
@@ -47,34 +46,32 @@ class LearnedDriver:
         control = self._controller.step(sensors.pose, sensors.motion.speed_mps, time_s)
         if self._log:
             state = {"time_s": time_s, **sensors.pose._asdict(), **sensors.motion._asdict()}
-            decided = self._decision.described(self._logs_fields) if replans else {}
+            decided = self._decision.described(self._settings.logs_fields) if replans else {}
             print(json.dumps({**state, **control._asdict(), **decided}), file=self._log)
         return control
 
     def _decide(self, seen: Observation) -> Decision:
-        if Part.LIDAR in self._without:
+        settings, model, targets_m = self._settings, self._predictor.model, seen.target_points_m
+        if Part.LIDAR in settings.without:
             seen = replace(seen, lidar_m=seen.lidar_m[:0])
-        given, targets_m = self._policy.inputs(seen), seen.target_points_m
-        if Part.PREVIOUS_FRAME in self._without:
-            given.history[:] = 0
-        outputs, obstacles = self._policy.run(given, seen.pose), None
-        # The tracks come before the outputs are read, so that a GPU works in the meantime.
-        if outputs.scene_outputs and self.rig.lidar and Part.RERANKING not in self._without:
-            obstacles = self._tracker.update(seen.lidar_m, seen.pose, seen.time_s)
-        prediction = prediction_of(self._policy.network, outputs)
-        if Part.RERANKING in self._without:
+        pending = self._predictor.start(seen, Part.PREVIOUS_FRAME not in settings.without)
+        if Part.RERANKING in settings.without:
+            prediction = pending.prediction()
             return Decision(prediction, most_confident(prediction), targets_m)
+        # The tracks come before the outputs are read, so that a GPU works in the meantime.
+        obstacles = None
+        if self.rig.lidar:
+            obstacles = self._tracker.update(seen.lidar_m, seen.pose, seen.time_s)
+        prediction, speed_mps = pending.prediction(), seen.motion.speed_mps
         if prediction.scene:
-            scene = self._red_watch.believed(prediction.scene, seen.motion.speed_mps)
+            scene = self._red_watch.believed(prediction.scene, speed_mps)
             prediction = replace(prediction, scene=scene)
-        creeps = self._standstill.wants_to_creep(
-            prediction.scene, seen.motion.speed_mps, seen.time_s
-        )
-        if prediction.scene and not {"signals", "boxes"} <= self._policy.network.trained_labels:
-            creeps = False  # it cannot tell that the way is clear
-        candidates = rerank(prediction, seen.motion, targets_m[0], creeps, obstacles)
+        is_stuck = self._standstill.wants_to_creep(prediction.scene, speed_mps, seen.time_s)
+        creeps = is_stuck and may_creep(model, prediction)
+        scoring = Scoring(settings.reranking, lambda plan: model.costs(plan, seen), settings.costs)
+        candidates = rerank(prediction, seen.motion, targets_m[0], creeps, obstacles, scoring)
         # The LiDAR would still show the road and the cars, but not a red light.
-        if prediction.scene and given.pictures[0].max() < BLACK_BELOW:
+        if pending.first_picture is not None and pending.first_picture.max() < BLACK_BELOW:
             candidates = braking_only(candidates, "no picture")
         return Decision(prediction, candidates, targets_m)
 

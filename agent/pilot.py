@@ -6,18 +6,11 @@ import numpy as np
 
 from agent.base import RouteAgent
 from agent.learned_driver import LearnedDriver
-from agent.parts import Part
 from agent.sensor_path import SensorData, SensorPath
-from pilot_core.settings import Settings, read_settings
+from agent.settings import PilotSettings
+from pilot_core.settings import read_settings
 from planner.control import Control
 from policy.rig import SensorSpec
-
-
-class PilotSettings(Settings):
-    weights: Path
-    drive_log: Path | None = None
-    logs_fields: bool = False
-    without: tuple[Part, ...] = ()
 
 
 class PilotAgent(RouteAgent):
@@ -28,9 +21,7 @@ class PilotAgent(RouteAgent):
         path = config or self.default_weights
         is_weights = path.suffix == ".safetensors"
         settings = PilotSettings(weights=path) if is_weights else read_settings(path, PilotSettings)
-        self._driver = LearnedDriver(
-            settings.weights, settings.drive_log, settings.logs_fields, settings.without
-        )
+        self._driver = LearnedDriver(settings)
         self._sensor_path: SensorPath | None = None
         return self._driver.rig.specs()
 

@@ -2,6 +2,7 @@
 
 import cmath
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +15,17 @@ from pilot_core.gnss import GeoReference
 from pilot_core.road_options import RoadOption
 from planner.localisation import MotionTracker, PoseFilter, Readings
 from planner.target_points import TargetTracker
-from policy.observation import LIDAR_RESOLUTION_M, Observation, camera_map, encode_jpeg
-from policy.rig import Mount, Rig
+from policy.observation import (
+    LIDAR_RESOLUTION_M,
+    RADAR_COLUMNS,
+    Observation,
+    camera_map,
+    encode_jpeg,
+)
+from policy.rig import Mount, Radar, Rig
 
 SensorData = dict[str, tuple[int, Any]]  # frame number and data, by sensor id
-EGO_MARGIN_M = 0.15
+EGO_MARGIN_M = 0.15  # returns this near the car's box are from the car, such as its mirrors
 
 
 @dataclass(frozen=True)
@@ -65,8 +72,9 @@ class SensorPath:
         lidar_m /= LIDAR_RESOLUTION_M
         np.rint(lidar_m, out=lidar_m)
         lidar_m *= LIDAR_RESOLUTION_M
-        targets_m = self.targets.points_m
-        return Observation(self._time_s, tuple(jpegs), lidar_m, self.pose, self.motion, targets_m)
+        radar = radar_in_ego_frame(self._rig.radars, self._data)
+        state = self.pose, self.motion, self.targets.points_m
+        return Observation(self._time_s, tuple(jpegs), lidar_m, *state, radar)
 
     def jpeg(self, camera_id: str) -> bytes:
         bgr = cv2.cvtColor(self._data[camera_id][1], cv2.COLOR_BGRA2BGR)
@@ -75,6 +83,18 @@ class SensorPath:
     def frames(self) -> dict[str, int]:
         """The simulator frame of each sensor's latest data."""
         return {sensor_id: frame for sensor_id, (frame, _) in self._data.items()}
+
+
+def radar_in_ego_frame(radars: Sequence[Radar], data: SensorData) -> np.ndarray:
+    """`Observation.radar`. The evaluators reverse CARLA's columns, which their comment misnames."""
+    rows = [np.zeros((0, RADAR_COLUMNS))]
+    for number, radar in enumerate(radars):
+        range_m, altitude_rad, azimuth_rad, receding_mps = data[radar.id][1].T
+        level_m = range_m * np.cos(altitude_rad)
+        own_m = level_m * np.cos(azimuth_rad), level_m * np.sin(azimuth_rad)
+        points_m = radar.to_ego(np.column_stack([*own_m, range_m * np.sin(altitude_rad)]))
+        rows.append(np.column_stack([points_m, receding_mps, np.full(len(points_m), number)]))
+    return np.concatenate(rows, dtype=np.float32)
 
 
 def sweep_in_ego_frame(points: np.ndarray, mount: Mount, ego_then: Pose) -> np.ndarray:

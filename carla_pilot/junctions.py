@@ -8,7 +8,7 @@ from pilot_eval.scoring.abilities import JunctionPercent
 from pilot_sim.errors import SimulatorError
 from pilot_sim.towns import Towns
 
-PAST_JUNCTION_POINTS = 8
+PAST_JUNCTION_POINTS = 8  # as in Bench2Drive's own tool
 
 
 def junction_percents(routes: list[Route], maps: list[Path]) -> JunctionPercent:

@@ -15,7 +15,7 @@ from data_collection.expert.world_reader import WorldReader
 from data_collection.recorder import Recorder, Recording
 from pilot_core.settings import Settings, read_settings
 from planner.bev import BevExtent
-from planner.control import Control, Controller
+from planner.control import Control, ControlGains, Controller
 from policy.rig import MOTION_SENSORS, Rig, SensorSpec
 
 if TYPE_CHECKING:
@@ -24,10 +24,16 @@ if TYPE_CHECKING:
 DRAWN_EXTENT = BevExtent(behind_m=40, ahead_m=72, side_m=16)
 
 
-class ExpertSettings(Settings):
+class ExpertDriving(Settings):
+    """`--set` changes these."""
+
+    top_speed_mps: PositiveFloat = TOP_SPEED_MPS
+    control: ControlGains = ControlGains()
+
+
+class ExpertSettings(ExpertDriving):
     recording: Recording | None = None
     disturbance_seed: int | None = None
-    top_speed_mps: PositiveFloat = TOP_SPEED_MPS
     filming_rig: Rig | None = None  # its cameras are mounted, for a video
 
 
@@ -38,14 +44,14 @@ class ExpertAgent(RouteAgent):
             read_settings(config, ExpertSettings) if config else ExpertSettings()
         )
         self._reader: WorldReader | None = None
-        self._controller, seed = Controller(), settings.disturbance_seed
+        self._controller, seed = Controller(settings.control), settings.disturbance_seed
         self._disturbance = None if seed is None else Disturbance(seed)
         self._recorder = Recorder(settings.recording) if settings.recording else None
         self._learner: LearnedDriver | None = None
-        if settings.recording and (weights := settings.recording.driver_weights):
+        if settings.recording and (learner := settings.recording.learner):
             from agent import learned_driver  # the expert alone needs no torch
 
-            self._learner = learned_driver.LearnedDriver(weights)
+            self._learner = learned_driver.LearnedDriver(learner)
         if self._recorder:
             return self._recorder.specs()
         rig = settings.filming_rig

@@ -14,6 +14,7 @@ BLUEPRINTS: dict[LabelKind, str] = {
     "semantics": "sensor.camera.semantic_segmentation",
     "flow": "sensor.camera.optical_flow",
 }
+# CARLA's depth pictures count up to 1 km, in 24 bits.
 FARTHEST_CM = 100_000
 DEPTH_STEPS = 2**24 - 1
 
@@ -27,11 +28,14 @@ class LabelCameras:
         world = ego.get_world()
         for kind, camera in ((kind, camera) for kind in kinds for camera in rig.cameras):
             blueprint = world.get_blueprint_library().find(BLUEPRINTS[kind])
-            blueprint.set_attribute("image_size_x", str(rig.image_width_px))
-            blueprint.set_attribute("image_size_y", str(rig.image_height_px))
+            width_px, height_px = rig.size_px(camera)
+            blueprint.set_attribute("image_size_x", str(width_px))
+            blueprint.set_attribute("image_size_y", str(height_px))
             blueprint.set_attribute("fov", str(camera.fov_deg))
             place = carla.Location(camera.x_m, camera.y_m, camera.z_m)
-            mount = carla.Transform(place, carla.Rotation(yaw=camera.yaw_deg))
+            mount = carla.Transform(
+                place, carla.Rotation(pitch=camera.pitch_deg, yaw=camera.yaw_deg)
+            )
             self._queues[kind, camera] = queue = Queue[carla.SensorData]()
             self._sensors.append(world.spawn_actor(blueprint, mount, attach_to=ego))
             self._sensors[-1].listen(queue.put)

@@ -8,6 +8,7 @@ import numpy as np
 
 from agent.base import pose_of
 from agent.sensor_path import SensorPath
+from agent.settings import PilotSettings
 from data_collection.dataset.records import (
     TICKS_PER_FRAME,
     Box,
@@ -29,11 +30,12 @@ from pilot_core.settings import Settings
 from planner.control import Control
 from policy.rig import SHIFTED_CAMERA, SensorSpec
 
-SIMLINGO_ROUTE_M = 2.5 + np.arange(40)
-BOXES_WITHIN_M = 60.0
+SIMLINGO_ROUTE_M = 2.5 + np.arange(40)  # how far ahead the points of its `route` lie
+BOXES_WITHIN_M = 60.0  # about as far as the presets' bird's-eye grids reach
+# The most by which the shifted camera is moved sideways, and turned.
 SHIFT_M = 1.5
 SHIFT_DEG = 20.0
-TICKS_PER_WRITE = 200
+TICKS_PER_WRITE = 200  # so that a long route is not held in memory
 
 
 class Recording(Settings):
@@ -41,7 +43,7 @@ class Recording(Settings):
     manifest: Manifest
     seed: int
     with_lanes: bool = True
-    driver_weights: Path | None = None  # this policy drives, and the expert only labels
+    learner: PilotSettings | None = None  # this policy drives, and the expert only labels
 
 
 class Recorder:
@@ -146,6 +148,7 @@ class Recorder:
         boxes, seen = [_box(body, pose, floor_m) for body in near], sensors.observe()
         jpegs = [*seen.jpegs, *map(sensors.jpeg, self._folder.picture_folders[len(seen.jpegs) :])]
         self._folder.write_frame(index, jpegs, seen.lidar_m, measurement, boxes)
+        self._folder.write_radar(index, seen.radar)
         labels = self._label_cameras.read(tick.frame) if self._label_cameras else {}
         for (kind, camera), values in labels.items():
             self._folder.write_label(index, kind, camera, values)

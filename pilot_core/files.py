@@ -1,7 +1,8 @@
-"""Writes that nobody can see half of. Agents' own Pythons import this, so it keeps to 3.7."""
+"""Safe writes, and files' digests. Agents' own Pythons import this, so it keeps to 3.7."""
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -22,3 +23,12 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_whole(path, json.dumps(value, indent=2).encode())
+
+
+def sha256(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            for chunk in iter(lambda: file.read(2**20), b""):
+                digest.update(chunk)
+    return digest.hexdigest()

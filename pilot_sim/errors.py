@@ -1,7 +1,9 @@
 """The errors that the simulator reports to its users."""
 
+from pilot_core.errors import InputError
 
-class SimulatorError(Exception):
+
+class SimulatorError(InputError):
     """A request that cannot be met. A client sees the message as a RuntimeError."""
 
 

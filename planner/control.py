@@ -4,17 +4,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from pilot_core.frames import EGO_HALF_WHEELBASE_M, Pose, arc_lengths_m, interpolate
+from pilot_core.settings import Settings
 from planner.plan import Plan, from_origin
 
-LOOKAHEAD_M = 2.5
-LOOKAHEAD_S = 0.3
 SPEED_WINDOW_S = np.array([0.2, 0.6])  # the plan's mean speed over this window is the target
-KP_PER_S = 2.5
-KI_PER_S2 = 0.3
-KD = 0.05
-INTEGRAL_LIMIT_M = 1.0
+INTEGRAL_LIMIT_M = 1.0  # so that being held up for long does not end in a surge
+
 # How CARLA's Lincoln answers its controls. docs/simulator.md has the sources.
 INNER_WHEEL_RAD_PER_STEER = 1.17
 HALF_TRACK_PER_WHEELBASE = 0.278
@@ -27,10 +25,22 @@ COASTING_PER_S = 0.45  # at a crawl the engine's braking falls with the speed
 BRAKE_MPS2 = 5.3
 LOCKS_BELOW_MPS = 2.0  # any braking stops the car dead, so the engine does the gentle slowing
 WORTH_LOCKING_MPS2 = 2.5  # a little more than the engine takes off at that speed
+
+# The stopped state. The gap between its two target speeds keeps it from flickering.
 STOP_BELOW_MPS = 0.15
 START_ABOVE_MPS = 0.35
-HOLDING_BRAKE = 0.4
-STEERS_ABOVE_MPS = 0.3
+HOLDING_BRAKE = 0.4  # at rest; a car that still rolls gets more
+STEERS_ABOVE_MPS = 0.3  # slower, steering would only turn the wheels on the spot
+
+
+class ControlGains(Settings):
+    # Pure pursuit aims this far along the path, and this many seconds of driving farther.
+    lookahead_m: PositiveFloat = 2.5
+    lookahead_s: NonNegativeFloat = 0.3
+    # The speed PID asks for an acceleration.
+    speed_kp_per_s: PositiveFloat = 2.5
+    speed_ki_per_s2: NonNegativeFloat = 0.3
+    speed_kd: NonNegativeFloat = 0.05
 
 
 class Control(NamedTuple):
@@ -42,7 +52,8 @@ class Control(NamedTuple):
 class Controller:
     """Holds a plan in world coordinates, so it can run more often than the planner."""
 
-    def __init__(self) -> None:
+    def __init__(self, gains: ControlGains | None = None) -> None:
+        self._gains = gains or ControlGains()
         self._plan: Plan | None = None
         self._stopped = True
         self._integral_m = 0.0
@@ -65,11 +76,13 @@ class Controller:
             self._integral_m = 0.0
             steer = self._steer(pose, speed_mps) if speed_mps > STEERS_ABOVE_MPS else 0.0
             return Control(0.0, steer, min(HOLDING_BRAKE + abs(speed_mps) / 3, 1.0))
-        error_mps = target_mps - speed_mps
-        demand_mps2 = KP_PER_S * error_mps + min(COASTING_MPS2, COASTING_PER_S * target_mps)
+        gains, error_mps = self._gains, target_mps - speed_mps
+        coasting_mps2 = min(COASTING_MPS2, COASTING_PER_S * target_mps)
+        demand_mps2 = gains.speed_kp_per_s * error_mps + coasting_mps2
         if previous and (dt_s := time_s - previous[0]) > 0:
             self._integral_m = _within(self._integral_m + error_mps * dt_s, INTEGRAL_LIMIT_M)
-            demand_mps2 += KI_PER_S2 * self._integral_m - KD * (speed_mps - previous[1]) / dt_s
+            damping_mps2 = gains.speed_kd * (speed_mps - previous[1]) / dt_s
+            demand_mps2 += gains.speed_ki_per_s2 * self._integral_m - damping_mps2
         throttle, brake = _pedals(demand_mps2, abs(speed_mps))
         return Control(throttle, self._steer(pose, speed_mps), brake)
 
@@ -77,7 +90,8 @@ class Controller:
         path_m = pose.to_local(self._path_m)
         along_m, nearest = arc_lengths_m(path_m), np.linalg.norm(path_m, axis=1).argmin()
         here_m = along_m[nearest] - path_m[nearest, 0]
-        x, y = interpolate(here_m + LOOKAHEAD_M + LOOKAHEAD_S * abs(speed_mps), along_m, path_m)
+        aim_m = here_m + self._gains.lookahead_m + self._gains.lookahead_s * abs(speed_mps)
+        x, y = interpolate(aim_m, along_m, path_m)
         # The bend that carries the car's centre, not its rear axle, through the point.
         spread_m2 = max(x * x + y * y + 2 * x * EGO_HALF_WHEELBASE_M, 1.0)
         middle_tan = 4 * EGO_HALF_WHEELBASE_M * y / spread_m2

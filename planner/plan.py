@@ -5,9 +5,11 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pilot_core.frames import arc_lengths_m, interpolate
 
+# A plan says where to be over the next 4 s, and which way to go for the next 40 m.
 WAYPOINTS = 40
 WAYPOINT_STEP_S = 0.1
 PATH_POINTS = 40
@@ -36,7 +38,10 @@ def from_origin(points_m: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Plan:
-    """In the ego frame at the time of planning. Neither array includes the origin."""
+    """Where to drive, in metres in the ego frame of that moment: x forward, y to the right.
+
+    The waypoints are 0.1 s apart and the path's points 1 m. Neither includes the origin.
+    """
 
     waypoints_m: np.ndarray  # (WAYPOINTS, 2): where to be at each time, which sets the speed
     path_m: np.ndarray  # (PATH_POINTS, 2): by distance, so it still steers at a standstill
@@ -48,6 +53,19 @@ class Plan:
         line_m = from_origin(np.vstack([path_m, beyond_m]))
         travelled_m = speeds_mps.cumsum() * WAYPOINT_STEP_S
         return cls(interpolate(travelled_m, arc_lengths_m(line_m), line_m), path_m)
+
+    @classmethod
+    def from_waypoints(cls, waypoints_m: ArrayLike) -> "Plan":
+        """For a model that predicts no path. It follows the waypoints, and goes straight on."""
+        waypoints_m = np.asarray(waypoints_m, float)
+        line_m = [np.zeros(2)]
+        for point_m in waypoints_m:  # those of a car that stands give no direction
+            if np.linalg.norm(point_m - line_m[-1]) > PATH_STEP_M / 2:
+                line_m.append(point_m)
+        onward_m = line_m[-1] - line_m[-2] if len(line_m) > 1 else np.array([PATH_STEP_M, 0.0])
+        longer_m = np.array([*line_m, line_m[-1] + 2 * PATH_POINTS * onward_m])
+        steps_m = PATH_STEP_M * np.arange(1, PATH_POINTS + 1)
+        return cls(waypoints_m, interpolate(steps_m, arc_lengths_m(longer_m), longer_m))
 
     @cached_property
     def travelled_m(self) -> np.ndarray:

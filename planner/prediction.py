@@ -1,6 +1,6 @@
 """What a policy hands to the reranker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,9 @@ class PredictedScene:
 
 @dataclass(frozen=True)
 class Prediction:
+    """A model's plans, among which the reranker chooses."""
+
     plans: list[Plan]
-    confidences: np.ndarray
-    scene: PredictedScene | None = None  # a blind policy has none
+    # The probability of each. A lone plan needs none.
+    confidences: np.ndarray = field(default_factory=lambda: np.ones(1))
+    scene: PredictedScene | None = None  # without one, the gates that need it are off

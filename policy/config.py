@@ -3,14 +3,14 @@
 import math
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from pilot_core.clock import TICK_S
 from pilot_core.settings import Settings
 from planner.bev import BevExtent
 from policy.rig import Rig
 
-MOST_PROPOSALS = 64
+MOST_PROPOSALS = 64  # each is judged on every plan, so more would slow the reranker
 # Kinds of label that a dataset may lack. A head that never saw its labels is not used.
 OptionalLabel = Literal["lanes", "boxes", "signals", "visibility"]
 
@@ -136,6 +136,11 @@ class PolicyConfig(Settings):
     scene: SceneConfig | None  # a blind policy has none
     planner: PlannerConfig
     compile_on_gpu: bool = False
+    model: dict[str, JsonValue] = Field(default_factory=dict)  # keywords for a user's own model
+
+    @property
+    def extent(self) -> BevExtent | None:
+        return self.scene.extent if self.scene else None
 
     @property
     def shrink(self) -> int:
@@ -147,6 +152,7 @@ class PolicyConfig(Settings):
 
     @property
     def picture_px(self) -> tuple[int, int]:
+        """The height and width to which the presets resize every camera's picture."""
         return self.rig.image_height_px // self.shrink, self.rig.image_width_px // self.shrink
 
     @property

@@ -1,6 +1,7 @@
 """`Observation` to network inputs. Training and driving both use these functions."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -10,22 +11,35 @@ from pilot_core.frames import Pose
 from planner.localisation import Motion
 from policy.config import PolicyConfig, SceneConfig
 from policy.observation import decode_jpeg
+from policy.rig import Camera
 
 VOXEL_FEATURES = 8
-VOXEL_SCALE = 127
+VOXEL_SCALE = 127  # features lie within ±1, and are stored as int8
 NO_VOXELS = np.zeros((0, 2), np.int64)
-MOTION_SCALES = np.array([5.0, 3.0, 0.5, 1.0])
-STANDSTILL_MEMORY_M = 4.0
+MOTION_SCALES = np.array([5.0, 3.0, 0.5, 1.0])  # typical sizes of the first four of `Motion`
+STANDSTILL_MEMORY_M = 4.0  # about the way from a stop to its line
 MOTION_FEATURES = 5
-MOTION_DERIVATIVES = [1, 3]
+MOTION_DERIVATIVES = [1, 3]  # the two accelerations
 
 
-def picture(jpeg: bytes, config: PolicyConfig) -> np.ndarray:
-    """(height, width, 3) uint8 BGR."""
+def picture(jpeg: bytes, camera: Camera, config: PolicyConfig) -> np.ndarray:
+    """(height, width, 3) uint8 BGR, of one size for every camera."""
     decoded = decode_jpeg(jpeg)
-    if config.shrink > 1:
+    if decoded.shape[1::-1] != config.rig.size_px(camera):
+        raise ValueError(f"{camera.id} is not of the rig's size")
+    if decoded.shape[:2] != config.picture_px:
         return cv2.resize(decoded, config.picture_px[::-1], interpolation=cv2.INTER_AREA)
     return decoded
+
+
+def pictures(jpegs: Sequence[bytes], config: PolicyConfig) -> list[np.ndarray]:
+    return [picture(*view, config) for view in zip(jpegs, config.rig.cameras, strict=True)]
+
+
+def stacked(sweeps: Sequence[np.ndarray]) -> np.ndarray:
+    """Several of `occupied_voxels`, padded to one length with rows that add nothing."""
+    most = max(map(len, sweeps))
+    return np.stack([np.pad(sweep, ((0, most - len(sweep)), (0, 0))) for sweep in sweeps])
 
 
 def voxel_shape(scene: SceneConfig) -> tuple[int, int, int]:

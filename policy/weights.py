@@ -2,9 +2,10 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
+from pydantic import Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
@@ -12,39 +13,38 @@ from pilot_core.errors import InputError, first_fault
 from pilot_core.files import write_whole
 from pilot_core.settings import Settings
 from policy.config import OptionalLabel, PolicyConfig
+from policy.model import Model
+from policy.model_files import ModelFile, built
+from policy.network.backbones import FrozenTransformer
 from policy.network.image import PerceptionNetwork
 from policy.network.model import DrivingNetwork
 
 FORMAT_VERSION = "1"
-Network = DrivingNetwork | PerceptionNetwork
 
 
 class Header(Settings):
     stage: Literal["perception", "driving"]
     policy: PolicyConfig
-    knows: tuple[OptionalLabel, ...]
+    trained_labels: tuple[OptionalLabel, ...] = Field(alias="knows")
     backbone_sha256: str  # of a frozen one, which the file names and does not hold
+    users_model: str | None = None  # its class's name, which is only ever shown
 
 
-def _checksum(header_json: str, tensors: dict[str, torch.Tensor]) -> str:
-    digest = hashlib.sha256(header_json.encode())
-    for name in sorted(tensors):
-        digest.update(tensors[name].numpy().tobytes())
-    return digest.hexdigest()
+class Weights(NamedTuple):
+    header: Header
+    tensors: dict[str, torch.Tensor]
 
 
-def _backbone_sha256(network: Network) -> str:
-    return network.image.backbone.checksum if network.config.scene else ""
-
-
-def save_network(network: Network, path: Path) -> None:
-    tensors = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+def save_model(model: Model, path: Path, is_users: bool = False) -> None:
+    # Copies, since safetensors refuses tensors that share their memory, as tied weights do.
+    tensors = {name: value.cpu().contiguous().clone() for name, value in model.state_dict().items()}
     header = Header(
-        stage="driving" if isinstance(network, DrivingNetwork) else "perception",
-        policy=network.config,
-        knows=tuple(sorted(network.trained_labels)) if isinstance(network, DrivingNetwork) else (),
-        backbone_sha256=_backbone_sha256(network),
-    ).model_dump_json()
+        stage="perception" if isinstance(model, PerceptionNetwork) else "driving",
+        policy=model.config,
+        knows=tuple(sorted(model.trained_labels)) if isinstance(model, DrivingNetwork) else (),
+        backbone_sha256=backbone_sha256(model),
+        users_model=type(model).__name__ if is_users else None,
+    ).model_dump_json(by_alias=True)
     metadata = {
         "carla_pilot_format": FORMAT_VERSION,
         "header": header,
@@ -53,7 +53,7 @@ def save_network(network: Network, path: Path) -> None:
     write_whole(path, save(tensors, metadata))
 
 
-def load_any_stage(path: Path) -> Network:
+def read_weights(path: Path) -> Weights:
     if not path.is_file():
         raise InputError(f"The weights file {path} does not exist.")
     try:
@@ -69,23 +69,52 @@ def load_any_stage(path: Path) -> Network:
             )
         if _checksum(metadata["header"], tensors) != metadata["sha256"]:
             raise ValueError("its contents do not match its checksum")
-        if not all(tensor.isfinite().all() for tensor in tensors.values()):
-            raise ValueError("it holds values that are not finite")
         header = Header.model_validate_json(metadata["header"])
-        network: Network = (DrivingNetwork if header.stage == "driving" else PerceptionNetwork)(
-            header.policy
-        )
-        if _backbone_sha256(network) != header.backbone_sha256:
-            raise InputError(f"{path} was trained on other backbone weights than those now loaded.")
-        network.load_state_dict(tensors, strict=True)
+        # A user's model may well hold infinities, as in an attention mask.
+        is_bad = torch.isnan if header.users_model else lambda tensor: ~tensor.isfinite()
+        if any(is_bad(tensor).any() for tensor in tensors.values()):
+            raise ValueError("it holds values that are not finite")
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"The weights file {path} is damaged: {first_fault(error)}.") from error
-    if isinstance(network, DrivingNetwork):
-        network.trained_labels = frozenset(header.knows)
-    return network
+    return Weights(header, tensors)
 
 
-def load_network(path: Path) -> DrivingNetwork:
-    if not isinstance(network := load_any_stage(path), DrivingNetwork):
+def load_any_stage(path: Path, model_file: ModelFile | None = None) -> Model:
+    header, tensors = read_weights(path)
+    if header.users_model and not model_file:
+        raise InputError(
+            f"{path} holds the weights of your own model, {header.users_model!r}. Name its file "
+            "with --model."
+        )
+    ours = DrivingNetwork if header.stage == "driving" else PerceptionNetwork
+    model = built(model_file.load() if model_file else ours, header.policy)
+    try:
+        model.load_state_dict(tensors, strict=True)
+    except RuntimeError as error:
+        raise InputError(
+            f"{path} does not fit the model {type(model).__name__}. Give --weights that were "
+            f"trained with it. {first_fault(error)[:300]}"
+        ) from error
+    if backbone_sha256(model) != header.backbone_sha256:
+        raise InputError(f"{path} was trained on other backbone weights than those now loaded.")
+    if isinstance(model, DrivingNetwork):
+        model.trained_labels = frozenset(header.trained_labels)
+    return model
+
+
+def load_model(path: Path, model_file: ModelFile | None = None) -> Model:
+    """One that can drive."""
+    if isinstance(model := load_any_stage(path, model_file), PerceptionNetwork):
         raise InputError(f"{path} is from the perception stage. Give it to `train --init` first.")
-    return network
+    return model
+
+
+def backbone_sha256(model: Model) -> str:
+    return "".join(m.checksum for m in model.modules() if isinstance(m, FrozenTransformer))
+
+
+def _checksum(header_json: str, tensors: dict[str, torch.Tensor]) -> str:
+    digest = hashlib.sha256(header_json.encode())
+    for name in sorted(tensors):
+        digest.update(tensors[name].flatten().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()

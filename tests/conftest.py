@@ -3,7 +3,7 @@ import pytest
 from hypothesis import settings
 from support import DATASET_OPTIONS, drive, running_server
 
-from carla_pilot.cli.options import read_preset
+from carla_pilot.lookup import read_preset
 from data_collection.dataset.store import DatasetFolder
 from pilot_core.route_files import Route, write_routes
 from pilot_sim.towns import DEFAULT_TOWN, Towns

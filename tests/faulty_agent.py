@@ -26,7 +26,7 @@ class Faulty(PilotAgent):
         self.fault, self.is_failing = config.name, False
         specs = super().configure(SHIPPED_WEIGHTS)
         if self.fault == "network":
-            self._driver._policy.network.encoder.register_forward_hook(self.spoil_frame)
+            self._driver._predictor.model.encoder.register_forward_hook(self.spoil_frame)
         return specs
 
     def spoil_frame(self, _module, _inputs, frame):

@@ -4,7 +4,7 @@ import numpy as np
 
 from agent.pilot import PilotAgent
 from leaderboard_configs import SHIPPED_WEIGHTS
-from policy.inference import Policy
+from policy.inference import StreamingPredictor
 
 
 def get_entry_point():
@@ -13,11 +13,11 @@ def get_entry_point():
 
 class Spy(PilotAgent):
     def configure(self, config):
-        run = Policy.run
+        run = StreamingPredictor.run
 
         def save_and_run(policy, given, pose):
             np.savez(config / f"{len(list(config.iterdir())):04}", **given._asdict())
             return run(policy, given, pose)
 
-        Policy.run = save_and_run
+        StreamingPredictor.run = save_and_run
         return super().configure(SHIPPED_WEIGHTS)

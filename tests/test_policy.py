@@ -13,13 +13,14 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from agent.sensor_path import sweep_in_ego_frame
-from carla_pilot.bench.policy import made_up_observation, measure, random_backbone
-from carla_pilot.cli.options import read_preset
+from carla_pilot.bench.policy import measure, random_backbone
+from carla_pilot.lookup import read_preset
 from pilot_core.errors import InputError
 from pilot_core.frames import Pose
 from policy import inputs
 from policy.config import PolicyConfig
-from policy.inference import Policy
+from policy.inference import StreamingPredictor
+from policy.made_up import made_up_observation
 from policy.network.backbones import (
     OVERRIDE_VARIABLE,
     UNGATED,
@@ -33,7 +34,7 @@ from policy.network.lidar import LidarFusion, voxel_grids
 from policy.network.model import DrivingNetwork, Frames
 from policy.observation import camera_map
 from policy.rig import Mount
-from policy.weights import load_network, save_network
+from policy.weights import load_model, save_model
 
 
 def changed(config, **parts):
@@ -84,7 +85,7 @@ def test_large_pictures_reach_the_network_in_the_order_of_their_cameras(config):
     large = changed(config, rig__image_width_px=512, rig__image_height_px=256)
     observation, taken = made_up_observation(large.rig, 0, 0.25)
     assert camera_map(large.rig) is not map
-    given = Policy(DrivingNetwork(large)).inputs(observation).pictures
+    given = StreamingPredictor(DrivingNetwork(large)).inputs(observation).pictures
     assert np.abs(given.astype(int) - taken).mean() < 3
 
 
@@ -127,7 +128,11 @@ def test_the_previous_bev_is_moved_into_the_current_frame(config):
 
 def test_the_modes_start_straight_and_apart_and_one_of_them_stops(config):
     wide = changed(config, planner__mode_offsets_m=(0, -0.5, 0.5, -1, 1, -3.5, 3.5, 2))
-    plans = Policy(DrivingNetwork(wide)).predict(made_up_observation(wide.rig, 0, 0.25)[0]).plans
+    plans = (
+        StreamingPredictor(DrivingNetwork(wide))
+        .predict(made_up_observation(wide.rig, 0, 0.25)[0])
+        .plans
+    )
     assert len({tuple(plan.waypoints_m[-1].round(1)) for plan in plans[1::8] + plans[:8]}) == 15
     assert (len(plans), plans[0].speeds_mps[-1], abs(plans[5].path_m[:, 1]).max()) == (64, 0, 0)
     assert plans[6 * 8].path_m[-1, 1] == pytest.approx(3.5, abs=0.15)
@@ -136,7 +141,11 @@ def test_the_modes_start_straight_and_apart_and_one_of_them_stops(config):
 def test_cameras_and_extent_are_configuration(config):
     rear = {"id": "rgb_rear", "x_m": -1, "y_m": 0, "z_m": 2, "yaw_deg": 180, "fov_deg": 100}
     other = changed(config, rig__cameras=[rear], rig__lidar=None, scene__extent__behind_m=32)
-    scene = Policy(DrivingNetwork(other)).predict(made_up_observation(other.rig, 0, 0.25)[0]).scene
+    scene = (
+        StreamingPredictor(DrivingNetwork(other))
+        .predict(made_up_observation(other.rig, 0, 0.25)[0])
+        .scene
+    )
     assert scene.drivable.shape == (160, 80)
     assert (
         Lift(other).weights.view(80, -1)[:30].sum()
@@ -165,7 +174,7 @@ def test_full_has_dinov3s_shapes_and_costs_at_most_440_gflops():
         history, *state = (torch.zeros(1, *shape) for shape in ((4,), (5,), (2, 2)))
         with FlopCounterMode(display=False) as counter:
             frame = network.encoder(pictures, voxels, geometry)
-            proposals, scene_outputs = network(Frames(frame, frame, history), *state)
+            proposals, scene_outputs = network.plan(Frames(frame, frame, history), *state)
         layers = network.image.backbone(torch.zeros(3, 3, 384, 768))
     assert [layer.shape for layer in layers] == [(3, 1157, 384)] * 3
     assert (proposals.waypoints_m.shape, scene_outputs.fields.drivable.shape) == (
@@ -188,19 +197,19 @@ def test_weights_name_a_frozen_backbone_and_accept_no_other(config, tmp_path, mo
         scene__image__backbone_layers=(1, 2),
     )
     network, path = DrivingNetwork(frozen), tmp_path / "w.safetensors"
-    save_network(network, path)
-    assert not [name for name in load_network(path).state_dict() if "backbone" in name]
+    save_model(network, path)
+    assert not [name for name in load_model(path).state_dict() if "backbone" in name]
     (tmp_path / "first").rename(tmp_path / "moved")
     with pytest.raises(InputError, match="Cannot load the backbone"):
-        load_network(path)
+        load_model(path)
     monkeypatch.setenv(OVERRIDE_VARIABLE, str(tmp_path / "second"))
     with pytest.raises(InputError, match="other backbone weights"):
-        load_network(path)
+        load_model(path)
     monkeypatch.setenv(OVERRIDE_VARIABLE, str(tmp_path / "moved"))
-    assert load_network(path).config == frozen
+    assert load_model(path).config == frozen
     save_file({"nothing": torch.zeros(1)}, tmp_path / "moved/model.safetensors")
     with pytest.raises(InputError, match="lacks weights"):
-        load_network(path)
+        load_model(path)
 
 
 def test_real_dinov2_tells_like_patches_from_unlike_ones(config):
@@ -222,21 +231,21 @@ def test_real_dinov2_tells_like_patches_from_unlike_ones(config):
 
 
 def test_perception_weights_do_not_drive(config, tmp_path):
-    save_network(PerceptionNetwork(config), tmp_path / "w.safetensors")
+    save_model(PerceptionNetwork(config), tmp_path / "w.safetensors")
     with pytest.raises(InputError, match="from the perception stage"):
-        load_network(tmp_path / "w.safetensors")
+        load_model(tmp_path / "w.safetensors")
 
 
 @pytest.fixture(scope="module")
 def saved(config, tmp_path_factory):
     network, path = DrivingNetwork(config), tmp_path_factory.mktemp("weights") / "w.safetensors"
-    save_network(network, path)
+    save_model(network, path)
     return network, path
 
 
 def test_weights_come_back_whole_with_their_configuration(saved):
     network, path = saved
-    loaded = load_network(path)
+    loaded = load_model(path)
     assert loaded.config == network.config
     torch.testing.assert_close(loaded.state_dict(), network.state_dict(), rtol=0, atol=0)
 
@@ -254,10 +263,10 @@ def test_weights_come_back_whole_with_their_configuration(saved):
 def test_bad_weights_are_refused(saved, tmp_path, damage, message):
     (tmp_path / "bad.safetensors").write_bytes(damage(saved[1].read_bytes()))
     with pytest.raises(InputError, match=message):
-        load_network(tmp_path / "bad.safetensors")
+        load_model(tmp_path / "bad.safetensors")
 
 
 def test_other_peoples_tensors_are_refused(tmp_path):
     save_file({"x": torch.zeros(1)}, tmp_path / "other.safetensors")
     with pytest.raises(InputError, match="not a carla-pilot weights file"):
-        load_network(tmp_path / "other.safetensors")
+        load_model(tmp_path / "other.safetensors")

@@ -3,13 +3,12 @@
 import numpy as np
 import torch
 
-from carla_pilot.cli.options import read_preset
+from carla_pilot.lookup import read_preset
 from policy.config import PolicyConfig
 from policy.network.layers import Doubling
-from policy.network.model import DrivingNetwork
 from training import metrics, start
-from training.data.samples import batch_of, with_voxel_grids
-from training.stages import stage_of
+from training.data.samples import batch_of
+from training.presets import PresetModel
 
 STEPS = 100
 
@@ -35,20 +34,21 @@ def test_an_untrained_doubling_draws_no_chequerboard():
 
 def test_bodies_and_lane_lines_are_fitted_in_a_hundred_steps(dataset, tmp_path):
     torch.manual_seed(0)
-    network = DrivingNetwork(narrow_full(dataset.rig))
-    samples, stage = start.driving_samples([dataset], network, 0.0, tmp_path)[0], stage_of(network)
+    network = PresetModel(narrow_full(dataset.rig))
+    samples = start.driving_samples([dataset], network, 0.0, tmp_path)[0]
     frames = [samples[index, None] for index in range(len(samples))]
-    busiest = np.argsort([-int(frame.planes[-4:].sum()) for frame in frames])[:2]
-    batch = with_voxel_grids(batch_of([frames[index] for index in busiest]), network.config)
+    busiest = np.argsort([-int(frame.labels["planes"][-4:].sum()) for frame in frames])[:2]
+    inputs, batch = batch_of([frames[index] for index in busiest])
+    inputs = network.on_device(inputs)
     optimiser = torch.optim.AdamW(network.parameters(), read_preset("full").driving.learning_rate)
     for _ in range(STEPS):
-        outputs = stage.forward(network, batch)
+        outputs = network(inputs)
         optimiser.zero_grad()
-        losses = stage.losses(outputs, batch)
-        sum(stage.weights[name] * loss for name, loss in losses.items()).backward()
+        losses = network.losses(outputs, batch)
+        sum(network.loss_weights[name] * loss for name, loss in losses.items()).backward()
         optimiser.step()
     with torch.no_grad():
-        fitted = metrics.finished(stage.tallies(outputs, batch))
+        fitted = metrics.finished(network.metrics(outputs, batch))
     heads = ("drivable", "risk", "occupancy_now", "occupancy_at_1_s", "lane_line", "route")
     assert [head for head in heads if fitted[f"{head}_iou"] < 0.6] == []
     assert fitted["lane_direction_cosine"] > 0.8

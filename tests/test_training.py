@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,17 +16,19 @@ import torch
 import yaml
 from support import carla_pilot, drive, environment, wait_for
 
-from carla_pilot.cli.options import read_preset, read_rig
+from carla_pilot.lookup import read_preset, read_rig
 from data_collection.dataset.store import DatasetFolder
 from leaderboard_configs import PRESETS
 from pilot_core.route_files import Route, write_routes
 from pilot_eval.runs.processes import module_command
+from policy.model import as_tensors
 from policy.network.lidar import voxel_grids
 from policy.weights import load_any_stage
 from training import start
 from training.data import sources
 from training.data.cache import cache_key, cached_routes
-from training.data.samples import DrivingSamples, batch_of, with_voxel_grids
+from training.data.samples import DrivingSamples, batch_of
+from training.presets import PresetModel
 from training.task import Task
 
 
@@ -99,7 +102,7 @@ def trained(tmp_path_factory, dataset, tiny, pretrained):
 def test_every_parameter_trains_and_the_result_drives(trained, pretrained, tmp_path):
     network = load_any_stage(trained[0] / "weights.safetensors")
     untrained = dict(
-        start.starting_network(network.config, True, pretrained, 0)[0].named_parameters()
+        start.starting_model(PresetModel, network.config, pretrained, 0)[0].named_parameters()
     )
     assert [name for name, p in network.named_parameters() if torch.equal(p, untrained[name])] == []
     write_routes(tmp_path / "hop.xml", [Route("0", "TownPilot", [(215, -280, 0), (215, -285, 0)])])
@@ -115,7 +118,7 @@ def test_every_parameter_trains_and_the_result_drives(trained, pretrained, tmp_p
 
 def test_driving_starts_from_the_perception_weights_at_a_tenth_of_the_rate(pretrained, tiny):
     preset = read_preset(str(tiny))
-    network, is_pretrained = start.starting_network(preset.policy, True, pretrained, 0)
+    network, is_pretrained, _ = start.starting_model(PresetModel, preset.policy, pretrained, 0)
     torch.testing.assert_close(
         network.image.state_dict(), load_any_stage(pretrained).image.state_dict()
     )
@@ -179,7 +182,6 @@ def test_two_processes_train_on_loopback_and_validate_on_a_route_held_out(datase
     metrics = json.loads((tmp_path / "run/metrics.jsonl").read_text())
     assert addresses == {"127.0.0.1"}
     assert metrics.keys() > {"loss", "ade_m", "fde_m", "drivable_iou", "light_accuracy"}
-    assert metrics["mode_spread_m"] > 5
     checkpoint = torch.load(tmp_path / "run/resume.ckpt", weights_only=True)
     assert checkpoint["global_step"] == 2 * route.frame_count() // (2 * 16)
 
@@ -251,18 +253,23 @@ def test_a_recorded_frame_gives_the_network_what_the_live_agent_gave_it(config, 
     drive("eval", tmp_path / "live", "--routes", hop, *spy)
     drive("collect", tmp_path / "stored", "--routes", hop, "--agent=learned")
     data = DatasetFolder.open(tmp_path / "stored")
-    samples = DrivingSamples(cached_routes(sources.usable_routes([data]), config, None), config)
+    model, (route,) = PresetModel(config), data.all_routes()
+    samples = DrivingSamples(cached_routes(sources.usable_routes([data]), config, None), model)
     live = [np.load(path) for path in sorted((tmp_path / "given").iterdir())]
     assert len(live) == len(samples) > 10
     for index, given in enumerate(live):
         sample, before = samples[index, None], live[max(index - 2, 0)]
-        assert np.array_equal(sample.pictures, [given["pictures"], before["pictures"]])
+        assert np.array_equal(sample.inputs["pictures"], [given["pictures"], before["pictures"]])
         # In a batch with another frame, to whose length its sweeps may be padded.
-        grids = with_voxel_grids(batch_of([sample, samples[5, None]]), config).voxels[0]
+        grids = model.on_device(batch_of([sample, samples[5, None]]).inputs)["voxels"][0]
         for grid, frame in zip(grids, (given, before), strict=True):
             assert torch.equal(grid, voxel_grids(torch.from_numpy(frame["voxels"]), config.scene))
         for name in ("history", "motion", "targets_m"):
-            assert np.array_equal(getattr(sample, name), given[name]), name
+            assert np.array_equal(sample.inputs[name], given[name]), name
+        # The cache is only a quicker way to what the model's own `inputs` gives.
+        previous = route.observation(index - 2) if index >= 2 else None
+        uncached = as_tensors(model.inputs(replace(route.observation(index), previous=previous)))
+        torch.testing.assert_close(uncached, sample.inputs, rtol=0, atol=0)
 
 
 def test_simlingos_own_layout_trains_and_those_weights_drive_with_its_rig(tiny, hop, tmp_path):

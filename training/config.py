@@ -12,6 +12,8 @@ class TrainingConfig(Settings):
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
     pretrained_rate_share: PositiveFloat = 0.1  # for what starts from the perception stage
+    # Over the model's own. Each is by the name of a loss.
+    loss_weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     average_decay: float = Field(0.998, ge=0, lt=1)
     augment: bool = True
     validation_share: float = Field(0.04, ge=0, lt=1)

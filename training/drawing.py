@@ -11,10 +11,10 @@ from agent.overhead import Overhead, write
 from data_collection.dataset.drawing import coloured
 from planner.plan import Plan, Signal
 from policy.network.image import DEPTH_RANGE_M, PerceptionNetwork
-from policy.network.model import DrivingNetwork, Outputs
-from training.data.samples import DrivingSample, PerceptionSample, batch_of, with_voxel_grids
+from policy.network.model import DrivingNetwork
+from policy.network.outputs import Outputs
+from training.data.samples import DrivingLabels, Sample, batch_of
 from training.labels.rasters import TURN_STEPS, Planes, planes_of
-from training.stages import drive_batch
 
 LINE_COLOURS = ((255, 190, 40), (235, 235, 235), (90, 90, 255), (40, 220, 255))  # by LaneLine
 SIGNAL_COLOURS = (overhead.FAINT, (80, 255, 80), (40, 220, 255), (50, 50, 255), (60, 140, 255))
@@ -24,18 +24,18 @@ NO_DEPTH_CM = 2**16 - 1
 
 
 @torch.no_grad()
-def perception_rows(network: PerceptionNetwork, samples: list[PerceptionSample]) -> np.ndarray:
+def perception_rows(network: PerceptionNetwork, samples: list[Sample]) -> np.ndarray:
     """A row for each camera."""
-    seen, rows = network(torch.stack([sample.picture for sample in samples])), []
+    seen, rows = network(batch_of(samples).inputs), []
     depths_m = torch.where(seen.in_range_logits > 0, seen.depth_m, DEPTH_RANGE_M)
     for sample, logits, depth_m in zip(samples, seen.semantic_logits, depths_m, strict=True):
         label_cm, our_cm = (
             np.where(m < DEPTH_RANGE_M, 100 * m.numpy(), NO_DEPTH_CM)
-            for m in (sample.depth_m, depth_m)
+            for m in (sample.labels["depth_m"], depth_m)
         )
         panels = {
-            "camera": sample.picture.numpy().copy(),
-            "semantics, label": coloured("semantics", sample.semantics.numpy()),
+            "camera": sample.inputs["picture"].numpy().copy(),
+            "semantics, label": coloured("semantics", sample.labels["semantics"].numpy()),
             "predicted": coloured("semantics", logits.argmax(0).numpy()),
             "depth, label": coloured("depth", label_cm),
             "predicted ": coloured("depth", our_cm),
@@ -44,13 +44,8 @@ def perception_rows(network: PerceptionNetwork, samples: list[PerceptionSample])
     return np.vstack(rows)
 
 
-@torch.no_grad()
-def outputs_for(network: DrivingNetwork, sample: DrivingSample) -> Outputs:
-    return drive_batch(network, with_voxel_grids(batch_of([sample]), network.config))
-
-
 def driving_rows(
-    network: DrivingNetwork, sample: DrivingSample, outputs: Outputs, width_px: int
+    network: DrivingNetwork, sample: DrivingLabels, outputs: Outputs, width_px: int
 ) -> np.ndarray:
     """The labels above, and the predictions below."""
     proposals, labels = outputs.proposals, planes_of(sample.planes.numpy())
@@ -60,8 +55,8 @@ def driving_rows(
         Plan(proposals.waypoints_m[0, n].numpy(), proposals.paths_m[0, n].numpy()) for n in order
     ]
     expert = Plan.along(sample.path_m.numpy(), sample.speeds_mps.numpy())
-    assert outputs.scene_outputs
-    signal = int(outputs.scene_outputs.stop_line.signal_logits.argmax())
+    assert outputs.scene
+    signal = int(outputs.scene.stop_line.signal_logits.argmax())
     rows = [
         _panels(network, "label", labels, [expert], int(sample.signal), width_px // 3),
         _panels(network, "predicted", _predicted(outputs), modes, signal, width_px // 3),
@@ -70,8 +65,8 @@ def driving_rows(
 
 
 def _predicted(outputs: Outputs) -> Planes[np.ndarray]:
-    assert outputs.scene_outputs
-    fields, auxiliary = outputs.scene_outputs.fields, outputs.scene_outputs.auxiliary
+    assert outputs.scene
+    fields, auxiliary = outputs.scene.fields, outputs.scene.auxiliary
     assert auxiliary
     x, y = auxiliary.lane_direction[0]
     shares = {

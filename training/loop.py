@@ -24,13 +24,12 @@ from policy.hardware import best_device, has_bfloat16
 from training.config import TrainingConfig
 from training.data.samples import DrivingSamples, PerceptionSamples, batch_of
 from training.data.sampling import EpochSampler
+from training.records import BOARD_FOLDER, CHECKPOINT_FILE
 from training.task import Task
 
-CHECKPOINT_FILE = "resume.ckpt"
-BOARD_FOLDER = "tensorboard"
-GRADIENT_LIMIT = 5.0
+GRADIENT_LIMIT = 5.0  # on the norm, so that one odd batch cannot undo an epoch
 MEETING_VARIABLE = "CARLA_PILOT_RENDEZVOUS"
-MOST_LOADER_WORKERS = 16
+MOST_LOADER_WORKERS = 16  # each holds batches in shared memory
 Samples = DrivingSamples | PerceptionSamples
 
 

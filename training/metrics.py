@@ -9,15 +9,15 @@ from planner.reranking.risk import OCCUPANCY_TIMES_S
 from policy.network.anchors import travelled
 from policy.network.fields import AuxiliaryFields, DrivingFields
 from policy.network.image import DEPTH_RANGE_M, SEMANTIC_CLASSES, Perceived
-from policy.network.model import Outputs
-from training.data.samples import DrivingSample, PerceptionSample
+from policy.network.outputs import Outputs
+from training.data.samples import DrivingLabels
 from training.labels.rasters import planes_of
 from training.losses.driving import scorer_labels
 from training.losses.fields import lane_cosines
 from training.losses.perception import UNLABELLED
 
 Tallies = dict[str, Tensor]  # each is (2, ...): sums, and counts
-NEAR_LINE_M = 20.0
+NEAR_LINE_M = 20.0  # about where a car at town speed must begin to brake
 
 
 def tally(values: Tensor, counted: Tensor | None = None) -> Tensor:
@@ -34,7 +34,7 @@ def finished(tallies: Tallies) -> dict[str, float]:
     }
 
 
-def driving_tallies(outputs: Outputs, sample: DrivingSample, extent: BevExtent | None) -> Tallies:
+def driving_tallies(outputs: Outputs, sample: DrivingLabels, extent: BevExtent | None) -> Tallies:
     proposals, scene_outputs = outputs
     best = (torch.arange(len(sample.signal)), proposals.confidence_logits.argmax(1))
     apart_m = (proposals.waypoints_m - travelled(sample.path_m, sample.speeds_mps)[:, None]).norm(
@@ -69,7 +69,7 @@ def driving_tallies(outputs: Outputs, sample: DrivingSample, extent: BevExtent |
 
 
 def _field_tallies(
-    fields: DrivingFields, auxiliary: AuxiliaryFields, sample: DrivingSample
+    fields: DrivingFields, auxiliary: AuxiliaryFields, sample: DrivingLabels
 ) -> Tallies:
     planes = planes_of(sample.planes)
     has_lanes, has_boxes = sample.has_label("lanes"), sample.has_label("boxes")
@@ -95,16 +95,16 @@ def _overlap(predicted: Tensor, label: Tensor, known: Tensor | slice = slice(Non
     return tally(predicted & is_marked, predicted | is_marked)
 
 
-def perception_tallies(seen: Perceived, sample: PerceptionSample) -> Tallies:
-    labelled, in_range = sample.semantics != UNLABELLED, sample.depth_m < DEPTH_RANGE_M
-    ours, theirs = seen.semantic_logits.argmax(1)[labelled], sample.semantics[labelled].long()
+def perception_tallies(seen: Perceived, semantics: Tensor, depth_m: Tensor) -> Tallies:
+    labelled, in_range = semantics != UNLABELLED, depth_m < DEPTH_RANGE_M
+    ours, theirs = seen.semantic_logits.argmax(1)[labelled], semantics[labelled].long()
     both, said, were = (
         tags.bincount(minlength=SEMANTIC_CLASSES) for tags in (ours[ours == theirs], ours, theirs)
     )
-    error_m = (seen.depth_m - sample.depth_m).abs()
+    error_m = (seen.depth_m - depth_m).abs()
     return {
         "semantic_iou": torch.stack([both, said + were - both]).float(),
         "pixel_accuracy": tally(ours == theirs),
         "depth_error_m": tally(error_m, in_range),
-        "depth_error_share": tally(error_m / sample.depth_m.clamp(min=1), in_range),
+        "depth_error_share": tally(error_m / depth_m.clamp(min=1), in_range),
     }

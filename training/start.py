@@ -1,62 +1,97 @@
-"""The network and the samples that a training run starts with."""
+"""The model and the samples that a training run starts with."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
 from data_collection.dataset.store import DatasetFolder
 from pilot_core.errors import InputError
 from policy.config import PolicyConfig
-from policy.network.image import PerceptionNetwork
+from policy.model import Model
+from policy.model_files import built, require_methods
 from policy.network.model import DrivingNetwork
-from policy.weights import Network, load_any_stage
+from policy.weights import Weights, backbone_sha256, read_weights
 from training.data import sources
 from training.data.cache import cached_routes
 from training.data.samples import DrivingSamples, PerceptionSamples
+from training.presets import PerceptionModel
+
+IMAGE_ENCODER = "image."  # where the perception stage's weights have it
 
 
-def starting_network(
-    config: PolicyConfig, is_driving: bool, init: Path | None, seed: int
-) -> tuple[Network, bool]:
-    """Also says whether its image encoder is from the perception stage, and so learns slowly."""
+class Start(NamedTuple):
+    model: Model
+    is_pretrained: bool = False  # its image encoder is from the perception stage, and learns slowly
+    note: str = ""  # what `--init` left, if anything
+
+
+def starting_model(kind: type[Model], config: PolicyConfig, init: Path | None, seed: int) -> Start:
+    require_methods(kind, "losses")
     torch.manual_seed(seed)
-    network = DrivingNetwork(config) if is_driving else PerceptionNetwork(config)
-    if isinstance(network, DrivingNetwork):
-        network.trained_labels = frozenset()
+    model = built(kind, config)
+    if isinstance(model, DrivingNetwork):
+        model.trained_labels = frozenset()
     if not init:
-        return network, False
-    earlier = load_any_stage(init)
-    scenes = earlier.config.scene, config.scene
-    if type(earlier) is type(network):
-        if changed := [
-            k for k in ("rig", "scene", "planner") if dict(earlier.config)[k] != dict(config)[k]
-        ]:
-            raise InputError(f"{init} differs from this preset and data in its {changed[0]}.")
-        earlier.config = config
-        return earlier, False
-    if not is_driving:
+        return Start(model)
+    earlier = read_weights(init)
+    backbones = {earlier.header.backbone_sha256, backbone_sha256(model)}
+    if len(backbones - {""}) > 1:
+        raise InputError(f"{init} was trained on other backbone weights than those now loaded.")
+    if isinstance(model, PerceptionModel) and earlier.header.stage == "driving":
         raise InputError(f"{init} is from the driving stage, which comes after this one.")
-    if not (scenes[0] and scenes[1] and scenes[0].image == scenes[1].image):
-        raise InputError(f"{init} has another image encoder than this preset.")
-    network.image.load_state_dict(earlier.image.state_dict())
-    return network, True
+    if not isinstance(model, PerceptionModel) and earlier.header.stage == "perception":
+        _take_image_encoder(model, earlier, init)
+        return Start(model, is_pretrained=True)
+    return Start(model, note=_take_what_fits(model, earlier, init))
+
+
+def _take_image_encoder(model: Model, earlier: Weights, init: Path) -> None:
+    theirs, ours = earlier.header.policy.scene, model.config.scene
+    if not (isinstance(model, DrivingNetwork) and theirs and ours and theirs.image == ours.image):
+        raise InputError(f"{init} has another image encoder than this model.")
+    model.image.load_state_dict(
+        {
+            name.removeprefix(IMAGE_ENCODER): tensor
+            for name, tensor in earlier.tensors.items()
+            if name.startswith(IMAGE_ENCODER)
+        }
+    )
+
+
+def _take_what_fits(model: Model, earlier: Weights, init: Path) -> str:
+    """Each tensor that has the same name and shape. Returns what to tell the user of the rest."""
+    shapes = {name: tensor.shape for name, tensor in model.state_dict().items()}
+    taken = {name: t for name, t in earlier.tensors.items() if shapes.get(name) == t.shape}
+    if not taken:
+        raise InputError(f"Nothing in {init} fits the model {type(model).__name__}.")
+    new, _ = model.load_state_dict(taken, strict=False)
+    unused = earlier.tensors.keys() - shapes.keys()
+    if isinstance(model, DrivingNetwork) and not new:
+        model.trained_labels = frozenset(earlier.header.trained_labels)
+    if not (new or unused):
+        return ""
+    note = f"--init gave {len(taken)} of the model's {len(shapes)} tensors."
+    note += f" These start afresh: {_layers(new)}." if new else ""
+    return note + (f" The model has no place for: {_layers(unused)}." if unused else "")
+
+
+def _layers(tensor_names: Iterable[str]) -> str:
+    """To the third level of names, so that a whole branch takes a few words."""
+    layers = (name.rpartition(".")[0] or name for name in tensor_names)
+    return ", ".join(sorted({".".join(layer.split(".")[:3]) for layer in layers}))
 
 
 def driving_samples(
-    datasets: list[DatasetFolder],
-    network: DrivingNetwork,
-    validation_share: float,
-    cache: Path | None,
+    datasets: list[DatasetFolder], model: Model, validation_share: float, cache: Path | None
 ) -> tuple[DrivingSamples, DrivingSamples]:
     training, validation = sources.split(sources.usable_routes(datasets, cache), validation_share)
-    cached = cached_routes(training + validation, network.config, cache)
-    network.trained_labels = network.trained_labels.union(
-        *(route.optional_labels for route in cached[: len(training)])
-    )
-    return (
-        DrivingSamples(cached[: len(training)], network.config),
-        DrivingSamples(cached[len(training) :], network.config),
-    )
+    cached = cached_routes(training + validation, model.config, cache)
+    trained_on, held_out = cached[: len(training)], cached[len(training) :]
+    if isinstance(model, DrivingNetwork):
+        model.trained_labels = model.trained_labels.union(*(r.optional_labels for r in trained_on))
+    return DrivingSamples(trained_on, model), DrivingSamples(held_out, model)
 
 
 def perception_samples(

@@ -1,73 +1,77 @@
-"""A stage as a Lightning module: its steps, its optimiser, its running average and its files."""
+"""Any model as a Lightning module: its steps, its optimiser, its running average and its files."""
 
-import copy
 import json
 import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import lightning
 import torch
+from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
-from torch.optim.swa_utils import get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from pilot_core.errors import InputError
+from pilot_core.files import write_whole
+from policy.model import Batch, Model
+from policy.network.image import PerceptionNetwork
 from policy.network.layers import in_full_precision
-from policy.weights import Network, save_network
+from policy.network.model import DrivingNetwork
+from policy.weights import save_model
 from training.config import TrainingConfig
-from training.data.samples import DrivingSample, with_voxel_grids
+from training.data.samples import Sample
 from training.metrics import Tallies, finished
-from training.stages import stage_of
+from training.presets import is_users
+from training.records import BEST_FILE, LAST_FILE, METRICS_FILE, best_epoch
 
-BEST_FILE = "weights.safetensors"
-LAST_FILE = "last.safetensors"
-METRICS_FILE = "metrics.jsonl"
+# Shares of all steps. The learning rate rises, holds, and then falls to zero.
 WARM_UP_SHARE = 0.04
 DECAY_SHARE = 2 / 3
-AVERAGE_RAMP_STEPS = 10
+AVERAGE_RAMP_STEPS = 10  # the average has a short memory at first, so the random start fades
+ADAM_BETAS = (0.9, 0.98)  # a short memory of squared gradients, as is usual for transformers
 
 
 class Task(lightning.LightningModule):
     """What is validated and saved is `average`, a running mean of the weights that train."""
 
     def __init__(
-        self, network: Network, config: TrainingConfig, out: Path, is_pretrained: bool
+        self, model: Model, config: TrainingConfig, out: Path, is_pretrained: bool
     ) -> None:
         super().__init__()
-        self.network: Network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.average = copy.deepcopy(self.network).requires_grad_(False)
+        self.model = model.train()
+        if isinstance(model, DrivingNetwork | PerceptionNetwork):
+            model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        # Batch norms' statistics are averaged too, unless that would turn a mask's -inf into NaN.
+        are_finite = all(buffer.isfinite().all() for buffer in model.buffers())
+        self.average = AveragedModel(model, multi_avg_fn=self._blend, use_buffers=are_finite)
+        self.average.requires_grad_(False)
         self.history: list[dict[str, float]] = []
         self._config, self._out, self._is_pretrained = config, out, is_pretrained
-        self._stage, self._tallies = stage_of(network), Tallies()
-        self._forward = self._stage.forward
-        if torch.cuda.is_available() and network.config.compile_on_gpu:
+        self._weights = {**model.loss_weights, **config.loss_weights}
+        self._tallies = Tallies()
+        self._forward: Callable[[Batch], Any] = model.__call__
+        if torch.cuda.is_available() and model.config.compile_on_gpu:
             self._forward = torch.compile(self._forward, dynamic=False)
 
-    def on_train_start(self) -> None:
-        self._averaged = _floats(self.average), _floats(self.network)  # now on their device
+    def on_after_batch_transfer(self, batch: Sample, dataloader_idx: int) -> Sample:
+        return Sample(self.model.on_device(batch.inputs), batch.labels)
 
-    def on_after_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
-        is_driving = isinstance(batch, DrivingSample)
-        return with_voxel_grids(batch, self.network.config) if is_driving else batch
-
-    def training_step(self, batch: Any) -> Tensor:
-        losses = self._losses(self._forward(self.network, batch), batch)
+    def training_step(self, batch: Sample) -> Tensor:
+        losses = self._losses(self.model, _in_fp32(self._forward(batch.inputs)), batch)
         self._add({f"training_{name}": _once(loss) for name, loss in losses.items()})
         self.log("loss", losses["loss"], prog_bar=True)
         return losses["loss"]
 
     def on_train_batch_end(self, *_: Any) -> None:
-        decay = min(
-            self._config.average_decay, self.global_step / (self.global_step + AVERAGE_RAMP_STEPS)
-        )
-        with torch.no_grad():
-            get_ema_multi_avg_fn(decay)(*self._averaged, None)
+        self.average.update_parameters(self.model)
 
-    def validation_step(self, batch: Any) -> None:
-        outputs = self._stage.forward(self.average, batch)
-        with in_full_precision(batch[0]):
-            self._add(self._stage.tallies(outputs, batch))
-        self._add({"loss": len(batch[0]) * _once(self._losses(outputs, batch)["loss"])})
+    def validation_step(self, batch: Sample) -> None:
+        model, label = self._averaged_model, next(iter(batch.labels.values()))
+        outputs = _in_fp32(model(batch.inputs))
+        with in_full_precision(label):
+            self._add(dict(model.metrics(outputs, batch.inputs | batch.labels)))
+        self._add({"loss": len(label) * _once(self._losses(model, outputs, batch)["loss"])})
 
     def on_train_epoch_end(self) -> None:
         reduce = self.trainer.strategy.reduce
@@ -83,16 +87,11 @@ class Task(lightning.LightningModule):
                 self.logger.log_metrics(
                     {f"epoch/{k}": v for k, v in metrics.items()}, self.global_step
                 )
-            save_network(self.average, self._out / LAST_FILE)
-            if self.best is self.history[-1]:
-                save_network(self.average, self._out / BEST_FILE)
+            is_best = best_epoch(self.history) is self.history[-1]
+            for name in (LAST_FILE, BEST_FILE) if is_best else (LAST_FILE,):
+                save_model(self._averaged_model, self._out / name, is_users(self.model))
             lines = "".join(f"{json.dumps(epoch)}\n" for epoch in self.history)
-            (self._out / METRICS_FILE).write_text(lines, encoding="utf-8")
-
-    @property
-    def best(self) -> dict[str, float]:
-        """The epoch with the lowest validation loss, or the last if nothing is held out."""
-        return min(reversed(self.history), key=lambda epoch: epoch.get("loss", 0.0))
+            write_whole(self._out / METRICS_FILE, lines.encode())
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["history"] = self.history
@@ -102,8 +101,10 @@ class Task(lightning.LightningModule):
 
     def configure_optimizers(self) -> Any:
         config, groups = self._config, dict[tuple[bool, bool], list[Tensor]]()
-        pretrained = set(self.network.image.parameters()) if self._is_pretrained else set()
-        for parameter in self.network.parameters():
+        pretrained: set[Tensor] = set()
+        if self._is_pretrained and isinstance(self.model, DrivingNetwork):
+            pretrained = set(self.model.image.parameters())
+        for parameter in self.model.parameters():
             groups.setdefault((parameter in pretrained, parameter.ndim > 1), []).append(parameter)
         settings = [
             {
@@ -113,7 +114,7 @@ class Task(lightning.LightningModule):
             }
             for (is_slow, decays), parameters in groups.items()
         ]
-        optimiser = torch.optim.AdamW(settings, betas=(0.9, 0.98), foreach=True)
+        optimiser = torch.optim.AdamW(settings, betas=ADAM_BETAS, foreach=True)
         steps = self.trainer.estimated_stepping_batches
 
         def rate(step: int) -> float:
@@ -122,20 +123,52 @@ class Task(lightning.LightningModule):
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, rate)
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
-    def _losses(self, outputs: Any, batch: Any) -> dict[str, Tensor]:
-        with in_full_precision(batch[0]):
-            losses = self._stage.losses(outputs, batch)
-        weighted = [self._stage.weights[name] * loss for name, loss in losses.items()]
-        return {"loss": torch.stack(weighted).sum(), **losses}
+    @property
+    def _averaged_model(self) -> Model:
+        assert isinstance(self.average.module, Model)
+        return self.average.module
+
+    def _blend(self, averaged: Sequence[Tensor], current: Sequence[Tensor], count: object) -> None:
+        """It is called once for each type of tensor. Blending would round indices down."""
+        if averaged[0].is_floating_point():
+            ramp = self.global_step / (self.global_step + AVERAGE_RAMP_STEPS)
+            get_ema_multi_avg_fn(min(self._config.average_decay, ramp))(averaged, current, count)
+
+    def _losses(self, model: Model, outputs: Any, batch: Sample) -> dict[str, Tensor]:
+        with in_full_precision(next(iter(batch.labels.values()))):
+            losses = model.losses(outputs, batch.inputs | batch.labels)
+        _check_losses(losses, self._config)
+        weighted = [self._weights.get(name, 1.0) * loss for name, loss in losses.items()]
+        return {**losses, "loss": torch.stack(weighted).sum()}
 
     def _add(self, tallies: Tallies) -> None:
         for name, pair in tallies.items():
             self._tallies[name] = self._tallies[name] + pair if name in self._tallies else pair
 
 
+def _check_losses(losses: object, config: TrainingConfig) -> None:
+    if not (
+        isinstance(losses, dict)
+        and losses
+        and all(isinstance(loss, Tensor) and not loss.ndim for loss in losses.values())
+    ):
+        raise InputError(
+            'losses() must return scalar tensors by name, as in {"path": error.mean()}.'
+        )
+    if unknown := sorted(config.loss_weights.keys() - losses.keys()):
+        raise InputError(
+            f"loss_weights names {unknown[0]}, but the losses are {', '.join(losses)}."
+        )
+
+
+def _in_fp32(outputs: Any) -> Any:
+    """Under mixed precision a model's last layer gives BF16, which few losses can take."""
+
+    def widened(tensor: Tensor) -> Tensor:
+        return tensor.float() if tensor.is_floating_point() else tensor
+
+    return apply_to_collection(outputs, Tensor, widened, allow_frozen=True)
+
+
 def _once(value: Tensor) -> Tensor:
     return torch.nn.functional.pad(value.detach()[None], (0, 1), value=1.0)
-
-
-def _floats(network: Network) -> list[Tensor]:
-    return [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]

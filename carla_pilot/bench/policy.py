@@ -7,26 +7,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import cv2
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from pilot_core.frames import Pose
-from planner.localisation import Motion
 from planner.reranking.ranking import rerank
 from planner.tracking.tracker import Tracker
-from policy.inference import Policy, prediction_of
+from policy.inference import StreamingPredictor
+from policy.made_up import made_up_observation
 from policy.network.backbones import FrozenTransformer, import_transformers
-from policy.network.model import DrivingNetwork, Frames, Outputs
-from policy.observation import Observation, camera_map, encode_jpeg
-from policy.rig import Rig
+from policy.network.model import DrivingNetwork, Frames
+from policy.network.outputs import Outputs
+from policy.observation import camera_map, encode_jpeg
 
-SWEEP_POINTS = 28_000
-BODIES = 25
-BODY_POINTS = 200
 GATED_SHAPES = {
     "facebook/dinov3-vits16plus-pretrain-lvd1689m": {
         "hidden_size": 384,
@@ -48,29 +43,8 @@ def random_backbone(source: str) -> Any:
     return transformers.AutoModel.from_config(transformers.AutoConfig.from_pretrained(source))
 
 
-def made_up_observation(rig: Rig, seed: int, step_s: float) -> tuple[Observation, list[np.ndarray]]:
-    """Also returns its pictures as the cameras would deliver them."""
-    rng, size_px = np.random.default_rng(seed), (rig.image_width_px, rig.image_height_px)
-    pictures = [
-        cv2.resize(rng.integers(0, 256, (24, 48, 3), np.uint8), size_px) for _ in rig.cameras
-    ]
-    ground_m = rng.exponential(14, SWEEP_POINTS) * np.exp(1j * rng.uniform(0, 7, SWEEP_POINTS))
-    lidar_m = np.column_stack([ground_m.real, ground_m.imag, np.zeros(SWEEP_POINTS)])
-    corners_m = rng.uniform((-40, 3, 0), (40, 30, 0), (BODIES, 1, 3))
-    bodies_m = (corners_m + rng.random((BODIES, BODY_POINTS, 3)) * (4.5, 0.3, 1.5)).reshape(-1, 3)
-    lidar_m[: len(bodies_m)] = bodies_m
-    jpegs = tuple(encode_jpeg(picture, rig.jpeg_quality) for picture in pictures)
-    pose, targets_m = (
-        Pose(6 * step_s * seed, 0.0, 0.02 * seed),
-        np.array([(30.0, 2.0), (60.0, 9.0)]),
-    )
-    return Observation(
-        step_s * seed, jpegs, lidar_m.round(2), pose, Motion(6.0), targets_m
-    ), pictures
-
-
 def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
-    policy, config = Policy(network), network.config
+    policy, config = StreamingPredictor(network), network.config
     back = round(config.scene.history_s / config.replan_s) if config.scene else 1
     drive = [made_up_observation(config.rig, n, config.replan_s) for n in range(back + 1)]
     (first, _), (last, pictures) = drive[0], drive[-1]
@@ -88,7 +62,7 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
         time_s = next(plans) * config.replan_s
         pose = Pose(last.motion.speed_mps * time_s)
         obstacles = tracker.update(last.lidar_m, pose, time_s) if config.scene else None
-        prediction = prediction_of(network, outputs)
+        prediction = network.prediction(outputs)
         rerank(prediction, last.motion, last.target_points_m[0], obstacles=obstacles)
 
     def cached() -> None:
@@ -99,7 +73,7 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
     @torch.no_grad()
     def afresh() -> Outputs:
         """Nothing kept: both frames and the geometry are encoded, and every head runs."""
-        (_, _, history, *state), frames = policy.batch(given), None
+        (_, _, history, motion, targets_m), frames = policy.batch(given), None
         with policy.precision():
             if config.scene:
                 current, previous = (
@@ -107,7 +81,7 @@ def measure(network: DrivingNetwork, steps: int) -> dict[str, object]:
                     for frame in (given, earlier)
                 )
                 frames = Frames(current, previous, history)
-            return Outputs(*network(frames, *state, with_auxiliary=True))
+            return network.plan(frames, motion, targets_m, with_auxiliary=True)
 
     def uncached() -> None:
         for observation in (first, last):

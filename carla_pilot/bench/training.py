@@ -12,13 +12,13 @@ import torch
 from lightning.pytorch import Callback, Trainer
 
 from data_collection.dataset.store import DatasetFolder
-from policy.network.model import DrivingNetwork
 from training import loop, start
 from training.config import TrainingConfig
 from training.data.samples import DrivingSamples
+from training.presets import PresetModel
 from training.task import Task
 
-WARM_UP_STEPS = 5
+WARM_UP_STEPS = 5  # in which kernels are chosen and compiled
 
 
 class _Stopwatch(Callback):
@@ -51,7 +51,7 @@ def _memory_mb() -> float:
 
 
 def measure(
-    network: DrivingNetwork,
+    network: PresetModel,
     config: TrainingConfig,
     datasets: list[DatasetFolder],
     steps: int,
@@ -59,7 +59,7 @@ def measure(
 ) -> dict[str, object]:
     """With several `copies`, each route stands in the dataset that many times."""
     routes = start.driving_samples(datasets, network, 0.0, None)[0].routes
-    samples, watch = DrivingSamples(copies * routes, network.config), _Stopwatch(steps)
+    samples, watch = DrivingSamples(copies * routes, network), _Stopwatch(steps)
     config = config.model_copy(update={"epochs": WARM_UP_STEPS + steps})
     with (
         TemporaryDirectory() as folder,
@@ -67,7 +67,7 @@ def measure(
         redirect_stdout(nowhere),
     ):
         task, setting = Task(network, config, Path(folder), False), loop.Setting(Path(folder))
-        loop.fit(task, config, samples, DrivingSamples([], network.config), setting, [watch])
+        loop.fit(task, config, samples, DrivingSamples([], network), setting, [watch])
     waiting_s, whole_s = np.sum(watch.spans_s, axis=0).tolist()
     return {
         "device": torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU",

@@ -1,6 +1,6 @@
 """A comparison with CARLA, as text."""
 
-from carla_pilot.cli.score_display import console
+from carla_pilot.console import console
 from pilot_eval.scoring.fidelity import Fidelity, Result, Summary
 
 CELL_WIDTH = 20

@@ -26,7 +26,6 @@ from carla_pilot.cli.commands import (
 )
 from pilot_core.errors import REFUSED_EXIT_CODE, InputError
 from pilot_eval.hosted.large_towns import ALLOCATIONS_PER_COLLECTION
-from pilot_sim.errors import SimulatorError
 
 app = typer.Typer(
     help="Simulate, collect, train, drive and score end-to-end driving policies for CARLA.",
@@ -59,7 +58,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="carla-pilot")
-    except (InputError, SimulatorError) as error:
+    except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(REFUSED_EXIT_CODE)
     except OSError as error:

@@ -1,42 +1,12 @@
 """Options that several commands share."""
 
-import os
-from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from leaderboard_configs import PRESETS, RIGS
-from pilot_core.errors import InputError
+from carla_pilot.choices import HIGHEST_SEED, MOST_REPETITIONS, Benchmark, Evaluator
 
-if TYPE_CHECKING:
-    from pilot_core.route_files import Route
-    from policy.rig import Rig
-    from training.config import Preset
-
-
-class Evaluator(str, Enum):
-    builtin = "builtin"
-    leaderboard = "leaderboard"
-
-
-class Benchmark(str, Enum):
-    smoke = "smoke"
-    longest6 = "longest6"
-    bench2drive = "bench2drive"
-    town13 = "town13"
-
-
-class Track(str, Enum):
-    SENSORS = "SENSORS"
-    MAP = "MAP"
-    SENSORS_QUALIFIER = "SENSORS_QUALIFIER"
-    MAP_QUALIFIER = "MAP_QUALIFIER"
-
-
-TIMEOUT_S = 600.0
-SLURM_TASKS = 8
 BenchmarkChoice = Annotated[Benchmark | None, Option(help="Selects rules, evaluator and routes.")]
 Routes = Annotated[
     Path | None, Option(help="A leaderboard routes file.", show_default="the benchmark's, or smoke")
@@ -48,10 +18,17 @@ ScoredMaps = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 Subset = Annotated[str, Option(metavar="IDS", help="Route ids and ranges, such as 0-4,7.")]
 Repetitions = Annotated[
-    int, Option(min=1, max=10_000, help="Drives of each route, each with the next seed.")
+    int, Option(min=1, max=MOST_REPETITIONS, help="Drives of each route, each with the next seed.")
 ]
 Weights = Annotated[
     Path | None, Option(help="For a learned agent.", show_default="shipped weights")
+]
+ModelName = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Your own model: a Python file or a module, and perhaps :Class."),
+]
+Changes = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE", help="Change a setting. Repeat it for several.")
 ]
 EvaluatorChoice = Annotated[
     Evaluator | None,
@@ -84,7 +61,7 @@ SlurmOptions = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="For sbatch, such as partition=gpu.")
 ]
 Maps = Annotated[list[Path] | None, Option(metavar="DIR", help="More OpenDRIVE towns.")]
-Seed = Annotated[int, Option(min=0, max=2**30, help="The seed of everything random.")]
+Seed = Annotated[int, Option(min=0, max=HIGHEST_SEED, help="The seed of everything random.")]
 Workers = Annotated[int, Option(min=1, help="Routes to drive at once.")]
 Shard = Annotated[str, Option(metavar="I/N", help="Every Nth route, from route I; 0 is the first.")]
 Backbone = Annotated[
@@ -94,48 +71,3 @@ Backbone = Annotated[
     ),
 ]
 PresetName = Annotated[str, Option(help="small, full, blind, or a YAML file like theirs.")]
-
-
-def map_folders(given: list[Path] | None) -> list[Path]:
-    """The folders given, then CARLA's own if CARLA_ROOT has them."""
-    folders = [folder.resolve() for folder in given or []]
-    if root := os.environ.get("CARLA_ROOT"):
-        folders += Path(root).resolve().glob("CarlaUE4/Content/Carla/Maps")
-    return folders
-
-
-def scored_routes(path: Path | None, subset: str) -> "list[Route] | None":
-    from pilot_core.route_files import read_routes
-
-    if subset and not path:
-        raise InputError("--routes-subset picks from --routes, which is missing.")
-    return read_routes(path, subset) if path else None
-
-
-def read_preset(name: str, backbone: str | None = None) -> "Preset":
-    from pilot_core.settings import read_settings
-    from training.config import Preset
-
-    preset = read_settings(_shipped_or_file("preset", name, PRESETS), Preset)
-    if not backbone:
-        return preset
-    if not (preset.policy.scene and preset.policy.scene.image.frozen_backbone):
-        raise InputError(f"--backbone replaces a frozen one, and the preset {name} has none.")
-    changed = preset.model_dump()
-    source = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
-    changed["policy"]["scene"]["image"]["frozen_backbone"] = source
-    return Preset.model_validate(changed)
-
-
-def read_rig(name: str) -> "Rig":
-    from pilot_core.settings import read_settings
-    from policy.rig import Rig
-
-    return read_settings(_shipped_or_file("rig", name, RIGS), Rig)
-
-
-def _shipped_or_file(kind: str, name: str, folder: Path) -> Path:
-    shipped = {path.stem: path for path in folder.glob("*.yaml")}
-    if name not in shipped and not Path(name).is_file():
-        raise InputError(f"Unknown {kind} {name!r}. Give {', '.join(shipped)} or a YAML file.")
-    return shipped.get(name, Path(name))

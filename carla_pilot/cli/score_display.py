@@ -1,13 +1,10 @@
 """Totals and comparisons, as text."""
 
-from rich.console import Console
-
+from carla_pilot.console import console
 from pilot_eval.scoring.intervals import Comparison, Interval
 from pilot_eval.scoring.totals import Totals
 
-# Route ids are users' text.
-console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-SAME_WITHIN = 0.05
+SAME_WITHIN = 0.05  # points: a smaller change rounds to none in the table
 
 
 def print_totals(totals: Totals) -> None:

@@ -1,20 +1,16 @@
-"""What `eval` and `collect` share: describe a run, drive it, show its progress and its scores."""
+"""Describes a run, claims its folder, and drives its routes."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from pathlib import Path
 
-import typer
-
-from carla_pilot.cli.score_display import console, print_totals
-from carla_pilot.runs.progress import RunProgress, print_routes
+from carla_pilot.console import console
+from carla_pilot.runs.progress import RunProgress
 from carla_pilot.runs.request import Request
-from pilot_core.errors import InputError
-from pilot_core.files import write_whole
+from carla_pilot.runs.results import RunResults, results_of
+from pilot_core.files import sha256
 from pilot_core.settings import Settings
 from pilot_eval.official import checkout
 from pilot_eval.runs.attempt import Outcome
@@ -22,10 +18,8 @@ from pilot_eval.runs.job import Job, Run
 from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.run_folder import claim_folder
 from pilot_eval.runs.supervisor import Hooks, Ledger, supervise
-from pilot_eval.scoring import results
-from pilot_eval.scoring.files import RESULTS_FILE, RUN_FILE, read_results
-from pilot_eval.scoring.joining import join
-from pilot_eval.scoring.totals import changed_rules_note, total
+from pilot_eval.scoring.files import RUN_FILE
+from pilot_eval.scoring.totals import changed_rules_note
 from pilot_sim.towns import DEFAULT_TOWN, Towns
 
 
@@ -36,15 +30,6 @@ class Driver:
     on_driven: Callable[[Job, Outcome], bool] = lambda job, outcome: True
 
 
-def sha256(*paths: Path) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            while chunk := file.read(2**20):
-                digest.update(chunk)
-    return digest.hexdigest()
-
-
 def save_agent_settings(job: Job, settings: Settings) -> str:
     """Write one of our agents' configuration for a route, and return its `--agent-config`."""
     path = job.folder / "agent.json"
@@ -52,19 +37,7 @@ def save_agent_settings(job: Job, settings: Settings) -> str:
     return str(path)
 
 
-def kept_weights(job: Job, weights: Path, digest: str) -> Path:
-    """A run drives with a copy of its own, since a training may replace the file meanwhile."""
-    kept = job.folder.parents[1] / "driven.safetensors"
-    if not kept.exists():
-        content = weights.read_bytes()
-        if hashlib.sha256(content).hexdigest() != digest:
-            raise InputError(f"{weights} changed while the run was starting.")
-        write_whole(kept, content)
-    return kept
-
-
-def drive(run: Run, request: Request, driver: Driver) -> None:
-    """Exits with 1 if a route ended in a crash, not a result."""
+def drive(run: Run, request: Request, driver: Driver) -> RunResults:
     description = {**_describe(run), **driver.description}
     if not request.out and (earlier := _unfinished(run, description)):
         console.print(f"Resuming {earlier.out}. To start again instead, give --out a new folder.")
@@ -91,7 +64,7 @@ def drive(run: Run, request: Request, driver: Driver) -> None:
 
         with claim_folder(run.out, description, ()) as claim:
             drive_on_slurm(run, request, Ledger(run, description, claim), progress)
-    _conclude(run, progress.outcomes, f"{description['agent']} agent, {run.evaluator} evaluator")
+    return results_of(run, progress.outcomes, str(description["agent"]))
 
 
 def _unfinished(run: Run, description: Mapping[str, object]) -> Run | None:
@@ -132,32 +105,6 @@ def _departures(run: Run) -> dict[str, object]:
         "rule_changes": run.rule_changes,
     }
     return {key: value for key, value in departures.items() if value}
-
-
-def _conclude(run: Run, outcomes: dict[int, Outcome], title: str) -> None:
-    jobs = run.jobs()
-    print_routes([(job, outcomes[job.index]) for job in jobs if job.index in outcomes], title)
-    if run.shard[1] == 1:
-        files, metric_files = read_results([run.out / RESULTS_FILE])
-        print_totals(total(join(files), metric_files))
-    else:
-        console.print(f"That is one shard, on the {run.server} server. `score` joins the shards.")
-    console.print(f"Results: {run.out / RESULTS_FILE}")
-    if run.video:
-        console.print(f"Videos: {run.out / 'routes'}/*/video.mp4")
-    failures = {
-        job.index: outcomes[job.index].record["status"] if job.index in outcomes else "no result"
-        for job in jobs
-        if not job.outcome_file.exists()
-        or results.has_failure(outcomes[job.index].record, *results.NOT_DRIVEN)
-    }
-    for job in jobs:
-        if status := failures.get(job.index):
-            console.print(
-                f"Route {job.route.id} is not done: {status}. Its logs are in {job.folder}"
-            )
-    if failures:
-        raise typer.Exit(1)
 
 
 def _embedded_command(run: Run, job: Job) -> list[str]:

@@ -1,20 +1,17 @@
-"""A run's progress, and its table of routes."""
+"""A run's progress."""
 
 import time
 from collections.abc import Iterable
 from statistics import fmean
 
 import numpy as np
-from rich import box
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
-from rich.table import Table
 
-from carla_pilot.cli.score_display import console
+from carla_pilot.console import console
 from pilot_core.frames import arc_lengths_m
 from pilot_eval.runs.attempt import Outcome
 from pilot_eval.runs.job import Job
 
-SCORE_FORMATS = {"score_composed": ".1f", "score_route": ".1f", "score_penalty": ".2f"}
 START_COSTS_M = 50.0  # loading a route takes about as long as driving this far
 
 
@@ -89,21 +86,3 @@ def _duration(time_s: float) -> str:
     if time_s < 90:
         return f"{time_s:.0f} s"
     return f"{time_s / 60:.0f} min" if time_s < 5400 else f"{time_s / 3600:.1f} h"
-
-
-def print_routes(driven: list[tuple[Job, Outcome]], title: str) -> None:
-    table = Table("Route", "Town", "Status", title=title, box=box.SIMPLE, pad_edge=False)
-    for heading in ("Driving\nscore", "Route\ndone %", "Penalty"):
-        table.add_column(heading, justify="right")
-    table.add_column("Infractions", overflow="fold")
-    for job, outcome in driven:
-        record = outcome.record
-        counts = {
-            key.removesuffix("_infractions"): len(v) for key, v in record["infractions"].items()
-        }
-        counts["scenarios skipped"] = record["skipped_scenarios"]
-        notes = "\n".join(f"{n} {key.replace('_', ' ')}" for key, n in counts.items() if n)
-        scores = (format(record["scores"][key], style) for key, style in SCORE_FORMATS.items())
-        table.add_row(_label(job), job.route.town, record["status"], *scores, notes)
-    console.print()
-    console.print(table, soft_wrap=False)

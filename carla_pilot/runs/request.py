@@ -6,11 +6,13 @@ import shutil
 import subprocess
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import Field, NonNegativeInt, PositiveInt
 
-from carla_pilot.cli.options import Benchmark, Evaluator, Track, map_folders
+from carla_pilot.choices import MOST_REPETITIONS, Benchmark, Evaluator, Track
+from carla_pilot.keywords import Keywords, NameOrPath, Seed, SetChanges, Several
+from carla_pilot.lookup import map_folders
 from carla_pilot.runs.preflight import check_run
 from leaderboard_configs import SMOKE_ROUTES
 from pilot_core.errors import InputError
@@ -23,26 +25,30 @@ from pilot_eval.runs.job import Address, Run
 from pilot_eval.scoring.rules import Rules
 
 
-class Request(BaseModel):
-    """Picks its fields out of a command's arguments."""
+class Request(Keywords):
+    command: ClassVar[str]  # the one that has these keywords as its options
 
     benchmark: Benchmark | None
     routes: Path | None
     routes_subset: str
-    repetitions: int
+    repetitions: int = Field(ge=1, le=MOST_REPETITIONS)
+    agent: NameOrPath
+    weights: Path | None
+    model: NameOrPath | None
+    set: SetChanges
     evaluator: Evaluator | None
     server: str
-    maps: list[Path] | None
-    gpu: list[int] | None
+    maps: Several[Path]
+    gpu: Several[NonNegativeInt]
     out: Path | None
-    seed: int
-    workers: int
+    seed: Seed
+    workers: PositiveInt
     shard: str
-    timeout: float
+    timeout: float = Field(ge=1)
     video: bool
     slurm: bool
-    slurm_tasks: int
-    slurm_option: list[str] | None
+    slurm_tasks: PositiveInt
+    slurm_option: Several[str]
     # Only `eval` has these.
     track: Track | None = None
     agent_python: Path | None = None

@@ -1,13 +1,12 @@
-"""Hands a run's shards to Slurm, as one array of this same command, and follows them."""
+"""Hands a run's shards to Slurm, as one array of the same request, and follows them."""
 
 import shutil
 import subprocess
-import sys
 import time
 from importlib.util import find_spec
 from typing import Any
 
-from carla_pilot.cli.score_display import console
+from carla_pilot.console import console
 from carla_pilot.runs.progress import RunProgress
 from carla_pilot.runs.request import Request
 from pilot_core.errors import InputError, first_fault
@@ -16,9 +15,9 @@ from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.supervisor import Ledger
 
 POLL_S = 1.0
-QUEUE_POLL_S = 15.0
+QUEUE_POLL_S = 15.0  # each question loads the cluster's controller
 COMMAND_TIMEOUT_S = 120
-TIME_LIMIT_MINUTES = 480
+TIME_LIMIT_MINUTES = 480  # a task that runs out loses only the routes that it was driving
 
 
 def drive_on_slurm(run: Run, request: Request, ledger: Ledger, progress: RunProgress) -> None:
@@ -27,8 +26,8 @@ def drive_on_slurm(run: Run, request: Request, ledger: Ledger, progress: RunProg
     shards = sorted({job.index // run.repetitions % count for job in waiting})
     if not shards:
         return
-    # Later options override earlier ones.
-    command = module_command("carla_pilot", *sys.argv[1:], "--no-slurm", f"--out={run.out}")
+    options = request.as_options(without=("out", "shard", "slurm"))
+    command = module_command("carla_pilot", request.command, *options, f"--out={run.out}")
     array_id = _submit(run, request, [[*command, f"--shard={n}/{count}"] for n in shards])
     console.print(
         f"Submitted {len(shards)} tasks as job {array_id}, with logs in {run.out / 'slurm'}. They "
@@ -56,7 +55,7 @@ def _submit(run: Run, request: Request, commands: list[list[str]]) -> str:
 
     options: dict[str, Any] = {"time": TIME_LIMIT_MINUTES, "cpus-per-task": 2 * run.workers}
     options |= {"gres": "gpu:1"} if run.server == "carla" else {}
-    for option in request.slurm_option or []:
+    for option in request.slurm_option:
         name, has_value, value = option.lstrip("-").partition("=")
         options[name] = value if has_value else True
     try:

@@ -11,13 +11,15 @@ from data_collection.dataset.store import DatasetFolder, fault_in
 from pilot_core.errors import first_fault
 from planner.plan import PATH_POINTS, WAYPOINTS
 from policy.observation import decode_jpeg
+from policy.rig import SHIFTED_CAMERA
 
-ROTATION_ERROR = 1e-3
+ROTATION_ERROR = 1e-3  # far above what single precision explains
+# The way from frame to frame may miss what the speeds give by this much, as in a skid or a push.
 STEP_ERROR_M = 0.5
 STEP_ERROR_SHARE = 0.15
 ROUTE_STARTS_WITHIN_M = 35.0  # a drive that strays 30 m from its route is ended
-BLANK_WITHIN_LEVELS = 3
-MOVED_M = 0.2
+BLANK_WITHIN_LEVELS = 3  # JPEG's noise on one flat colour
+MOVED_M = 0.2  # enough to change a picture
 
 
 def first_fault_in(dataset: DatasetFolder, route: RouteFolder) -> str | None:
@@ -42,6 +44,7 @@ def first_fault_in(dataset: DatasetFolder, route: RouteFolder) -> str | None:
                 return f"{where}: {faults[0]}"
             route.boxes(index)
             route.lidar_m(index)
+            route.radar(index)
             earlier = stored, jpegs
     except Exception as error:  # each of JSON, gzip, PNG and LAZ fails in its own way
         return f"{where} cannot be read: {first_fault(error)}"
@@ -85,17 +88,20 @@ def _frame_faults(stored: Measurement) -> Iterator[str]:
 def _picture_faults(
     dataset: DatasetFolder, route: RouteFolder, index: int, jpegs: list[bytes]
 ) -> Iterator[str]:
-    size_px = (route.rig.image_height_px, route.rig.image_width_px)
+    rig = route.rig
+    sizes_px = {camera.id: rig.size_px(camera) for camera in rig.cameras}
+    sizes_px[SHIFTED_CAMERA] = rig.size_px(rig.cameras[0])
     for name, jpeg in zip(route.picture_folders, jpegs, strict=True):
         if not jpeg.endswith(b"\xff\xd9"):  # a decoder would fill the rest in with grey
             yield f"{name} is cut short"
-        elif (picture := decode_jpeg(jpeg)).shape[:2] != size_px:
+        elif (picture := decode_jpeg(jpeg)).shape[1::-1] != sizes_px[name]:
             yield f"{name} is not of the rig's size"
         elif max(np.ptp(picture[..., channel]) for channel in range(3)) <= BLANK_WITHIN_LEVELS:
             yield f"{name} is blank"
     for kind in dataset.manifest.labels:
         if any(
-            route.label(index, kind, camera).shape[:2] != size_px for camera in route.rig.cameras
+            route.label(index, kind, camera).shape[1::-1] != sizes_px[camera.id]
+            for camera in rig.cameras
         ):
             yield f"{kind} is not of the rig's size"
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from agent.overhead import BACKGROUND, BODY, CANDIDATE, CHOSEN, TARGET, TEXT
 from data_collection.dataset.records import Box, LabelKind, Measurement
 from data_collection.dataset.route_folder import RouteFolder
 from pilot_core.frames import (
@@ -22,22 +23,19 @@ from policy.rig import Camera, Rig
 WIDTH_PX = 1536
 LEGEND_WIDTH_PX = 185
 FONT = cv2.FONT_HERSHEY_SIMPLEX
-DEPTH_HALF_WAY_CM = 1500.0
+DEPTH_HALF_WAY_CM = 1500.0  # the middle of the colour scale
 BOX_EDGES = [[n + up, (n + 1) % 4 + up] for n in range(4) for up in (0, 4)]
 BOX_EDGES += [[n, n + 4] for n in range(4)]
 PIXELS_PER_M = 22.0
 BEHIND_M = 18.0
 SIDE_M = 10.0
-ABOVE_ROAD_M = 0.3
+ABOVE_ROAD_M = 0.3  # a higher return is drawn bright
 # BGR
-BACKGROUND = (28, 24, 22)
 LANE = (58, 53, 50)
 GROUND = (120, 115, 110)
 RAISED = (120, 225, 255)
-BODY = (90, 90, 255)
-TEXT = (235, 235, 235)
-TARGET = (255, 120, 230)
-PLAN_COLOURS = {"expert": (120, 220, 90), "policy": (255, 190, 40)}
+RADAR = (255, 255, 120)
+PLAN_COLOURS = {"expert": CHOSEN, "policy": CANDIDATE}
 SIGNAL_COLOURS = {
     Signal.GREEN: (80, 255, 80),
     Signal.YELLOW: (40, 220, 255),
@@ -57,18 +55,30 @@ def draw_frame(
     stored, boxes, rig = route.measurement(index), route.boxes(index), route.rig
     plans = {"expert": stored.plan} | ({"policy": policy_plan} if policy_plan else {})
     views = sorted(zip(rig.cameras, route.jpegs(index), strict=True), key=lambda v: v[0].yaw_deg)
-    scale = WIDTH_PX // len(views) / rig.image_width_px
-    rows = [[_camera_view(rig, *view, scale, stored, boxes, plans) for view in views]]
-    size_px = rows[0][0].shape[1::-1]
+    width_px = WIDTH_PX // len(views)
+    rows = [[_camera_view(rig, *view, width_px, stored, boxes, plans) for view in views]]
+    sizes_px = [picture.shape[1::-1] for picture in rows[0]]
     for kind in labels:
         pictures = (coloured(kind, route.label(index, kind, camera)) for camera, _ in views)
-        rows.append([cv2.resize(p, size_px, interpolation=cv2.INTER_NEAREST) for p in pictures])
-    top = np.vstack([np.hstack(row) for row in rows])
+        rows.append(
+            [
+                cv2.resize(*pair, interpolation=cv2.INTER_NEAREST)
+                for pair in zip(pictures, sizes_px, strict=True)
+            ]
+        )
+    top = np.vstack([_side_by_side(row) for row in rows])
     overhead = np.full((round(2 * SIDE_M * PIXELS_PER_M), top.shape[1], 3), BACKGROUND, np.uint8)
     _draw_overhead(overhead, stored, boxes, lanes_m, route.lidar_m(index))
+    for point_px in _overhead_px(route.radar(index)[:, :2]).tolist():
+        cv2.drawMarker(overhead, point_px, RADAR, cv2.MARKER_DIAMOND, 8)
     _draw_plans(overhead, plans, _overhead_px)
     _draw_legend(overhead, stored, plans)
     return np.vstack([top, overhead])
+
+
+def _side_by_side(pictures: list[np.ndarray]) -> np.ndarray:
+    tallest_px = max(map(len, pictures))
+    return np.hstack([np.pad(p, ((0, tallest_px - len(p)), (0, 0), (0, 0))) for p in pictures])
 
 
 def _draw_overhead(
@@ -122,11 +132,12 @@ def _camera_view(
     rig: Rig,
     camera: Camera,
     jpeg: bytes,
-    scale: float,
+    width_px: int,
     stored: Measurement,
     boxes: list[Box],
     plans: dict[str, Plan],
 ) -> np.ndarray:
+    scale = width_px / rig.size_px(camera)[0]
     picture = cv2.resize(decode_jpeg(jpeg), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
 
     def to_pixels(points_m: np.ndarray) -> np.ndarray:

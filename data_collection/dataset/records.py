@@ -14,7 +14,7 @@ from planner.localisation import Motion
 from planner.plan import Plan, Signal
 from policy.rig import Rig
 
-FRAME_STEP_S = 0.25
+FRAME_STEP_S = 0.25  # as in SimLingo's datasets
 TICKS_PER_FRAME = round(FRAME_STEP_S / TICK_S)
 LabelKind = Literal["depth", "semantics", "flow"]
 Xy = tuple[float, float]

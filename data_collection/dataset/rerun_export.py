@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import rerun as rr
 
-from data_collection.dataset.drawing import PLAN_COLOURS, TARGET
+from agent.overhead import TARGET
+from data_collection.dataset.drawing import PLAN_COLOURS
 from data_collection.dataset.route_folder import RouteFolder
 
 MIRROR = np.array([1, -1, 1])  # Rerun is right-handed, and CARLA is not

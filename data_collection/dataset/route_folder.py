@@ -13,7 +13,7 @@ import laspy
 import numpy as np
 
 from data_collection.dataset.records import Box, EgoTick, LabelKind, Measurement
-from policy.observation import LIDAR_RESOLUTION_M, Observation
+from policy.observation import LIDAR_RESOLUTION_M, RADAR_COLUMNS, Observation
 from policy.rig import SHIFTED_CAMERA, Camera, Rig
 
 RESULT_FILE = "results.json.gz"
@@ -22,7 +22,7 @@ LABEL_SUFFIXES: dict[LabelKind, str] = {"depth": "png", "semantics": "png", "flo
 _LAZ = laspy.LazBackend.Lazrs  # the default would start threads for a file this small
 
 
-def _label_folder(kind: LabelKind, camera: Camera) -> str:
+def label_folder(kind: LabelKind, camera: Camera) -> str:
     return kind + camera.id.removeprefix("rgb")
 
 
@@ -54,7 +54,8 @@ class RouteFolder:
         folders = {"measurements": "json.gz", "boxes": "json.gz"}
         folders |= dict.fromkeys(self.picture_folders, "jpg")
         for kind, camera in itertools.product(labels, self.rig.cameras):
-            folders[_label_folder(kind, camera)] = LABEL_SUFFIXES[kind]
+            folders[label_folder(kind, camera)] = LABEL_SUFFIXES[kind]
+        folders |= {"radar": "npy"} if self.rig.radars else {}
         return folders | ({"lidar": "laz"} if self.rig.lidar else {})
 
     def create(self, labels: tuple[LabelKind, ...]) -> None:
@@ -80,8 +81,12 @@ class RouteFolder:
         _write_json(self._file("measurements", index), measurement.model_dump())
         _write_json(self._file("boxes", index), [box.model_dump(by_alias=True) for box in boxes])
 
+    def write_radar(self, index: int, radar: np.ndarray) -> None:
+        if self.rig.radars:
+            np.save(self._file("radar", index, "npy"), radar)
+
     def write_label(self, index: int, kind: LabelKind, camera: Camera, values: np.ndarray) -> None:
-        path = self._file(_label_folder(kind, camera), index, LABEL_SUFFIXES[kind])
+        path = self._file(label_folder(kind, camera), index, LABEL_SUFFIXES[kind])
         if kind == "flow":
             np.savez_compressed(path, flow=values)
         else:
@@ -131,8 +136,13 @@ class RouteFolder:
             return np.zeros((0, 3))
         return np.asarray(laspy.read(self._file("lidar", index, "laz"), laz_backend=_LAZ).xyz)
 
+    def radar(self, index: int) -> np.ndarray:
+        if not self.rig.radars:
+            return np.zeros((0, RADAR_COLUMNS), np.float32)
+        return np.asarray(np.load(self._file("radar", index, "npy")).reshape(-1, RADAR_COLUMNS))
+
     def label(self, index: int, kind: LabelKind, camera: Camera) -> np.ndarray:
-        path = self._file(_label_folder(kind, camera), index, LABEL_SUFFIXES[kind])
+        path = self._file(label_folder(kind, camera), index, LABEL_SUFFIXES[kind])
         if kind == "flow":
             with np.load(path) as arrays:
                 return np.asarray(arrays["flow"])
@@ -151,6 +161,7 @@ class RouteFolder:
             stored.pose_estimate,
             stored.motion,
             targets_m,
+            self.radar(index),
         )
 
     def _file(self, folder: str, index: int, suffix: str = "json.gz") -> Path:

@@ -22,10 +22,11 @@ from policy.config import OptionalLabel
 from policy.rig import SHIFTED_CAMERA
 
 ROUTES_GLOB = "data/simlingo/*/*/*/Town*/"
-NEEDS_FUTURE_FRAMES = 8
+NEEDS_FUTURE_FRAMES = 8  # a plan is made from the speeds that follow, for 2 s at least
+# SimLingo's own filter of routes.
 GOOD_FROM_PERCENT = 94.0
 FORGIVEN = ("min_speed_infractions", "outside_route_lanes")
-REJOINS_AFTER_POINTS = 4
+REJOINS_AFTER_POINTS = 4  # skipped, so that a shifted car steers back gently
 BODIES = {"car": "vehicle", "vehicle": "vehicle", "walker": "walker", "bicycle": "bicycle"}
 BODIES |= dict.fromkeys(("static", "static_car", "static_trafficwarning"), "static")
 

@@ -10,6 +10,7 @@ from typing import Any
 import carla
 
 from pilot_core.gnss import GeoReference
+from pilot_core.module_names import prefer_users_modules
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.hosted import large_towns
 from pilot_eval.runs.processes import PLANNER_CACHE
@@ -19,11 +20,8 @@ FALLBACK_ORIGIN_DEG = {"lat": 42.0, "lon": 2.0}  # the leaderboard's, for a map 
 
 def load_agent_class(path: Path) -> Any:
     sys.path.insert(0, str(path.parent))
-    # Many agents have modules of these names. Ours are already imported where they are needed.
-    for name in ("evaluation", "planner", path.stem):
-        if (path.parent / name).is_dir() or (path.parent / f"{name}.py").exists():
-            for loaded in [m for m in sys.modules if m.split(".")[0] == name]:
-                del sys.modules[loaded]
+    prefer_users_modules()
+    sys.modules.pop(path.stem, None)  # its name may be that of a module which we have imported
     module = importlib.import_module(path.stem)
     return getattr(module, module.get_entry_point())
 

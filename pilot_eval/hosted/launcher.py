@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from pilot_core.errors import REFUSED_EXIT_CODE
+from pilot_core.module_names import prefer_users_modules
 from pilot_eval.hosted import large_towns, machine
 from pilot_eval.hosted.guard import require_guard
 from pilot_eval.hosted.notes import note_declared_track
@@ -81,6 +82,7 @@ def choose_track(evaluator: ModuleType, supervision: Supervision) -> None:
 def run(
     script: Path, server_is_running: bool, planner_cache: Path, supervision: Supervision | None
 ) -> None:
+    prefer_users_modules()
     restore_old_python()
     evaluator = load(script)
     large_towns.speed_up(planner_cache)

@@ -4,10 +4,12 @@ import hashlib
 import json
 import os
 import re
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pilot_core.errors import InputError
+from pilot_core.module_names import OUR_FOLDER
 from pilot_eval.guard import guarded_environment, prepend
 from pilot_eval.hosted.launcher import Supervision
 from pilot_eval.hosted.machine import SERVER_SCRIPT
@@ -16,7 +18,6 @@ from pilot_eval.runs.processes import PLANNER_CACHE
 from pilot_eval.scoring.rules import Rules
 
 EVALUATOR = "leaderboard/leaderboard_evaluator.py"
-OUR_PACKAGES = Path(__file__).resolve().parents[1]  # the folder that holds them
 # For each variable: the folder under it that Python must search, a file there, and what it is.
 ROOTS = {
     "LEADERBOARD_ROOT": ("", EVALUATOR, "a clone of carla-simulator/leaderboard"),
@@ -27,6 +28,18 @@ ROOTS = {
         "CARLA's folder or a clone of its source, for the `agents` package",
     ),
 }
+
+
+@contextmanager
+def roots_restored() -> Iterator[None]:
+    """Choosing a benchmark or a fork sets these variables, and must not reach the next run."""
+    before = {variable: os.environ[variable] for variable in ROOTS if variable in os.environ}
+    try:
+        yield
+    finally:
+        for variable in ROOTS:
+            os.environ.pop(variable, None)
+        os.environ.update(before)
 
 
 def prefer_bench2drive() -> None:
@@ -60,7 +73,7 @@ def client_environment(host: Host) -> dict[str, str]:
     if not host.is_ours:
         prepend(environment, "PATH", Path(host.python).parent)
         entries = environment.get("PYTHONPATH", "").split(os.pathsep)
-        theirs = [entry for entry in entries if Path(entry).resolve() != OUR_PACKAGES]
+        theirs = [entry for entry in entries if Path(entry).resolve() != OUR_FOLDER]
         environment["PYTHONPATH"] = os.pathsep.join(theirs)
     if host.work_dir:  # forks' scripts leave it on the path, and their agents import from it
         prepend(environment, "PYTHONPATH", host.work_dir)
@@ -90,7 +103,6 @@ def rules(script: Path | None = None) -> Rules:
     return Rules.V2_0 if source_has(statistics, "PENALTY_PERC_DICT") else Rules.V2_1
 
 
-@cache
 def fingerprint() -> str:
     """Of both checkouts' code, so that an altered copy is never taken for the same evaluator."""
     digest = hashlib.sha256()

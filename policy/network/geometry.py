@@ -8,14 +8,19 @@ from torch.nn import functional
 from policy.config import PolicyConfig
 from policy.network.layers import add_constants, in_full_precision, perceptron, symlog
 
-PLACE_SCALE = 0.24
+PLACE_SCALE = 0.24  # brings the logarithm of FARTHEST_M to about 1
+
+# The depths at which a token may be looking.
 NEAREST_M = 0.1
 FARTHEST_M = 64.0
 PATCH_POINTS = ((0.5, 0.5), (0, 0), (0, 1), (1, 0), (1, 1))  # its centre and its corners
-LOWEST_M = -3.0
-HIGHEST_M = 8.0
+
+# The column over each BEV token: from a road that dips away, to a light on its mast.
+COLUMN_BOTTOM_M = -3.0
+COLUMN_TOP_M = 8.0
 QUERY_HIDDEN = 64
-LIFT_HEIGHTS_M = (0.0, 0.9)
+
+LIFT_HEIGHTS_M = (0.0, 0.9)  # the road's paint, and the middle of a car or a walker
 
 
 def frustum_points_m(config: PolicyConfig) -> np.ndarray:
@@ -24,14 +29,13 @@ def frustum_points_m(config: PolicyConfig) -> np.ndarray:
     rig, (_, rows, columns) = config.rig, config.image_grid
     depths_m = np.geomspace(1 + NEAREST_M, 1 + FARTHEST_M, config.scene.image.frustum_depths) - 1
     cells = np.indices((rows, columns)).reshape(2, -1).T[:, None] + np.array(PATCH_POINTS)
-    from_centre_px = (cells / (rows, columns) - 0.5) * (rig.image_height_px, rig.image_width_px)
     points_m = []
     for camera in rig.cameras:
+        from_centre_px = (cells / (rows, columns) - 0.5) * rig.size_px(camera)[::-1]
         down_m, right_m = (
             np.moveaxis(from_centre_px / rig.focal_px(camera), -1, 0)[..., None] * depths_m
         )
-        ground_m = camera.pose.to_parent(np.stack([depths_m + 0 * right_m, right_m], -1))
-        points_m.append(np.concatenate([ground_m, camera.z_m - down_m[..., None]], -1))
+        points_m.append(camera.to_ego(np.stack([depths_m + 0 * right_m, right_m, -down_m], -1)))
     return np.concatenate(points_m)
 
 
@@ -57,7 +61,7 @@ class ColumnEncoding(nn.Module):
     def __init__(self, count: int, channels: int) -> None:
         super().__init__()
         add_constants(
-            self, heights=PLACE_SCALE * symlog(torch.linspace(LOWEST_M, HIGHEST_M, count))
+            self, heights=PLACE_SCALE * symlog(torch.linspace(COLUMN_BOTTOM_M, COLUMN_TOP_M, count))
         )
         self.ground = nn.Linear(2, QUERY_HIDDEN)
         self.height = nn.Linear(1, QUERY_HIDDEN, bias=False)
@@ -90,7 +94,7 @@ class Lift(nn.Module):
         taps, weights = np.zeros((len(points_m), 4), np.int64), np.zeros((len(points_m), 4))
         for number, camera in reversed(list(enumerate(rig.cameras))):  # so the first one wins
             pixels, seen = rig.project(camera, points_m)
-            cells = np.clip(pixels[seen] * size[0] / rig.image_width_px - 0.5, 0, size - 1.001)
+            cells = np.clip(pixels[seen] * size / rig.size_px(camera) - 0.5, 0, size - 1.001)
             corners = (np.floor(cells)[:, None] + [(0, 0), (0, 1), (1, 0), (1, 1)]).clip(
                 0, size - 1
             )

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from policy.config import PolicyConfig
+from policy.model import Batch, Model
 from policy.network.attention import blocks, grid_places, rotations
 from policy.network.backbones import FrozenLoader, load_pretrained, make_backbone
 from policy.network.layers import Doubling, Residual, add_constants, grid_of, working_dtype
@@ -57,11 +58,11 @@ class Perceived(NamedTuple):
         return (self.log_depth / DEPTH_SCALE).expm1().clamp(0, DEPTH_RANGE_M)
 
 
-class PerceptionNetwork(nn.Module):
+class PerceptionNetwork(Model):
     def __init__(self, config: PolicyConfig, load_frozen: FrozenLoader = load_pretrained) -> None:
-        super().__init__()
+        super().__init__(config)
         assert config.scene
-        self.config, image = config, config.scene.image
+        image = config.scene.image
         self.image = ImageEncoder(config, load_frozen)
         doublings = round(math.log2(image.stride_px))
         widths = [max(image.head_channels >> n, 16) for n in range(doublings + 1)]
@@ -75,6 +76,6 @@ class PerceptionNetwork(nn.Module):
             for outputs in (SEMANTIC_CLASSES, 2)
         )
 
-    def forward(self, pictures: Tensor) -> Perceived:
-        grid = grid_of(self.image(pictures)[0], self.config.image_grid[1])
+    def forward(self, batch: Batch) -> Perceived:
+        grid = grid_of(self.image(batch["picture"])[0], self.config.image_grid[1])
         return Perceived(self.semantics(grid).float(), *self.depth(grid).float().unbind(1))

@@ -1,36 +1,36 @@
-"""Keeps each prepared route in one file, which is read a frame at a time and never held whole.
+"""Keeps each prepared route in a safetensors file, which is read a frame at a time.
 
-A file is the offsets of each frame's three parts, then each frame's situation, then the parts.
+The frames' voxels and compressed planes differ in length, so each kind is one long array, and a
+second array says where each frame's part of it starts.
 """
 
-import os
 import zlib
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save
 
 from data_collection.dataset.route_folder import RouteFolder
-from data_collection.dataset.simlingo import SimlingoDataset
 from data_collection.dataset.store import DatasetFolder
 from pilot_core.errors import InputError, first_fault
-from planner.reranking.risk import OCCUPANCY_TIMES_S
 from policy.config import OptionalLabel, PolicyConfig
 from training.data.precomputing import key_of, make_missing
 from training.data.preparation import RECORD, prepare
 
-RECORD_PART = 0
-VOXEL_PART = 1
-PLANE_PART = 2
-PARTS = 3
-SHAPING_CODE = (
-    "training.data.cache training.data.preparation training.labels.futures "
-    "training.labels.manoeuvre "
-    "training.labels.rasters policy.inputs policy.rig planner.bev pilot_core.frames planner.plan "
-    "data_collection.dataset.records data_collection.dataset.route_folder"
-)
-SIMLINGO_CODE = " data_collection.dataset.simlingo planner.localisation"
+FASTEST_COMPRESSION = 1  # planes are mostly zeros, so more effort gains little
+
+
+class CachedFrame(NamedTuple):
+    record: np.ndarray  # a RECORD
+    voxels: np.ndarray
+    packed_planes: bytes
+
+    @property
+    def planes(self) -> np.ndarray:
+        return np.frombuffer(zlib.decompress(self.packed_planes), np.uint8)
 
 
 class CachedRoute(NamedTuple):
@@ -40,22 +40,19 @@ class CachedRoute(NamedTuple):
     path: Path
 
     def situations(self) -> np.ndarray:
-        return np.fromfile(self.path, np.uint8, self.frames, offset=8 * (PARTS * self.frames + 1))
+        with safe_open(self.path, "numpy") as stored:
+            return np.asarray(stored.get_tensor("situations"))
 
-    def record(self, index: int) -> np.ndarray:
-        return np.frombuffer(self._part(index, RECORD_PART), RECORD).reshape(())
+    def frame(self, index: int) -> CachedFrame:
+        with safe_open(self.path, "numpy") as stored:
 
-    def voxels(self, index: int) -> np.ndarray:
-        return np.frombuffer(self._part(index, VOXEL_PART), np.int64).reshape(-1, 2)
+            def part(name: str) -> bytes:
+                start, end = stored.get_slice(f"{name}_starts")[index : index + 2].tolist()
+                return bytes(stored.get_slice(name)[start:end]) if end > start else b""
 
-    def planes(self, index: int) -> np.ndarray:
-        return np.frombuffer(zlib.decompress(self._part(index, PLANE_PART)), np.uint8)
-
-    def _part(self, index: int, part: int) -> bytes:
-        with self.path.open("rb", buffering=0) as file:
-            bounds = os.pread(file.fileno(), 16, 8 * (PARTS * index + part))
-            start, end = np.frombuffer(bounds, np.int64).tolist()
-            return os.pread(file.fileno(), end - start, start)
+            record = np.frombuffer(part("records"), RECORD).reshape(())
+            voxels = np.frombuffer(part("voxels"), np.int64).reshape(-1, 2)
+            return CachedFrame(record, voxels, part("planes"))
 
 
 def cached_routes(
@@ -67,7 +64,7 @@ def cached_routes(
             route,
             dataset.optional_labels(route),
             route.frame_count(),
-            (folder or dataset.root / "cache") / f"{cache_key(dataset, route, config)}.bin",
+            (folder or dataset.root / "cache") / f"{cache_key(dataset, route, config)}.safetensors",
         )
         for dataset, route in routes
     ]
@@ -80,20 +77,25 @@ def cache_key(dataset: DatasetFolder, route: RouteFolder, config: PolicyConfig) 
     scene = config.scene
     settings = scene and (
         (scene.extent, scene.lidar.voxel_m, scene.lidar.band_edges_m, scene.bev.field_cell_m),
-        (route.rig, config.image_grid, OCCUPANCY_TIMES_S),
+        (route.rig, config.image_grid),
     )
     read = (f for name in ("measurements", "boxes", "lidar") for f in route.path.glob(f"{name}/*"))
-    modules = SHAPING_CODE + (SIMLINGO_CODE if isinstance(dataset, SimlingoDataset) else "")
-    return key_of(dataset, route, modules, settings, read)
+    return key_of(dataset, route, __name__, settings, read)
 
 
 def _prepared(config: PolicyConfig, dataset: DatasetFolder, route: RouteFolder) -> bytes:
-    parts, situations = [], bytearray()
+    parts: dict[str, list[bytes]] = {"records": [], "voxels": [], "planes": []}
+    situations = []
     try:
         for record, planes, voxels in prepare(route, dataset.lanes(route), config):
-            parts += [record.tobytes(), voxels.tobytes(), zlib.compress(planes.tobytes(), 1)]
-            situations.append(int(record["situation"]))
+            parts["records"].append(record.tobytes())
+            parts["voxels"].append(voxels.tobytes())
+            parts["planes"].append(zlib.compress(planes.tobytes(), FASTEST_COMPRESSION))
+            situations.append(record["situation"])
     except Exception as error:  # each of JSON, gzip and LAZ fails in its own way
         raise InputError(f"Cannot prepare {route.path}: {first_fault(error)}") from error
-    offsets = np.cumsum([8 * (len(parts) + 1) + len(situations), *map(len, parts)], dtype=np.int64)
-    return b"".join([offsets.tobytes(), situations, *parts])
+    arrays = {"situations": np.array(situations, np.uint8)}
+    for name, frames in parts.items():
+        arrays[name] = np.frombuffer(b"".join(frames), np.uint8)
+        arrays[f"{name}_starts"] = np.cumsum([0, *map(len, frames)])
+    return save(arrays)

@@ -6,8 +6,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -17,18 +15,20 @@ from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import DatasetFolder
 from pilot_core.errors import InputError
 from pilot_core.files import write_whole
+from pilot_core.source_digest import source_digest
 
 Maker = Callable[[DatasetFolder, RouteFolder], bytes]
 
 
 def key_of(
-    dataset: DatasetFolder, route: RouteFolder, modules: str, settings: object, read: Iterable[Path]
+    dataset: DatasetFolder, route: RouteFolder, module: str, settings: object, read: Iterable[Path]
 ) -> str:
-    """Of all that shapes a file: the code, the settings, and each file that is read."""
+    """Of all that shapes a file: `module`, the route's reader, the settings and the files read."""
     read = [dataset.lanes_file(route.path.parent.name), *read]
     stamps = [(f.name, s.st_size, s.st_mtime_ns) for f in read if f.is_file() and (s := f.stat())]
     identity = repr(route).replace(str(dataset.root), "")  # a dataset may be moved
-    shaping = _code(modules), settings, identity, sorted(stamps)
+    code = source_digest(module), source_digest(type(route).__module__)
+    shaping = code, settings, identity, sorted(stamps)
     return hashlib.sha256(repr(shaping).encode()).hexdigest()[:24]
 
 
@@ -39,17 +39,11 @@ def make_missing(
     if not missing:
         return
     workers = min(len(os.sched_getaffinity(0)), len(missing))
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _join_pool) as pool:
+    # A spawned worker would run the script that called `train` again. Data loaders fork too.
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _join_pool) as pool:
         made = pool.map(_make_and_keep, [make] * len(missing), *zip(*missing, strict=True))
         for _ in track(made, title, total=len(missing)):
             pass
-
-
-@cache
-def _code(modules: str) -> str:
-    specs = map(find_spec, modules.split())
-    sources = (Path(spec.origin).read_bytes() for spec in specs if spec and spec.origin)
-    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 def _join_pool() -> None:
@@ -58,7 +52,7 @@ def _join_pool() -> None:
             parent.join()
             os._exit(1)
 
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(0)
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 

@@ -1,6 +1,7 @@
 """Training samples. A key is a sample's index and the seed of its augmentation, if it has any."""
 
-from typing import NamedTuple, TypeVar, get_args
+from dataclasses import replace
+from typing import NamedTuple, get_args
 
 import cv2
 import numpy as np
@@ -11,27 +12,33 @@ from torch.utils.data import default_collate
 
 from data_collection.dataset.records import FRAME_STEP_S
 from data_collection.dataset.route_folder import RouteFolder
-from pilot_core.errors import InputError, first_fault
+from pilot_core.errors import InputError
 from pilot_core.frames import Pose
 from policy import inputs
-from policy.config import OptionalLabel, PolicyConfig
-from policy.network.lidar import voxel_grids
+from policy.config import OptionalLabel, PolicyConfig, is_multiple
+from policy.model import Batch, Model, as_tensors
+from policy.network.model import DrivingNetwork
 from training.data import augmentation
-from training.data.cache import CachedRoute
+from training.data.cache import CachedFrame, CachedRoute
+from training.data.reading import frame_at, reading
 from training.labels.rasters import PLANES
 
 Key = tuple[int, int | None]
 OPTIONAL_LABELS: tuple[OptionalLabel, ...] = get_args(OptionalLabel)
 
 
-class DrivingSample(NamedTuple):
-    pictures: Tensor  # the current frame's, then the previous one's
-    voxels: Tensor  # likewise: those that have a return, until `with_voxel_grids`
-    history: Tensor
-    motion: Tensor
-    targets_m: Tensor
-    # Labels.
+class Sample(NamedTuple):
+    """Or a batch of them. The two are kept apart so that `forward` cannot read a label."""
+
+    inputs: Batch
+    labels: Batch
+
+
+class DrivingLabels(NamedTuple):
+    """docs/library.md gives each one's shape and unit."""
+
     known: Tensor  # by OPTIONAL_LABELS: does this sample's dataset have such labels?
+    waypoints_m: Tensor
     path_m: Tensor
     speeds_mps: Tensor
     behaviours: Tensor
@@ -43,61 +50,43 @@ class DrivingSample(NamedTuple):
     futures: Tensor
     planes: Tensor
 
+    @classmethod
+    def of(cls, batch: Batch) -> "DrivingLabels":
+        return cls(*(batch[name] for name in cls._fields))
+
     def has_label(self, kind: OptionalLabel) -> Tensor:
         return self.known[:, OPTIONAL_LABELS.index(kind)]
 
 
-class PerceptionSample(NamedTuple):
-    picture: Tensor
-    semantics: Tensor
-    depth_m: Tensor
+def batch_of(samples: list[Sample]) -> Sample:
+    """Inputs whose shapes differ, as LiDAR sweeps' do, are padded with zeros."""
+    padded = {name: _padded([s.inputs[name] for s in samples]) for name in samples[0].inputs}
+    return Sample(
+        {name: default_collate(values) for name, values in padded.items()},
+        default_collate([sample.labels for sample in samples]),
+    )
 
 
-AnySample = TypeVar("AnySample", DrivingSample, PerceptionSample)
+def _padded(tensors: list[Tensor]) -> list[Tensor]:
+    largest = tuple(map(max, zip(*(tensor.shape for tensor in tensors), strict=True)))
+
+    def grown(tensor: Tensor) -> Tensor:
+        # `pad` takes the last axis first, and a number for each end of it.
+        lacking = reversed(np.subtract(largest, tensor.shape).tolist())
+        return functional.pad(tensor, [end for count in lacking for end in (0, count)])
+
+    return [tensor if tensor.shape == largest else grown(tensor) for tensor in tensors]
 
 
-def batch_of(samples: list[AnySample]) -> AnySample:
-    if isinstance(samples[0], DrivingSample):
-        most = max(sample.voxels.shape[1] for sample in samples)
-        samples = [sample._replace(voxels=_padded(sample.voxels, most)) for sample in samples]
-    batch: AnySample = default_collate(samples)
-    return batch
+class DrivingSamples(torch.utils.data.Dataset[Sample]):
+    """A model's inputs for each frame, and that frame's labels."""
 
-
-def with_voxel_grids(batch: DrivingSample, config: PolicyConfig) -> DrivingSample:
-    """They are half of a batch's bytes, so call this once it is on the network's device."""
-    return batch._replace(voxels=voxel_grids(batch.voxels, config.scene)) if config.scene else batch
-
-
-def _padded(voxels: Tensor, count: int) -> Tensor:
-    return functional.pad(voxels, (0, 0, 0, count - voxels.shape[-2]))
-
-
-def _locate(starts: np.ndarray, index: int) -> tuple[int, int]:
-    number = int(np.searchsorted(starts, index, side="right")) - 1
-    return number, index - int(starts[number])
-
-
-def _pictures(
-    route: RouteFolder, index: int, config: PolicyConfig, camera: slice = slice(None)
-) -> list[np.ndarray]:
-    try:
-        pictures = [inputs.picture(jpeg, config) for jpeg in route.jpegs(index)[camera]]
-        if any(picture.shape[:2] != config.picture_px for picture in pictures):
-            raise ValueError("they are not of the rig's size")
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot read the pictures of frame {index} in {route.path}: {error}"
-        ) from error
-    return pictures
-
-
-class DrivingSamples(torch.utils.data.Dataset[DrivingSample]):
-    """A frame, the frame before it, and its labels."""
-
-    def __init__(self, routes: list[CachedRoute], config: PolicyConfig) -> None:
-        self.routes, self._config = routes, config
+    def __init__(self, routes: list[CachedRoute], model: Model) -> None:
+        if not is_multiple(model.history_s, FRAME_STEP_S):
+            raise InputError(f"history_s must be a multiple of a dataset's {FRAME_STEP_S} s.")
+        self.routes, self._model = routes, model
         self._starts = np.cumsum([0, *(route.frames for route in routes)])
+        self._frames_back = round(model.history_s / FRAME_STEP_S)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -105,37 +94,60 @@ class DrivingSamples(torch.utils.data.Dataset[DrivingSample]):
     def situations(self) -> np.ndarray:
         return np.concatenate([route.situations() for route in self.routes])
 
-    def __getitem__(self, key: Key) -> DrivingSample:
-        (number, now), config, scene = (
-            _locate(self._starts, key[0]),
-            self._config,
-            self._config.scene,
-        )
-        cached, back = self.routes[number], round(scene.history_s / FRAME_STEP_S) if scene else 1
-        record, pair = cached.record(now), (now, max(now - back, 0))
-        then = Pose(*cached.record(pair[1])["pose"]) if now >= back else None
-        arrays = {name: np.array(record[name]) for name in record.dtype.names or ()}
-        arrays |= {name: np.zeros((2, 0), np.int8) for name in ("pictures", "planes")}
-        arrays["voxels"] = np.stack([inputs.NO_VOXELS] * 2)
-        arrays["history"] = inputs.history_features(then, Pose(*record["pose"]))
+    def __getitem__(self, key: Key) -> Sample:
+        (number, now), model = frame_at(self._starts, key[0]), self._model
+        cached, frame = self.routes[number], self.routes[number].frame(now)
+        before = now - self._frames_back if 0 < self._frames_back <= now else None
+        labels = self._labels(cached, frame)
+        if isinstance(model, DrivingNetwork) and model.has_usual_inputs:
+            arrays = self._cached_inputs(cached, frame, now, before)
+            if key[1] is not None:
+                _augment(arrays, model.config, np.random.default_rng(key[1]))
+            return Sample({name: torch.from_numpy(a) for name, a in arrays.items()}, labels)
+        with reading(cached.route, now):
+            previous = None if before is None else cached.route.observation(before)
+            observation = replace(cached.route.observation(now), previous=previous)
+        given = as_tensors(model.inputs(observation))
+        if taken := sorted(given.keys() & labels.keys()):
+            raise InputError(f"The model's input {taken[0]!r} has a label's name. Rename it.")
+        return Sample(given, labels)
+
+    def _labels(self, cached: CachedRoute, frame: CachedFrame) -> Batch:
+        arrays = {name: frame.record[name] for name in frame.record.dtype.names or ()}
         arrays["known"] = np.array([kind in cached.optional_labels for kind in OPTIONAL_LABELS])
-        if scene:
-            arrays["pictures"] = np.array([_pictures(cached.route, n, config) for n in pair])
-            shape = (PLANES, *scene.extent.shape(scene.bev.field_cell_m))
-            arrays["planes"] = cached.planes(now).reshape(shape).copy()
-        if scene and config.rig.lidar:
-            sweeps = [cached.voxels(n) for n in pair]
-            most = max(map(len, sweeps))
-            arrays["voxels"] = np.stack([np.pad(s, ((0, most - len(s)), (0, 0))) for s in sweeps])
-        if key[1] is not None:
-            rng = np.random.default_rng(key[1])
-            augmentation.disturb_state(arrays, rng)
-            if scene:
-                augmentation.disturb_sensors(arrays, rng)
-        return DrivingSample(*(torch.from_numpy(arrays[name]) for name in DrivingSample._fields))
+        scene = self._model.config.scene
+        shape = (PLANES, *scene.extent.shape(scene.bev.field_cell_m)) if scene else (0,)
+        arrays["planes"] = frame.planes.reshape(shape)
+        return as_tensors({name: arrays[name] for name in DrivingLabels._fields})
+
+    def _cached_inputs(
+        self, cached: CachedRoute, frame: CachedFrame, now: int, before: int | None
+    ) -> dict[str, np.ndarray]:
+        """What `DrivingNetwork.inputs` gives, without reading and binning two sweeps again."""
+        config, record = self._model.config, frame.record
+        previous = frame if before is None else cached.frame(before)
+        then = None if before is None else Pose(*previous.record["pose"])
+        state = {
+            "history": inputs.history_features(then, Pose(*record["pose"])),
+            "motion": np.array(record["motion"]),
+            "targets_m": np.array(record["targets_m"]),
+        }
+        if not config.scene:
+            return state
+        pair = now, now if before is None else before
+        with reading(cached.route, now):
+            pictures = np.array([inputs.pictures(cached.route.jpegs(n), config) for n in pair])
+        voxels = inputs.stacked([frame.voxels, previous.voxels])
+        return state | {"pictures": pictures, "voxels": voxels}
 
 
-class PerceptionSamples(torch.utils.data.Dataset[PerceptionSample]):
+def _augment(arrays: dict[str, np.ndarray], config: PolicyConfig, rng: np.random.Generator) -> None:
+    augmentation.disturb_state(arrays, rng)
+    if config.scene:
+        augmentation.disturb_sensors(arrays, rng)
+
+
+class PerceptionSamples(torch.utils.data.Dataset[Sample]):
     """One camera's picture, with its depth and semantics."""
 
     def __init__(self, routes: list[RouteFolder], config: PolicyConfig) -> None:
@@ -148,24 +160,21 @@ class PerceptionSamples(torch.utils.data.Dataset[PerceptionSample]):
     def situations(self) -> np.ndarray:
         return np.zeros(len(self), np.uint8)
 
-    def __getitem__(self, key: Key) -> PerceptionSample:
-        (number, place), config = _locate(self._starts, key[0]), self._config
-        route, (index, camera) = self._routes[number], divmod(place, len(config.rig.cameras))
-        (picture,) = _pictures(route, index, config, slice(camera, camera + 1))
-        if key[1] is not None:
-            augmentation.recolour(picture, np.random.default_rng(key[1]))
-        try:
+    def __getitem__(self, key: Key) -> Sample:
+        (number, place), config = frame_at(self._starts, key[0]), self._config
+        index, camera_number = divmod(place, len(config.rig.cameras))
+        route, camera = self._routes[number], config.rig.cameras[camera_number]
+        with reading(route, index):
+            picture = inputs.picture(route.jpegs(index)[camera_number], camera, config)
             semantics, depth_cm = (
                 cv2.resize(
-                    route.label(index, kind, config.rig.cameras[camera]),
+                    route.label(index, kind, camera),
                     config.picture_px[::-1],
                     interpolation=cv2.INTER_NEAREST_EXACT,
                 )
                 for kind in ("semantics", "depth")
             )
-        except (OSError, ValueError) as error:
-            where = f"frame {index} in {route.path}"
-            raise InputError(f"Cannot read the labels of {where}: {first_fault(error)}") from error
-        return PerceptionSample(
-            *map(torch.from_numpy, (picture, semantics, depth_cm / np.float32(100)))
-        )
+        if key[1] is not None:
+            augmentation.recolour(picture, np.random.default_rng(key[1]))
+        labels = {"semantics": semantics, "depth_m": depth_cm / np.float32(100)}
+        return Sample(as_tensors({"picture": picture}), as_tensors(labels))

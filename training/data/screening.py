@@ -7,16 +7,11 @@ from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import DatasetFolder
 from training.data.precomputing import key_of, make_missing
 
-CHECKING_CODE = (
-    "data_collection.dataset.checks data_collection.dataset.records "
-    "data_collection.dataset.route_folder"
-)
-
 
 def damaged_routes(dataset: DatasetFolder, folder: Path | None) -> dict[RouteFolder, str]:
     """Each one's first fault. Verdicts are kept in `folder`, or else in the dataset's cache."""
     routes, manifest = dataset.all_routes(), dataset.manifest
-    keys = (key_of(dataset, r, CHECKING_CODE, manifest, r.path.rglob("*")) for r in routes)
+    keys = (key_of(dataset, r, __name__, manifest, r.path.rglob("*")) for r in routes)
     paths = [(folder or dataset.root / "cache") / f"{key}.fault" for key in keys]
     make_missing("Checking routes", _fault, [(dataset, route) for route in routes], paths)
     faults = (path.read_text(encoding="utf-8") for path in paths)

@@ -1,19 +1,20 @@
 """Finds the routes to train on, and holds some of them out."""
 
 import zlib
+from collections.abc import Container
 from pathlib import Path
 
-from data_collection.dataset.records import FRAME_STEP_S, Manifest
+from data_collection.dataset.records import Manifest
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.simlingo import ROUTES_GLOB, SimlingoDataset
 from data_collection.dataset.store import MANIFEST_FILE, DatasetFolder
 from pilot_core.errors import InputError, first_fault
-from policy.config import PolicyConfig, is_multiple
+from policy.config import PolicyConfig
 from policy.rig import Rig
 from training.data.screening import damaged_routes
 
 Routes = list[tuple[DatasetFolder, RouteFolder]]
-FEWEST_TO_SPLIT = 3
+FEWEST_TO_SPLIT = 3  # of two routes, holding one out would cost half of the data
 
 
 def open_dataset(folder: Path, simlingo_rig: Rig) -> DatasetFolder:
@@ -27,9 +28,7 @@ def fitted_to(datasets: list[DatasetFolder], config: PolicyConfig) -> PolicyConf
     first, *others = datasets
     if unlike := [other for other in others if other.rig != first.rig]:
         raise InputError(f"{first.root} and {unlike[0].root} were collected with different rigs.")
-    if config.scene and not is_multiple(config.scene.history_s, FRAME_STEP_S):
-        raise InputError(f"history_s must be a multiple of a dataset's {FRAME_STEP_S} s.")
-    unused = {} if config.scene else {"cameras": (), "lidar": None}
+    unused = {} if config.scene else {"cameras": (), "lidar": None, "radars": ()}
     rig = first.rig.model_copy(update={"records_shifted_camera": False, **unused})
     try:
         return PolicyConfig.model_validate(dict(config) | {"rig": rig})
@@ -44,19 +43,21 @@ def usable_routes(datasets: list[DatasetFolder], cache: Path | None = None) -> R
         damaged = {} if isinstance(dataset, SimlingoDataset) else damaged_routes(dataset, cache)
         for route, fault in damaged.items():
             print(f"Leaving out {route.path}: {fault}", flush=True)
-        try:
-            usable = [route for route in dataset.usable_routes(damaged) if route.frame_count()]
-        except (OSError, EOFError, ValueError, KeyError) as error:
-            raise InputError(
-                f"A result in {dataset.root} is damaged: {first_fault(error)}"
-            ) from error
-        if not usable:
-            raise InputError(
-                f"{dataset.root} has no usable route: each is damaged or was driven with a fault."
-            )
-        for route in usable:
+        for route in sound_routes(dataset, damaged):
             routes.setdefault(repr(route).replace(str(dataset.root), ""), (dataset, route))
     return list(routes.values())
+
+
+def sound_routes(dataset: DatasetFolder, damaged: Container[RouteFolder] = ()) -> list[RouteFolder]:
+    try:
+        usable = [route for route in dataset.usable_routes(damaged) if route.frame_count()]
+    except (OSError, EOFError, ValueError, KeyError) as error:
+        raise InputError(f"A result in {dataset.root} is damaged: {first_fault(error)}") from error
+    if not usable:
+        raise InputError(
+            f"{dataset.root} has no usable route: each is damaged or was driven with a fault."
+        )
+    return usable
 
 
 def split(routes: Routes, validation_share: float) -> tuple[Routes, Routes]:

@@ -12,15 +12,19 @@ from planner.plan import Plan, Signal, from_origin
 from policy.config import PolicyConfig
 from training.labels.rasters import SMALL_BODY_HALF_WIDTH_M
 
-SIGNAL_RANGE_M = 36.0
-MOST_FACES = 4
+SIGNAL_RANGE_M = 36.0  # the line must lie on the 40 m path, with a little to spare
+MOST_FACES = 4  # lamps are stored in a fixed number of places
+# Of the lit lamp, over the middle of its housing.
 LAMP_RISE_M = {Signal.RED: 0.35, Signal.GREEN: -0.35}
+
+# Where one behaviour ends and another begins.
 STANDING_MPS = 0.2
 CHANGE_MPS2 = 0.3
 TURN_RAD = math.radians(10)
 OBSTACLE_AHEAD_M = 15.0
-OBSTACLE_BESIDE_M = 1.75
-ON_CENTRE_M = 0.25
+OBSTACLE_BESIDE_M = 1.75  # half a lane
+
+ON_CENTRE_M = 0.25  # an expert that is farther from the centre line is so on purpose
 ONE_SECOND = 9  # the index of that waypoint
 
 
@@ -123,6 +127,8 @@ def lamp_tokens(line: StopLineLabel | None, config: PolicyConfig) -> np.ndarray:
         _, rows, columns = config.image_grid
         for number, camera in enumerate(config.rig.cameras):
             pixels, seen = config.rig.project(camera, lamps_m)
-            column, row = (pixels[seen] * columns // config.rig.image_width_px).astype(int).T
+            column, row = (
+                (pixels[seen] * (columns, rows) // config.rig.size_px(camera)).astype(int).T
+            )
             tokens += ((number * rows + row) * columns + column).tolist()
     return np.array((tokens + [-1] * MOST_FACES)[:MOST_FACES])

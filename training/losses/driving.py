@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from planner.bev import BevExtent
-from policy.network.model import Outputs, SceneOutputs
+from policy.network.outputs import Outputs, SceneOutputs
 from policy.network.planner import Proposals
-from training.data.samples import DrivingSample
+from training.data.samples import DrivingLabels
 from training.labels.manoeuvre import Behaviours
 from training.labels.rasters import planes_of
 from training.losses import fields, plans, signals
@@ -39,7 +39,7 @@ STOPS_FOR_RED = Behaviours._fields.index("stops_for_red")
 
 
 def driving_losses(
-    outputs: Outputs, sample: DrivingSample, extent: BevExtent | None
+    outputs: Outputs, sample: DrivingLabels, extent: BevExtent | None
 ) -> dict[str, Tensor]:
     proposals, scene_outputs = outputs
     shares = plans.mode_shares(proposals, sample.speeds_mps)
@@ -75,7 +75,7 @@ def driving_losses(
     }
 
 
-def scorer_labels(proposals: Proposals, sample: DrivingSample, extent: BevExtent) -> Tensor:
+def scorer_labels(proposals: Proposals, sample: DrivingLabels, extent: BevExtent) -> Tensor:
     paths_m = torch.cat([sample.path_m[:, None], proposals.paths_m], 1)
     speeds_mps = torch.cat([sample.speeds_mps[:, None], proposals.speeds_mps], 1)
     return subscore_labels(
@@ -83,7 +83,7 @@ def scorer_labels(proposals: Proposals, sample: DrivingSample, extent: BevExtent
     )
 
 
-def _field_losses(scene_outputs: SceneOutputs, sample: DrivingSample) -> dict[str, Tensor]:
+def _field_losses(scene_outputs: SceneOutputs, sample: DrivingLabels) -> dict[str, Tensor]:
     planes, auxiliary, has_lanes = (
         planes_of(sample.planes),
         scene_outputs.auxiliary,

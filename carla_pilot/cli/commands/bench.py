@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from carla_pilot import lookup
 from carla_pilot.cli import options
 from pilot_core.errors import InputError
 from pilot_sim.towns import Towns
@@ -42,7 +43,7 @@ def sim(
 
     if not find_spec("embreex"):
         raise InputError("`bench` needs the `bench` extra, as in: pip install '.[bench]'")
-    path = Towns(options.map_folders(maps)).file(town)
+    path = Towns(lookup.map_folders(maps)).file(town)
     Town(path)  # refuses a broken file
     parts = [p.value for p in part or BenchPart if part or p != BenchPart.endurance]
     with TemporaryDirectory() as folder:
@@ -84,13 +85,14 @@ def policy(
 
     from carla_pilot.bench.policy import measure, random_backbone
     from policy.network.model import DrivingNetwork
-    from policy.weights import load_network
+    from policy.weights import load_model
 
     torch.manual_seed(0)
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)
-    config = options.read_preset(preset, backbone).policy
-    network = load_network(weights) if weights else DrivingNetwork(config, random_backbone)
+    config = lookup.read_preset(preset, backbone).policy
+    network = load_model(weights) if weights else DrivingNetwork(config, random_backbone)
+    assert isinstance(network, DrivingNetwork)
     scene = network.config.scene
     is_slow = scene and scene.image.frozen_backbone and not torch.cuda.is_available()
     figures = measure(network, steps or (3 if is_slow else 50))
@@ -111,12 +113,12 @@ def train(
         raise InputError("Training needs the `train` extra, as in: pip install '.[train]'")
     from carla_pilot.bench.policy import random_backbone
     from carla_pilot.bench.training import measure
-    from policy.network.model import DrivingNetwork
     from training.data.sources import fitted_to, open_dataset
+    from training.presets import PresetModel
 
-    chosen = options.read_preset(preset, backbone)
-    opened = [open_dataset(folder, options.read_rig("simlingo")) for folder in datasets]
-    network = DrivingNetwork(fitted_to(opened, chosen.policy), random_backbone)
+    chosen = lookup.read_preset(preset, backbone)
+    opened = [open_dataset(folder, lookup.read_rig("simlingo")) for folder in datasets]
+    network = PresetModel(fitted_to(opened, chosen.policy), random_backbone)
     _show(measure(network, chosen.driving, opened, steps, copies), as_json)
 
 
@@ -125,7 +127,7 @@ def loop(as_json: options.AsJson = False) -> None:
     """Time eval, collect and score as whole commands, in a small town and in Town12."""
     from carla_pilot.bench.loop import measure, measure_large_town
 
-    Towns(options.map_folders(None)).file("Town12")  # here, where a download can show progress
+    Towns(lookup.map_folders(None)).file("Town12")  # here, where a download can show progress
     _show(measure() | measure_large_town(), as_json)
 
 

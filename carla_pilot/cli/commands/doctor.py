@@ -2,6 +2,7 @@ import os
 
 import typer
 
+from carla_pilot import choices
 from carla_pilot.cli import options
 from pilot_core.errors import InputError
 
@@ -37,7 +38,7 @@ def doctor(
         return len(passed) == len(checks)
 
     def rules() -> str:
-        judge = choose_judge(benchmark, options.Evaluator.leaderboard, host, evaluator_file)
+        judge = choose_judge(benchmark, choices.Evaluator.leaderboard, host, evaluator_file)
         return ", but ".join(filter(None, (judge.rules.value, "; ".join(judge.rule_changes))))
 
     address, verdicts = parse_server(server), list[bool]()
@@ -45,11 +46,11 @@ def doctor(
     host = find_host(agent_python, work_dir)
     if evaluator_file:
         checkout.prefer_fork(evaluator_file)
-    elif benchmark == options.Benchmark.bench2drive:
+    elif benchmark == choices.Benchmark.bench2drive:
         checkout.prefer_bench2drive()
     print(f"Python {host.python_version}, carla client {host.client_version}")
     show({"guard library": diagnosis.guard, "ports": diagnosis.ports})
-    is_asked = evaluator == options.Evaluator.leaderboard or benchmark not in (None, "smoke")
+    is_asked = evaluator == choices.Evaluator.leaderboard or benchmark not in (None, "smoke")
     is_begun = any(map(os.environ.get, ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT")))
     print("\nThe official evaluator" + ("" if is_asked else ", which the built-in runner spares"))
     if show(diagnosis.evaluator_checks(host), is_asked or is_begun):

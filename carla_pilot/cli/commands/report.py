@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from carla_pilot import lookup
 from carla_pilot.cli import options
 from pilot_core.errors import InputError
 
@@ -23,8 +24,8 @@ def report(
     from pilot_eval.scoring.joining import UnlikeRunsError, join
     from pilot_eval.scoring.totals import total
 
-    chosen = options.scored_routes(routes, routes_subset)
-    junctions = junction_percents(chosen or [], options.map_folders(maps))
+    chosen = lookup.scored_routes(routes, routes_subset)
+    junctions = junction_percents(chosen or [], lookup.map_folders(maps))
 
     def section(paths: list[Path]) -> Section:
         files, metric_files = read_results(paths)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from carla_pilot import lookup
 from carla_pilot.cli import options
 from pilot_core.errors import InputError
 from pilot_sim.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
@@ -47,7 +48,7 @@ def routes(
     from pilot_core.route_files import read_routes, write_routes
     from pilot_sim.world.town import Town
 
-    known = Towns(options.map_folders(maps))
+    known = Towns(lookup.map_folders(maps))
     benchmark = [route for path in benchmark_routes or [] for route in read_routes(path)]
     if check and not out:
         checked = read_routes(check)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import carla_pilot
 from carla_pilot.cli import options
 
 
@@ -19,33 +20,24 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Merge and score results of leaderboard 1.0, 2.0, 2.1 or Bench2Drive."""
-    from carla_pilot.cli.score_display import console, print_comparison, print_totals
-    from carla_pilot.junctions import junction_percents
-    from pilot_eval.scoring.files import read_results
-    from pilot_eval.scoring.intervals import compare
-    from pilot_eval.scoring.joining import join
-    from pilot_eval.scoring.totals import total
+    from carla_pilot.cli.score_display import print_comparison, print_totals
+    from carla_pilot.console import console
 
-    chosen = options.scored_routes(routes, routes_subset)
-    junctions = junction_percents(chosen or [], options.map_folders(maps))
-    sides = [read_results(side) for side in (paths, against) if side]
-    runs = [join(files, chosen) for files, _ in sides]
-    ours, *theirs = (total(run, side[1], junctions) for run, side in zip(runs, sides, strict=True))
-    comparison = compare(*runs) if against else None
+    scores = carla_pilot.score(
+        paths, routes=routes, routes_subset=routes_subset, maps=maps, against=against
+    )
     if as_json:
-        figures = asdict(ours)
-        if comparison:
-            pairs = [pair._asdict() for pair in comparison.pairs]
-            figures |= {
-                "against": asdict(theirs[0]),
-                "comparison": asdict(comparison) | {"pairs": pairs},
-            }
+        figures = asdict(scores)
+        if scores.comparison:
+            figures["comparison"]["pairs"] = [pair._asdict() for pair in scores.comparison.pairs]
+        else:
+            del figures["against"], figures["comparison"]
         print(json.dumps(figures, indent=2))
         return
-    print_totals(ours)
-    if comparison:
+    print_totals(scores)
+    if scores.against and scores.comparison:
         console.print("Against:")
-        print_totals(theirs[0])
-        print_comparison(comparison)
-        if ours.server != theirs[0].server:
+        print_totals(scores.against)
+        print_comparison(scores.comparison)
+        if scores.server != scores.against.server:
             console.print("The servers may differ, and scores from different ones do not compare.")

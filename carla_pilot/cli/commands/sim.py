@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
+from carla_pilot import lookup
 from carla_pilot.cli import options
 from pilot_core.errors import InputError
 from pilot_eval.runs.processes import LOOPBACK
@@ -33,6 +34,6 @@ def sim(
     if not host:
         raise InputError("--host is empty. Give an address, or leave it out for loopback.")
     release = release_of(client) if client else INSTALLED
-    server = ProtocolServer(Simulation(Towns(options.map_folders(maps)), town, seed, release))
+    server = ProtocolServer(Simulation(Towns(lookup.map_folders(maps)), town, seed, release))
     warm_up()
     asyncio.run(server.serve(host, port, lambda at: print(f"Listening on {host}:{at}", flush=True)))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from carla_pilot.cli import options
+from carla_pilot import lookup
 from pilot_core.errors import InputError
 
 
@@ -52,7 +52,7 @@ def _copy_carla_towns(out: Path) -> None:
     from pilot_sim.towns import Towns
     from pilot_sim.towns.carla_towns import CARLA_TOWNS, CREDIT
 
-    known = Towns(options.map_folders(None))
+    known = Towns(lookup.map_folders(None))
     copies = {known.file(name): out / f"{name}.xodr" for name in CARLA_TOWNS}
     for source, copy in copies.items():
         if copy.exists() and not cmp(source, copy, shallow=False):

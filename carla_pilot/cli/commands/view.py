@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from carla_pilot import lookup
 from carla_pilot.cli import options
 from pilot_core.errors import InputError, first_fault
 
@@ -26,6 +27,7 @@ def view(
     weights: Annotated[
         Path | None, Option(help="Of either stage. Draws predictions beside labels.")
     ] = None,
+    model: options.ModelName = None,
 ) -> None:
     """Draw a recorded frame or route with its LiDAR, boxes, labels and plan."""
     from carla_pilot.cli.viewing import pictures_of
@@ -38,9 +40,11 @@ def view(
         raise InputError(f"A {suffix} file needs the `view` extra, as in: pip install '.[view]'")
     if not out.parent.is_dir():
         raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+    if model and not weights:
+        raise InputError("--model needs --weights.")
     if weights and suffix == ".rrd":
         raise InputError("--weights is for pictures and videos.")
-    store = open_dataset(dataset, options.read_rig("simlingo"))
+    store = open_dataset(dataset, lookup.read_rig("simlingo"))
     routes = store.all_routes()
     if route >= len(routes):
         raise InputError(f"{dataset} has {len(routes)} routes, so there is no route {route}.")
@@ -48,7 +52,7 @@ def view(
     if frame >= count:
         raise InputError(f"{folder.path.name} has {count} frames, so no frame {frame}.")
     frames = range(count) if suffix == ".mp4" else range(frame, frame + 1)
-    pictures = pictures_of(store, folder, frames, weights)
+    pictures = pictures_of(store, folder, frames, weights, model)
     try:
         _write(folder, pictures, out)
     except InputError:

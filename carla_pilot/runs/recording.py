@@ -2,68 +2,86 @@
 
 import hashlib
 import json
+import math
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from carla_pilot.runs.driving import Driver, drive, kept_weights, save_agent_settings, sha256
+from agent.settings import DrivingSettings
+from carla_pilot.runs.driving import Driver, drive, save_agent_settings
 from carla_pilot.runs.request import Request
+from carla_pilot.runs.results import RunResults
 from data_collection.dataset.records import FRAME_STEP_S, Manifest
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import DatasetFolder, DriverKind
-from data_collection.expert_agent import ExpertSettings
+from data_collection.expert_agent import ExpertDriving, ExpertSettings
 from data_collection.recorder import Recording
 from pilot_core.errors import InputError
+from pilot_core.files import sha256
 from pilot_core.frames import arc_lengths_m
 from pilot_eval.runs.attempt import Outcome
 from pilot_eval.runs.job import Job, Run
 from pilot_eval.scoring.results import NOT_DRIVEN, has_failure
+from policy.rig import Rig
 
+if TYPE_CHECKING:
+    from carla_pilot.runs.learner import Learner
+
+# For the estimate of the space that a collection takes.
 USUAL_SPEED_MPS = 4.0  # with the stops
 BYTES_PER_PIXEL = {"rgb": 0.3, "depth": 0.2, "semantics": 0.03, "flow": 1.5}
 LIDAR_BYTES = 50_000
 RECORD_BYTES = 8_000
-FULL_BELOW_BYTES = 20 * 2**20
+
+FULL_BELOW_BYTES = 20 * 2**20  # with less room, a crash is put down to the disk
+
+
+class CollectionSettings(ExpertDriving):
+    """`--set` changes these."""
+
+    rig: Rig
 
 
 @dataclass(frozen=True)
 class Collection:
     run: Run
     manifest: Manifest
-    top_speed_mps: float
+    settings: CollectionSettings
     disturb: bool
-    driver_weights: Path | None
+    learner: "Learner | None"  # it drives, and the expert only labels
+    learners_settings: DrivingSettings
 
-    def collect(self, request: Request) -> None:
+    def collect(self, request: Request) -> RunResults:
         waiting = [job for job in self.run.jobs() if not job.outcome_file.exists()]
         print(
             f"Drives to collect: {len(waiting)}, in about {self._bytes_for(waiting) / 1e9:.2f} GB. "
             f"The disk has {self._free_bytes() / 1e9:.2f} GB free.",
             flush=True,
         )
-        drive(self.run, request, Driver(self._description, self._agent_config, self._keep))
+        return drive(self.run, request, Driver(self._description, self._agent_config, self._keep))
 
     @cached_property
     def _description(self) -> dict[str, object]:
-        weights = self.driver_weights
+        settings = self.settings.model_dump(mode="json", exclude={"rig"})
+        if self.learner:
+            settings |= self.learners_settings.model_dump(mode="json")
         return {
-            "agent": "learned" if weights else "expert",
-            "weights_sha256": sha256(weights) if weights else None,
+            "agent": "learned" if self.learner else "expert",
+            **(self.learner.description() if self.learner else {}),
             "disturb": self.disturb,
-            "top_speed_mps": self.top_speed_mps,
+            "settings": settings,
             **self.manifest.model_dump(mode="json"),
         }
 
     def _bytes_for(self, jobs: list[Job]) -> float:
         rig = self.manifest.rig
         per_pixel = sum(BYTES_PER_PIXEL[kind] for kind in ("rgb", *self.manifest.labels))
-        per_pixel = (
-            per_pixel * len(rig.cameras) + BYTES_PER_PIXEL["rgb"] * rig.records_shifted_camera
-        )
-        frame_bytes = per_pixel * rig.image_width_px * rig.image_height_px + RECORD_BYTES
+        pixels = [math.prod(rig.size_px(camera)) for camera in rig.cameras]
+        frame_bytes = per_pixel * sum(pixels) + RECORD_BYTES
+        frame_bytes += BYTES_PER_PIXEL["rgb"] * pixels[0] if rig.records_shifted_camera else 0
         frame_bytes += LIDAR_BYTES if rig.lidar else 0
         length_m = sum(arc_lengths_m(np.array(job.route.keypoints_m))[-1] for job in jobs)
         return float(frame_bytes * length_m / USUAL_SPEED_MPS / FRAME_STEP_S)
@@ -74,8 +92,7 @@ class Collection:
         ).free
 
     def _agent_config(self, job: Job) -> str:
-        seed, weights = job.own_seed, self.driver_weights
-        digest = str(self._description["weights_sha256"])
+        seed, learner = job.own_seed, self.learner
         recording = Recording(
             folder=job.folder / "recording",
             manifest=self.manifest,
@@ -83,12 +100,13 @@ class Collection:
             with_lanes=not DatasetFolder(self.run.out, self.manifest)
             .lanes_file(job.route.town)
             .exists(),
-            driver_weights=weights and kept_weights(job, weights, digest),
+            learner=learner.settings_for(job, self.learners_settings) if learner else None,
         )
         settings = ExpertSettings(
             recording=recording,
             disturbance_seed=seed if self.disturb else None,
-            top_speed_mps=self.top_speed_mps,
+            top_speed_mps=self.settings.top_speed_mps,
+            control=self.settings.control,
         )
         return save_agent_settings(job, settings)
 
@@ -108,7 +126,7 @@ class Collection:
         tag = hashlib.sha256(json.dumps([origin, self._description]).encode()).hexdigest()[:8]
         name = f"{tag}_route{job.route.id}_rep{job.repetition}"
         driver: DriverKind = (
-            "learned" if self.driver_weights else "disturbed" if self.disturb else "expert"
+            "learned" if self.learner else "disturbed" if self.disturb else "expert"
         )
         DatasetFolder.create(run.out, self.manifest).adopt(
             recording, driver, job.route.town, name, outcome.record

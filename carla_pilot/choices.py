@@ -1,0 +1,38 @@
+"""The options that take one of a few words, and the defaults that command and library share."""
+
+from enum import Enum
+
+TIMEOUT_S = 600.0  # as long as Bench2Drive's evaluator waits for a server
+SLURM_TASKS = 8
+MOST_REPETITIONS = 10_000
+HIGHEST_SEED = 2**30  # leaves room to add a repetition's number within 32 bits
+
+
+class Evaluator(str, Enum):
+    builtin = "builtin"
+    leaderboard = "leaderboard"
+
+
+class Benchmark(str, Enum):
+    smoke = "smoke"
+    longest6 = "longest6"
+    bench2drive = "bench2drive"
+    town13 = "town13"
+
+
+class Track(str, Enum):
+    SENSORS = "SENSORS"
+    MAP = "MAP"
+    SENSORS_QUALIFIER = "SENSORS_QUALIFIER"
+    MAP_QUALIFIER = "MAP_QUALIFIER"
+
+
+class Label(str, Enum):
+    depth = "depth"
+    semantics = "semantics"
+    flow = "flow"
+
+
+class Stage(str, Enum):
+    perception = "perception"
+    driving = "driving"

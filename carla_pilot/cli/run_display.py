@@ -1,0 +1,56 @@
+"""How `eval` and `collect` end: a table of the routes, the totals, and the exit status."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import typer
+from rich import box
+from rich.table import Table
+
+from carla_pilot.cli.score_display import print_totals
+from carla_pilot.console import console
+from carla_pilot.runs.results import RoutesFailedError, RunResults
+from pilot_eval.scoring.files import RESULTS_FILE
+from pilot_eval.scoring.records import Drive
+
+SCORE_FORMATS = {"score_composed": ".1f", "score_route": ".1f", "score_penalty": ".2f"}
+
+
+def drive_and_show(drive: Callable[..., RunResults], keywords: Mapping[str, Any]) -> None:
+    """Exits with 1 if a route ended in a crash, not a result."""
+    try:
+        results, failures = drive(**keywords), ""
+    except RoutesFailedError as error:
+        results, failures = error.results, str(error)
+    _print_routes(results)
+    if int(keywords["shard"].partition("/")[2]) == 1:
+        print_totals(results)
+    else:
+        server = results.server
+        console.print(f"That is one shard, on the {server} server. `score` joins the shards.")
+    console.print(f"Results: {results.out / RESULTS_FILE}")
+    if keywords["video"]:
+        console.print(f"Videos: {results.out / 'routes'}/*/video.mp4")
+    if failures:
+        console.print(failures)
+        raise typer.Exit(1)
+
+
+def _print_routes(results: RunResults) -> None:
+    title = f"{results.agent} agent, {results.evaluator} evaluator"
+    table = Table("Route", "Town", "Status", title=title, box=box.SIMPLE, pad_edge=False)
+    for heading in ("Driving\nscore", "Route\ndone %", "Penalty"):
+        table.add_column(heading, justify="right")
+    table.add_column("Infractions", overflow="fold")
+    for record in results.records:
+        route_id, repetition = Drive.model_validate(record).key
+        counts = {
+            key.removesuffix("_infractions"): len(v) for key, v in record["infractions"].items()
+        }
+        counts["scenarios skipped"] = record["skipped_scenarios"]
+        notes = "\n".join(f"{n} {key.replace('_', ' ')}" for key, n in counts.items() if n)
+        scores = (format(record["scores"][key], style) for key, style in SCORE_FORMATS.items())
+        label = route_id + (f" #{repetition + 1}" if repetition else "")
+        table.add_row(label, record["town_name"], record["status"], *scores, notes)
+    console.print()
+    console.print(table, soft_wrap=False)

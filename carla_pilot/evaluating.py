@@ -1,0 +1,139 @@
+"""`evaluate`: drives routes with an agent, and scores them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from agent.parts import Part
+from carla_pilot import choices
+from carla_pilot.keywords import AnyChanges, AnyPath, AnyPaths, NameOrPath, Several
+from carla_pilot.lookup import read_preset
+from carla_pilot.runs.driving import Driver, drive, save_agent_settings
+from carla_pilot.runs.request import Request
+from carla_pilot.runs.results import RunResults
+from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY, WEIGHTS
+from pilot_core.errors import InputError
+from pilot_core.files import sha256
+from pilot_core.overrides import overridden
+from pilot_core.settings import read_settings
+from pilot_eval.official.checkout import roots_restored
+from pilot_eval.runs.job import Job
+
+WEIGHTS_SUFFIXES = (".bin", ".ckpt", ".pt", ".pth", ".safetensors")
+
+
+class _Request(Request):
+    command = "eval"
+
+    agent_config: NameOrPath
+    without: Several[Part]
+
+
+def evaluate(
+    *,
+    benchmark: str | None = None,
+    routes: AnyPath | None = None,
+    routes_subset: str = "",
+    repetitions: int = 1,
+    agent: AnyPath = "learned",
+    agent_config: AnyPath = "",
+    agent_python: AnyPath | None = None,
+    track: str | None = None,
+    weights: AnyPath | None = None,
+    model: AnyPath | None = None,
+    set: AnyChanges | None = None,
+    without: str | Sequence[str] | None = None,
+    evaluator: str | None = None,
+    evaluator_file: AnyPath | None = None,
+    work_dir: AnyPath | None = None,
+    server: str = "embedded",
+    maps: AnyPaths | None = None,
+    gpu: int | Sequence[int] | None = None,
+    out: AnyPath | None = None,
+    seed: int = 0,
+    workers: int = 1,
+    shard: str = "0/1",
+    timeout: float = choices.TIMEOUT_S,
+    video: bool = False,
+    slurm: bool = False,
+    slurm_tasks: int = choices.SLURM_TASKS,
+    slurm_option: str | Sequence[str] | None = None,
+) -> RunResults:
+    """Drive routes and score them. The keywords are the options of `carla-pilot eval`.
+
+    With none, the shipped policy drives the three smoke routes on the embedded server. Given the
+    `out` of an unfinished run, it drives only what is left.
+
+    Raises InputError for a request that cannot be met, and RoutesFailedError if the agent or the
+    server crashed on a route.
+    """
+    request = _Request.of(locals())
+    name = request.agent
+    if (request.weights or request.model or request.without) and name not in WEIGHTS:
+        raise InputError("--weights, --model and --without are only for --agent learned or blind.")
+    if request.agent_config and name in WEIGHTS:
+        raise InputError(f"--agent {name} takes --weights, not --agent-config.")
+    if request.set and name not in (*WEIGHTS, "expert"):
+        raise InputError("--set changes our agents' settings. Give yours its own --agent-config.")
+    with roots_restored():
+        if name in WEIGHTS:
+            return drive(request.checked_run(PILOT_ENTRY), request, _learned(request))
+        if name == "expert":
+            return drive(request.checked_run(EXPERT_ENTRY), request, _expert(request))
+        run = request.checked_run(Path(name))
+        return drive(run, request, _agent_file(run.agent_file, request))
+
+
+def _learned(request: _Request) -> Driver:
+    from carla_pilot.runs.learner import Learner  # the other agents need no torch
+
+    weights = request.weights or WEIGHTS[request.agent]
+    learner = Learner.tried(weights, request.model)
+    if request.agent == "blind" and learner.rig.cameras:
+        raise InputError(f"{weights} is not blind: it reads sensors. Use --agent learned.")
+    driving = overridden(learner.default_settings, request.set)
+    without = tuple(sorted({*request.without}))
+    learner.say_which_gates_are_off()
+
+    def agent_config(job: Job) -> str:
+        logging = {"drive_log": job.folder / "drive.jsonl", "logs_fields": request.video}
+        settings = learner.settings_for(job, driving)
+        return save_agent_settings(job, settings.model_copy(update=logging | {"without": without}))
+
+    description = {
+        "agent": request.agent,
+        **learner.description(),
+        "without": [part.value for part in without],
+        "settings": driving.model_dump(mode="json"),
+    }
+    return Driver(description, agent_config)
+
+
+def _expert(request: _Request) -> Driver:
+    from data_collection.expert_agent import ExpertDriving, ExpertSettings  # slow to import
+
+    config = request.agent_config
+    given = read_settings(Path(config), ExpertDriving) if config else ExpertDriving()
+    driving = overridden(given, request.set)
+    rig = read_preset("small").policy.rig if request.video else None
+    settings = ExpertSettings(**dict(driving), filming_rig=rig)
+    return Driver(
+        {"agent": "expert", "settings": driving.model_dump(mode="json")},
+        lambda job: save_agent_settings(job, settings),
+    )
+
+
+def _agent_file(path: Path, request: _Request) -> Driver:
+    config, work_dir = request.agent_config, request.work_dir or Path()
+    # Agents name their weights here: as a file, a folder, or several joined by `+`.
+    parts = [work_dir / part for part in {config, *config.split("+")} if part]
+    named = [part for part in parts if os.path.exists(part)]  # noqa: PTH110
+    files = [part for part in named if part.is_file()]
+    files += [f for part in named for f in part.glob("*") if f.suffix in WEIGHTS_SUFFIXES]
+    description = {
+        "agent": path.name,
+        "agent_sha256": sha256(path),
+        "agent_config": config,
+        "agent_config_sha256": sha256(*sorted(files)) if files else None,
+    }
+    return Driver(description, lambda _: config)

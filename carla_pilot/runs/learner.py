@@ -1,0 +1,87 @@
+"""A model and its weights, tried once before any route is driven with them."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent.gates import gates_off
+from agent.settings import DrivingSettings, PilotSettings
+from carla_pilot.console import console
+from pilot_core.errors import InputError
+from pilot_core.files import sha256, write_whole
+from pilot_eval.runs.job import Job
+from policy.inference import predictor_for
+from policy.made_up import made_up_observation
+from policy.model import Model
+from policy.model_files import ModelFile, users_fault
+from policy.rig import Rig
+from policy.weights import load_model
+
+KEPT_WEIGHTS_FILE = "driven.safetensors"
+
+
+@dataclass(frozen=True)
+class Learner:
+    weights: Path
+    weights_sha256: str
+    model_file: ModelFile | None
+    rig: Rig
+    gates_off: list[str]
+    default_settings: DrivingSettings  # with a weight for each of the model's own costs
+
+    @classmethod
+    def tried(cls, weights: Path, model_name: str | None) -> "Learner":
+        model_file = ModelFile.find(model_name) if model_name else None
+        model, costs = load_model(weights, model_file), list[str]()
+        predicts_scene = bool(model.config.scene)
+        if model_file:
+            predicts_scene, costs = _trial(model)
+        return cls(
+            weights=weights.resolve(),
+            weights_sha256=sha256(weights),
+            model_file=model_file,
+            rig=model.config.rig,
+            gates_off=gates_off(model, predicts_scene),
+            default_settings=DrivingSettings(costs=dict.fromkeys(costs, 1.0)),
+        )
+
+    def description(self) -> dict[str, object]:
+        described: dict[str, object] = {"weights_sha256": self.weights_sha256}
+        if file := self.model_file:
+            name = ":".join(filter(None, (file.path.name, file.class_name)))
+            described |= {"model": name, "model_sha256": sha256(file.path)}
+        return described | {"gates_off": self.gates_off}
+
+    def say_which_gates_are_off(self) -> None:
+        if self.gates_off:
+            gates = ", ".join(f'"{gate}"' for gate in self.gates_off)
+            console.print(f"These safety gates are off, for lack of what they read: {gates}.")
+
+    def settings_for(self, job: Job, driving: DrivingSettings) -> PilotSettings:
+        model = str(self.model_file) if self.model_file else None
+        return PilotSettings(**dict(driving), weights=self._kept_weights(job), model=model)
+
+    def _kept_weights(self, job: Job) -> Path:
+        """A run drives with a copy of its own, since a training may replace the file meanwhile."""
+        kept = job.folder.parents[1] / KEPT_WEIGHTS_FILE
+        if not kept.exists():
+            content = self.weights.read_bytes()
+            if hashlib.sha256(content).hexdigest() != self.weights_sha256:
+                raise InputError(f"{self.weights} changed while the run was starting.")
+            write_whole(kept, content)
+        return kept
+
+
+def _trial(model: Model) -> tuple[bool, list[str]]:
+    """Whether it predicts a scene, and its costs' names. A fault shows here, not on every route."""
+    observation, _ = made_up_observation(model.config.rig, 0, model.config.replan_s)
+    try:
+        prediction = predictor_for(model).predict(observation)
+        costs = list(model.costs(prediction.plans[0], observation))
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The model {type(model).__name__} fails on a made-up observation: {users_fault(error)}"
+        ) from error
+    return prediction.scene is not None, costs

@@ -1,0 +1,200 @@
+"""`train`: fits a model to recorded drives."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import nullcontext
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from carla_pilot.choices import Stage
+from carla_pilot.keywords import (
+    AnyChanges,
+    AnyPath,
+    AnyPaths,
+    Keywords,
+    NameOrPath,
+    Seed,
+    SetChanges,
+    Several,
+)
+from carla_pilot.lookup import read_preset, read_rig
+from pilot_core.errors import REFUSED_EXIT_CODE, InputError
+from pilot_core.files import sha256
+from pilot_core.overrides import overridden
+from pilot_eval.runs.processes import module_command
+from pilot_eval.runs.run_folder import claim_folder
+from pilot_eval.scoring.files import RUN_FILE
+from policy.model import Model
+from policy.model_files import ModelFile
+from policy.network.model import DrivingNetwork
+from training import start
+from training.config import Preset, TrainingConfig
+from training.data import sources
+from training.presets import PerceptionModel, PresetModel
+from training.records import BEST_FILE, BOARD_FOLDER, CHECKPOINT_FILE
+
+if TYPE_CHECKING:
+    from training.loop import Samples
+
+
+class _Request(Keywords):
+    datasets: Several[Path] = Field(min_length=1)
+    out: Path
+    preset: NameOrPath
+    model: NameOrPath | None
+    set: SetChanges
+    stage: Stage
+    backbone: NameOrPath | None
+    epochs: PositiveInt | None
+    batch_size: PositiveInt | None
+    init: Path | None
+    resume: bool
+    seed: Seed
+    devices: PositiveInt
+    loader_workers: NonNegativeInt | None
+    cache: Path | None
+
+
+def train(
+    datasets: AnyPaths,
+    *,
+    out: AnyPath,
+    preset: AnyPath = "small",
+    model: AnyPath | None = None,
+    set: AnyChanges | None = None,
+    stage: str = "driving",
+    backbone: AnyPath | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    init: AnyPath | None = None,
+    resume: bool = False,
+    seed: int = 0,
+    devices: int = 1,
+    loader_workers: int | None = None,
+    cache: AnyPath | None = None,
+) -> Path:
+    """Train a preset or your own `model` on one dataset or several, and return the weights file.
+
+    The keywords are the options of `carla-pilot train`. Given the `out` of an unfinished
+    training, it goes on from the last whole epoch. Raises InputError for a request that cannot be
+    met.
+    """
+    request = _Request.of(locals())
+    if not find_spec("lightning"):
+        raise InputError("Training needs the `train` extra, as in: pip install '.[train]'")
+    if request.resume and request.init:
+        raise InputError("--resume goes on with a run, and --init starts one. Give only one.")
+    if request.resume and not (request.out / CHECKPOINT_FILE).exists():
+        raise InputError(f"{request.out} has no {CHECKPOINT_FILE}, so there is nothing to resume.")
+    if request.devices > 1 and "carla_pilot.cli.main" not in sys.modules:
+        _train_by_command(request)
+    else:
+        _train_here(request)
+    return request.out / BEST_FILE
+
+
+def _train_by_command(request: _Request) -> None:
+    """Lightning starts its other processes by running the program again: ours, not the caller's."""
+    options = request.as_options(without=["datasets"])
+    command = module_command("carla_pilot", "train", *options, "--", *request.datasets)
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, errors="replace")
+    if done.returncode == REFUSED_EXIT_CODE:
+        raise InputError(done.stderr.rpartition("Error: ")[2].strip())
+    if done.returncode:
+        raise RuntimeError(f"The training failed:\n{done.stderr}")
+
+
+def _train_here(request: _Request) -> None:
+    from training import loop  # Lightning is an extra
+    from training.task import Task
+
+    preset, out = _preset(request), request.out
+    config = _training_config(request, preset)
+    opened = [sources.open_dataset(f.resolve(), read_rig("simlingo")) for f in request.datasets]
+    policy = sources.fitted_to(opened, preset.policy)
+    model_file = ModelFile.find(request.model) if request.model else None
+    kind = _model_class(request.stage, model_file)
+    started = start.starting_model(kind, policy, request.init, request.seed)
+    model, origin = started.model, _origin(request, started)
+    training: Samples
+    validation: Samples
+    share, cache = config.validation_share, request.cache
+    if request.stage == Stage.driving:
+        training, validation = start.driving_samples(opened, model, share, cache)
+    else:
+        training, validation = start.perception_samples(opened, policy, share, cache)
+    loss_weights = {**model.loss_weights, **config.loss_weights}
+    description = {
+        "stage": request.stage.value,
+        "model": kind.__name__,
+        "model_sha256": sha256(model_file.path) if model_file else None,
+        "policy": policy.model_dump(mode="json"),
+        "training": config.model_dump(mode="json") | {"loss_weights": loss_weights},
+        "datasets": [str(dataset.root) for dataset in opened],
+        "samples": [len(training), len(validation)],
+        "seed": request.seed,
+        "devices": request.devices,
+        **origin,
+    }
+    task = Task(model, config, out, bool(origin["is_pretrained"]))
+    is_first, has_begun = loop.is_first_process(), (out / CHECKPOINT_FILE).exists()
+    with claim_folder(out, description) if is_first else nullcontext():
+        if is_first:
+            verb = "Resuming the training" if has_begun else "Training"
+            counts = f"{verb} on {len(training)} samples, validating on {len(validation)}."
+            print(*filter(None, (started.note, counts)), sep="\n", flush=True)
+        setting = loop.Setting(out, request.seed, request.devices, request.loader_workers)
+        try:
+            loop.fit(task, config, training, validation, setting)
+        except Exception:
+            # Nothing was learned, and the corrected command or model must not be another run.
+            if is_first and not (has_begun or task.history):
+                shutil.rmtree(out / BOARD_FOLDER, ignore_errors=True)
+                (out / RUN_FILE).unlink()
+            raise
+
+
+def _preset(request: _Request) -> Preset:
+    preset = read_preset(request.preset, request.backbone)
+    changed = overridden(preset, request.set)
+    if changed.policy.rig != preset.policy.rig:
+        raise InputError("A model is trained on its datasets' rig. Give `collect` --set rig.KEY.")
+    return changed
+
+
+def _training_config(request: _Request, preset: Preset) -> TrainingConfig:
+    is_driving = request.stage == Stage.driving
+    config = preset.driving if is_driving else preset.policy.scene and preset.perception
+    if not config:
+        raise InputError(f"The preset {request.preset} has no perception stage.")
+    given = {"epochs": request.epochs, "batch_size": request.batch_size}
+    return config.model_copy(update={name: value for name, value in given.items() if value})
+
+
+def _model_class(stage: Stage, model_file: ModelFile | None) -> type[Model]:
+    if stage == Stage.driving:
+        return model_file.load() if model_file else PresetModel
+    if model_file:
+        raise InputError("The perception stage pretrains a preset's image encoder. Drop --model.")
+    return PerceptionModel
+
+
+def _origin(request: _Request, started: start.Start) -> dict[str, Any]:
+    """What the run began from. `--resume` is not given that again, and reads it from the folder."""
+    model = started.model
+    origin: dict[str, Any] = {
+        "init_sha256": sha256(request.init) if request.init else None,
+        "is_pretrained": started.is_pretrained,
+        "init_labels": sorted(model.trained_labels) if isinstance(model, DrivingNetwork) else [],
+    }
+    if request.resume:
+        earlier = json.loads((request.out / RUN_FILE).read_bytes())
+        origin = {key: earlier.get(key, value) for key, value in origin.items()}
+    if isinstance(model, DrivingNetwork):
+        model.trained_labels = frozenset(origin["init_labels"])
+    return origin
