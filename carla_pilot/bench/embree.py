@@ -20,7 +20,8 @@ from pilot_sim.towns import Towns
 from pilot_sim.world.actors import Actor
 
 Cars = list[tuple[str, Transform]]  # the ego first
-SAME_WITHIN = 0.01
+
+SAME_WITHIN_SHARE = 0.01  # of a distance; the two round differently, so few are equal
 
 
 class Race(NamedTuple):
@@ -75,4 +76,4 @@ def _cast(sensor: Sensor, moment: Moment) -> tuple[float, int, int]:
     theirs = scene.run(origins, directions, query="DISTANCE")
     spent_ms = 1e3 * (time.perf_counter() - start_s)
     near, other = [1 / np.minimum(found, min(limit, 1e6)) for found in (ours.ravel(), theirs)]
-    return spent_ms, len(theirs), int(np.isclose(near, other, rtol=SAME_WITHIN).sum())
+    return spent_ms, len(theirs), int(np.isclose(near, other, rtol=SAME_WITHIN_SHARE).sum())

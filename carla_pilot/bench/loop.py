@@ -13,8 +13,8 @@ from pilot_core.files import write_json
 from pilot_eval.runs.processes import module_command
 from pilot_eval.scoring import results
 
-TIMEOUT_S = 1800
-RECORDS = 2200
+TIMEOUT_S = 1800  # only ends a command that hangs, so it is far above any that is timed
+SCORED_RECORDS = 2200  # ten repetitions of Bench2Drive's 220 routes
 TOWN12_ROUTE = 1711  # the first of Bench2Drive's
 
 
@@ -77,9 +77,9 @@ def measure() -> dict[str, float]:
         records = written["_checkpoint"]["records"]
         many = [
             records[n % len(records)] | {"route_id": f"RouteScenario_{n}_rep0"}
-            for n in range(RECORDS)
+            for n in range(SCORED_RECORDS)
         ]
-        write_json(folder / "many.json", results.results_file(many, RECORDS, []))
+        write_json(folder / "many.json", results.results_file(many, SCORED_RECORDS, []))
         return {
             "policy_times_real_time": policy_game_s / policy_s,
             "collect_times_real_time": collected_s / collecting_s,

@@ -6,7 +6,7 @@ from pilot_eval.builtin.sensors import FIXED_ATTRIBUTES
 from pilot_sim.protocol.arguments import Transform
 
 LIDAR = "sensor.lidar.ray_cast"
-CAMERA_YAWS_DEG = (0.0, -60.0, 60.0)
+CAMERA_YAWS_DEG = (0.0, -60.0, 60.0)  # with their 70 degree fields, neighbours overlap by 10
 
 
 class BenchSensor(NamedTuple):

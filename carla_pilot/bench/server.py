@@ -18,14 +18,17 @@ from pilot_sim.towns.generator import Layout, generate_town
 from pilot_sim.world.town import Town
 
 Figures = dict[str, float]
-WARM_UP_TICKS = 40
-RACES = 10
-MAP_LOADS = 50
+
+WARM_UP_TICKS = 40  # not timed, since the first ticks build the tiles around the ego
+EMBREE_RACES = 10  # moments of the drive to race at; each builds Embree's tree anew
+MAP_LOADS = 50  # enough for a leak to show between the first ten and the last ten
+
 # Both have ten times Town04's 34 km of lanes. One is as wide as Town12; the other has as many
 # signals a kilometre as Town04, each of which costs the client's Traffic Manager time.
 SCALES = {"wide": Layout(9, 9, (1090, 1150)), "dense": Layout(16, 16, (305, 350))}
-ENDURANCE_TICKS = 200_000
-REFILL_TICKS = 200
+
+ENDURANCE_TICKS = 200_000  # nearly three hours of game time, for slow leaks and rare hangs to show
+REFILL_TICKS = 200  # the Traffic Manager removes stuck cars, so traffic thins out unless refilled
 
 
 def speed(town: Path, rig_name: str, ticks: int, with_race: bool = True) -> Figures:
@@ -38,7 +41,7 @@ def speed(town: Path, rig_name: str, ticks: int, with_race: bool = True) -> Figu
         start_s, start_cpu_s = time.perf_counter(), run.server_cpu_s()
         for tick in range(ticks):
             run.tick()
-            if tick % max(ticks // RACES, 1) == 0:
+            if tick % max(ticks // EMBREE_RACES, 1) == 0:
                 moments.append([(car.type_id, _transform(car)) for car in run.cars])
         tick_s = (time.perf_counter() - start_s) / ticks
         figures = {

@@ -17,10 +17,10 @@ from pilot_eval.guard import require_guard
 from pilot_eval.runs.processes import LOOPBACK, ONE_THREAD, child, free_port, module_command
 from pilot_eval.runs.servers import LISTENING
 
-CARS = 20
-TIMEOUT_S = 120.0
+CARS = 20  # the figures in docs/speed.md are for this many
+TIMEOUT_S = 120.0  # must cover a first start, in which the server compiles its sensors
 CORES = sorted(os.sched_getaffinity(0))  # the last is the server's, and the rest the client's
-EGO = "vehicle.lincoln.mkz_2020"
+EGO = "vehicle.lincoln.mkz_2020"  # the leaderboard's
 
 
 class Session:

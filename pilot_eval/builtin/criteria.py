@@ -12,7 +12,7 @@ from pilot_eval.builtin.ego import EgoState
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.scoring.results import Infraction
 
-MOVING_MPS = 0.1
+MOVING_MPS = 0.1  # the leaderboard's: a slower car is blocked, and not to blame for a collision
 
 
 def place(location: carla.Location) -> str:

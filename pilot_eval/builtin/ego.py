@@ -8,8 +8,9 @@ import numpy as np
 
 from pilot_eval.builtin.tracing import TracedRoute, xyz
 
-LOOK_AHEAD_POINTS = 2
-FINISH_PERCENT = 99.0
+# As in scenario_runner's RouteCompletionTest.
+LOOK_AHEAD_POINTS = 2  # so few that a short cut earns no progress
+FINISH_PERCENT = 99.0  # a route is complete beyond this, if the car is also near its end
 FINISH_WITHIN_M = 10.0
 
 

@@ -10,18 +10,22 @@ from pilot_core.route_files import Scenario
 from pilot_eval.builtin.scenario_world import ScenarioWorld
 from pilot_eval.scoring.results import Infraction
 
-ENDS_AFTER_M = 50.0
+# As in scenario_runner's ParkedObstacle and ConstructionObstacleTwoWays.
+ENDS_AFTER_M = 50.0  # past the obstacle
 TIMEOUT_S = 240.0
-# in lane widths
-PARKED_OFF_CENTRE = 0.35
-CONES_OFF_CENTRE = 0.425
-PARKED_MODELS = "vehicle.*_202?"
+PARKED_OFF_CENTRE_LANES = 0.35  # towards the blocked side
+CONES_OFF_CENTRE_LANES = 0.425  # away from it, so that the cones close the lane
+
+PARKED_MODELS = "vehicle.*_202?"  # these are of generation 2, whose lamps show
 HAZARD_LAMPS = carla.VehicleLightState(
     carla.VehicleLightState.LeftBlinker | carla.VehicleLightState.RightBlinker
 )
+
+# As in scenario_runner, oncoming cars start a while after the ego has come near the cones.
 ONCOMING_STARTS_WITHIN_M = 30.0
 ONCOMING_STARTS_AFTER_S = 5.0
-ONCOMING_FROM_M = 65.0
+
+ONCOMING_FROM_M = 65.0  # up the other lane; nearer leaves the ego less time to judge a gap
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,9 @@ def parked_obstacle(stage: ScenarioWorld, scenario: Scenario) -> Iterator[None]:
     """A car with its hazard lamps on stands half in the lane."""
     blockage = Blockage.of(scenario)
     lane, at_m = _clear_the_way(stage, blockage)
-    place = _beside(lane, 0.0, blockage.side * PARKED_OFF_CENTRE * lane.lane_width, lift_m=0.3)
+    place = _beside(
+        lane, 0.0, blockage.side * PARKED_OFF_CENTRE_LANES * lane.lane_width, lift_m=0.3
+    )
     if not (car := stage.spawn(PARKED_MODELS, place)):
         print(f"Skipping scenario {scenario.kind}: no room for its car at {place.location}")
         return
@@ -60,7 +66,7 @@ def construction_two_ways(stage: ScenarioWorld, scenario: Scenario) -> Iterator[
     """A barrier and cones close the lane, and cars keep coming down the other one."""
     blockage = Blockage.of(scenario)
     lane, at_m = _clear_the_way(stage, blockage)
-    edge_m = -blockage.side * CONES_OFF_CENTRE * lane.lane_width
+    edge_m = -blockage.side * CONES_OFF_CENTRE_LANES * lane.lane_width
     cones_m = [(2.0 * n, edge_m) for n in (1, 2, 3, 4)]
     cones_m += [(8.0, edge_m + blockage.side * n) for n in (1, 2, 3)]
     props = [stage.spawn("static.prop.constructioncone", _beside(lane, *at)) for at in cones_m]

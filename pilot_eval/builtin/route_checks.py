@@ -13,9 +13,9 @@ from pilot_eval.builtin.scenarios import trigger_index
 from pilot_eval.builtin.tracing import TracedRoute, trace
 from pilot_eval.builtin.weather import weather_at
 
-SAME_LANE_M = 2.0
-HEADING_WEIGHT_M = 3.0
-REPEATS_FROM_SHARE = 0.8
+SAME_LANE_M = 2.0  # over the spacing of a route's points, and under a lane's width
+HEADING_WEIGHT_M = 3.0  # makes headings 39 degrees apart count as SAME_LANE_M apart
+REPEATS_FROM_SHARE = 0.8  # of the shorter route; lower, and one shared street makes a repeat
 
 
 class Overlap(NamedTuple):

@@ -24,11 +24,14 @@ from pilot_eval.hosted.witness import Witness
 from pilot_eval.runs.job import Assignment
 from pilot_eval.scoring import results
 
-CLIENT_TIMEOUT_S = 300.0
+CLIENT_TIMEOUT_S = 300.0  # one call may have to load a large town
+
+# As in the leaderboard.
 EGO_BLUEPRINT = "vehicle.lincoln.mkz_2020"
-EGO_DROP_M = 0.5
-WARM_UP_TICKS = 10
-TICKS_PER_WEATHER = 20
+EGO_DROP_M = 0.5  # spawned above the road, so that it does not start inside it
+WARM_UP_TICKS = 10  # before the agent's first step, since some sensors miss their first ticks
+
+TICKS_PER_WEATHER = 20  # weather changes slowly along a route, so a call each second is enough
 
 
 class _AgentError(Exception):

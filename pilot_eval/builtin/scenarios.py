@@ -16,17 +16,23 @@ from pilot_eval.builtin.obstacles import Blockage, construction_two_ways, parked
 from pilot_eval.builtin.scenario_world import ScenarioWorld
 from pilot_eval.builtin.tracing import TracedRoute
 
+# How closely the leaderboard's route parser needs a trigger to match a point of the route.
 TRIGGER_WITHIN_M = 2.0
 TRIGGER_WITHIN_DEG = 10.0
+
+# DynamicObjectCrossing, as in scenario_runner.
 WALKER_MPS = 2.0
-REACTION_S = 2.1
-LATEST_START_M = 6.0
+REACTION_S = 2.1  # the walker sets off when the ego is this long from the crossing
+LATEST_START_M = 6.0  # or this near, so that a crawling ego still meets it
+
+# HardBreakRoute. The time is scenario_runner's, and the distances are ours.
 HARD_BRAKE_S = 10.0
-HARD_BRAKE_REACH_M = 50.0
-NEW_LEADER_AHEAD_M = (30.0, 40.0)
+HARD_BRAKE_REACH_M = 50.0  # a car that stopped farther ahead would hardly test the ego's braking
+NEW_LEADER_AHEAD_M = (30.0, 40.0)  # the second place is tried if the first is taken
+
+# ControlLoss, as in scenario_runner. Each noise is a mean size and its deviation.
 DEBRIS_AHEAD_M = (14.0, 48.0, 74.0)
 DEBRIS_REACH_M = 2.0
-# mean size and deviation
 THROTTLE_NOISE = (0.03, 0.01)
 STEER_NOISE = (0.055, 0.015)
 

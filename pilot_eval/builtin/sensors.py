@@ -9,11 +9,15 @@ import carla
 import numpy as np
 
 Spec = dict[str, Any]
-TIMEOUT_S = 120.0
-MOUNT_RADIUS_M = 3.0
+
+TIMEOUT_S = 120.0  # for one reading: a slow server is waited for, but a dead one ends the drive
+
+MOUNT_RADIUS_M = 3.0  # the leaderboard's limit, from the car's origin
 MAP_SENSOR = "sensor.opendrive_map"
 SPEEDOMETER = "sensor.speedometer"
 TRACKS = ("SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER")
+
+# The qualifier tracks allow fewer of these than ALLOWED does.
 QUALIFIER_LIMITS = {"sensor.camera.rgb": 4, "sensor.lidar.ray_cast": 1, "sensor.other.radar": 2}
 # For each type: how many the MAP track allows, and its name in a results file.
 ALLOWED = {
@@ -25,6 +29,8 @@ ALLOWED = {
     SPEEDOMETER: (1, "carla_speedometer"),
     MAP_SENSOR: (1, "carla_opendrive_map"),
 }
+
+# The leaderboard sets these, whatever the agent asks for.
 FIXED_ATTRIBUTES: dict[str, dict[str, float]] = {
     "sensor.lidar.ray_cast": {
         "range": 85,
@@ -45,6 +51,7 @@ FIXED_ATTRIBUTES: dict[str, dict[str, float]] = {
         "noise_accel_stddev_z": 0.015,
     },
 }
+# What the agent may choose: each blueprint attribute, and its key in the sensor's spec.
 CHOSEN_ATTRIBUTES = {
     "sensor.camera.rgb": {"image_size_x": "width", "image_size_y": "height", "fov": "fov"},
     "sensor.other.radar": {"horizontal_fov": "horizontal_fov", "vertical_fov": "vertical_fov"},

@@ -15,13 +15,14 @@ from pilot_core.frames import arc_lengths_m
 from pilot_core.road_options import RoadOption
 from pilot_core.route_files import Point, Route
 
-STEP_M = 1.0
-REACHED_WITHIN_M = 1.0
-OFF_MAP_M = 20.0
-STRAIGHT_WITHIN_DEG = 35.0
+STEP_M = 1.0  # as dense as the leaderboard's routes, since criteria look ahead by points
+REACHED_WITHIN_M = 1.0  # no step skips a keypoint, and the next lane does not count
+OFF_MAP_M = 20.0  # a keypoint farther from any lane is refused, not moved onto the nearest
+STRAIGHT_WITHIN_DEG = 35.0  # as in CARLA's route planner
+
 # Metres ahead that a lane change lands, and its cost. The short one is for close keypoints.
 LANE_CHANGES_M = ((5.0, 9.0), (1.0, 14.0))
-PREFER_EARLY_CHANGE = 1e-3
+PREFER_EARLY_CHANGE = 1e-3  # of the cost so far: just enough to break ties between equal paths
 
 
 def xyz(location: carla.Vector3D) -> Point:

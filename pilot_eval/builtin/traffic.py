@@ -8,19 +8,24 @@ import numpy as np
 from pilot_eval.builtin.ego import EgoState, ground_speed_mps
 from pilot_eval.builtin.tracing import TracedRoute, xyz
 
-CARS = 10
-FIRST_SPAWN_M = (12.0, 70.0)
-RESPAWN_M = (50.0, 75.0)
-REMOVE_BEYOND_M = 90.0
-SPAWN_CLEARANCE_M = 10.0
-LEADER_CHANCE = 0.5
-LEADER_AHEAD_M = (14.0, 30.0)
-FOLLOWING_GAP_M = (2.5, 6.0)
-IN_LANE_M = 1.8
-REFRESH_S = 1.0
+CARS = 10  # more make busier streets and slower ticks
+
+# Distances from the ego.
+FIRST_SPAWN_M = (12.0, 70.0)  # before it moves, cars may appear close by
+RESPAWN_M = (50.0, 75.0)  # later they appear far enough off for it to react
+REMOVE_BEYOND_M = 90.0  # outside RESPAWN_M, or new cars would be removed at once
+
+SPAWN_CLEARANCE_M = 10.0  # from other cars, so that none has to stop dead for a new one
+REFRESH_S = 1.0  # cars move little in this time, so looking on every tick would be wasted
+
+LEADER_CHANCE = 0.5  # so that drives start both behind a car and on an open road
+LEADER_AHEAD_M = (14.0, 30.0)  # clear of the ego, yet near enough that it has to follow
+FOLLOWING_GAP_M = (2.5, 6.0)  # drawn for each car, so that queues are not evenly spaced
+IN_LANE_M = 1.8  # about half a lane, so that the next lane's cars are not on the route
+
 # The Traffic Manager's cars sometimes wait for each other in a junction without end.
 GRIDLOCK_S = 15.0
-HELD_UP_BY_EGO_M = 10.0
+HELD_UP_BY_EGO_M = 10.0  # a car this near may be waiting for the ego, so it is not removed
 
 
 class Traffic:

@@ -13,7 +13,7 @@ import numpy as np
 
 from pilot_eval.hosted.notes import Tick
 
-TICKS_PER_PICTURE = 2
+TICKS_PER_PICTURE = 2  # 10 pictures a game second, for half the cost of filming every tick
 
 
 class Filming:

@@ -16,7 +16,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 SERVER_SCRIPT = "CarlaUE4.sh"
-WATCHDOG_NAP_S = 0.05
+WATCHDOG_NAP_S = 0.05  # the longest that stopping one waits; shorter naps wake its thread more
 
 
 def disarm(evaluator: ModuleType, may_start_server: bool) -> None:

@@ -15,8 +15,10 @@ from pilot_core.files import write_whole
 from pilot_eval.hosted.filming import Filming
 from pilot_eval.hosted.notes import LINE_FILE, PROGRESS_FILE, TRACK_FILE, Tick
 
-BEAT_S = 0.5
-TICKS_PER_LOOK = 20
+BEAT_S = 0.5  # of wall time, between writes of the progress file; a tick can be far shorter
+
+TICKS_PER_LOOK = 20  # progress is only for display, so once a game second is enough
+# More metres than a car covers between looks. The whole route could match a later pass nearby.
 LOOK_AHEAD_POINTS = 60
 
 

@@ -25,7 +25,7 @@ from pilot_eval.scoring.records import Drive
 from pilot_eval.scoring.results import INFRACTION_LABELS
 from pilot_eval.scoring.totals import Totals
 
-FORMULA_STARTS = ("=", "+", "-", "@")
+FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts with one
 
 
 class Entry(NamedTuple):

@@ -23,6 +23,7 @@ PHRASES = {
     "yield_emergency_vehicle_infractions": "Did not let an emergency vehicle pass",
     "scenario_timeouts": "Did not get through a scenario in time",
 }
+# By a record's status, for the endings that no infraction explains.
 ENDINGS = {
     results.SIMULATION_CRASHED: "The server or the evaluator crashed, not the agent",
     results.AGENT_CRASHED: "The agent raised an error",
@@ -31,8 +32,10 @@ ENDINGS = {
     "TickRuntime": "Had not finished after Bench2Drive's 200 s",
     "Started": "The evaluator stopped before it had a result",
 }
-SAME_SPOT_M = 0.3
-STANDING_MPS = 0.1
+
+SAME_SPOT_M = 0.3  # a car that creeps on after a crash is still timed by its arrival
+STANDING_MPS = 0.1  # the speed below which the leaderboard counts a car as blocked
+
 _NUMBER = r"(-?\d{1,9}(?:\.\d+)?)"
 _PLACE = re.compile(rf"\(x={_NUMBER}, y={_NUMBER}")
 _OBJECT = re.compile(r"type=([\w.]+)")

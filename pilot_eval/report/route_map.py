@@ -8,10 +8,10 @@ from shapely import LineString
 from pilot_eval.report.reasons import Event
 
 SIZE_PX = 300
-MARGIN_PX = 24
-SMALLEST_SPAN_M = 40.0
-DETAIL_PX = 0.3
-LONGEST_SCALE_PX = 100.0
+MARGIN_PX = 24  # room for a marker at the route's very edge
+SMALLEST_SPAN_M = 40.0  # or a drive that hardly moved would be magnified without limit
+DETAIL_PX = 0.3  # finer bends cannot be seen, and would only make the page larger
+LONGEST_SCALE_PX = 100.0  # the scale bar is the largest power of ten metres that fits in this
 
 
 @dataclass(frozen=True)

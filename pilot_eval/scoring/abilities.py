@@ -12,6 +12,7 @@ OVERTAKING, MERGING, BRAKING, GIVING_WAY, SIGNS = ABILITIES = (
     "give_way",
     "traffic_signs",
 )
+# Which scenario types test which abilities, as in Bench2Drive's tools/ability_benchmark.py.
 _GROUPS = {
     (OVERTAKING,): """Accident AccidentTwoWays ConstructionObstacle ConstructionObstacleTwoWays
         HazardAtSideLane HazardAtSideLaneTwoWays ParkedObstacle ParkedObstacleTwoWays

@@ -18,7 +18,7 @@ class Result:
     game_time_s: float | None  # a drive that crashed, or is missing, has none
 
 
-MISSING = Result(0.0, False, None)
+MISSING = Result(0.0, False, None)  # a failure, so that leaving a drive out cannot help
 
 
 @dataclass(frozen=True)

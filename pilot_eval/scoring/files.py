@@ -12,9 +12,10 @@ from pilot_eval.scoring.comfort import METRIC_FILE
 from pilot_eval.scoring.records import Drive, Foreign
 from pilot_eval.scoring.rules import Rules, penalty
 
-LARGEST_BYTES = 256 * 2**20
-MOST_DRIVES = 1_000_000
-PENALTY_TOLERANCE = 1e-3
+LARGEST_BYTES = 256 * 2**20  # a file is parsed whole, in memory
+MOST_DRIVES = 1_000_000  # each planned drive takes memory and time, even if it has no record
+PENALTY_TOLERANCE = 1e-3  # messages round their percentages, so a penalty is good to about 1e-4
+
 RESULTS_FILE = "results.json"
 RUN_FILE = "run.json"
 

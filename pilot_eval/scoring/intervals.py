@@ -10,7 +10,7 @@ from pilot_core.errors import InputError
 from pilot_eval.scoring.joining import JoinedRun
 from pilot_eval.scoring.normalised import normalised_score
 
-RESAMPLES = 2000
+RESAMPLES = 2000  # leaves 50 beyond each end; more would steady the ends, and slow `score`
 PERCENTILES = (2.5, 97.5)
 Interval = tuple[float, float]
 

@@ -10,7 +10,7 @@ from pilot_eval.scoring.files import Declaration, ResultsFile
 from pilot_eval.scoring.records import Drive, Key
 from pilot_eval.scoring.rules import Rules
 
-BENCH2DRIVE_ROUTES = 220
+BENCH2DRIVE_ROUTES = 220  # its scores are over all of them, however few a file holds
 
 
 class UnlikeRunsError(InputError):

@@ -15,7 +15,7 @@ from pilot_eval.scoring.results import (
 from pilot_eval.scoring.rules import MINIMUM_SPEED
 
 Key = tuple[str, int]  # a route's id in its routes file, and the repetition
-Percent = Annotated[float, Field(ge=0, le=100.001)]
+Percent = Annotated[float, Field(ge=0, le=100.001)]  # a little over, for others' rounding
 _NAME = re.compile(r"(?:RouteScenario_)?(.*?)(?:_rep(\d{1,4}))?", re.DOTALL)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pilot_eval.scoring.rules import Rules, penalty
 
 Record = dict[str, Any]
+# The leaderboard's keys and labels, in the order of a results file's `values`.
 SCORE_LABELS = {
     "score_composed": "Avg. driving score",
     "score_route": "Avg. route completion",
@@ -25,11 +26,15 @@ INFRACTION_LABELS = {
     "scenario_timeouts": "Scenario timeouts",
     "min_speed_infractions": "Min speed infractions",
 }
+
+# The infractions that end a drive, and the reason that its status then gives.
 ENDINGS = {
     "route_dev": "Agent deviated from the route",
     "vehicle_blocked": "Agent got blocked",
     "route_timeout": "Agent timed out",
 }
+
+# The leaderboard's own words, by which others' records are recognised too.
 SIMULATION_CRASHED = "Simulation crashed"
 AGENT_CRASHED = "Agent crashed"
 AGENT_NOT_SET_UP = "Agent couldn't be set up"

@@ -8,6 +8,7 @@ from enum import Enum
 Infractions = Mapping[str, list[str]]
 MINIMUM_SPEED = "min_speed_infractions"
 OUTSIDE_LANES = "outside_route_lanes"
+
 # For each kind: the factor that it costs before leaderboard 2.1, and its weight in 2.1.
 COSTS = {
     "collisions_pedestrian": (0.5, 1.0),
@@ -30,7 +31,8 @@ class Rules(str, Enum):
     BENCH2DRIVE = "Bench2Drive"
 
 
-_FREE = {Rules.LONGEST6_V1: "stop_infraction", Rules.BENCH2DRIVE: MINIMUM_SPEED}
+# The one kind of infraction that these rules record but do not charge for.
+_UNPENALISED = {Rules.LONGEST6_V1: "stop_infraction", Rules.BENCH2DRIVE: MINIMUM_SPEED}
 
 
 def percentages(messages: list[str]) -> list[float]:
@@ -41,7 +43,7 @@ def penalty(infractions: Infractions, rules: Rules) -> float:
     """Messages round their percentages, so this is within about 1e-4 of the evaluator's own."""
     costs = []
     for key, (factor, weight) in COSTS.items():
-        if key != _FREE.get(rules) and (messages := infractions.get(key)):
+        if key != _UNPENALISED.get(rules) and (messages := infractions.get(key)):
             shares = [1.0] * len(messages)
             if key == MINIMUM_SPEED:
                 shares = [max(1 - percent / 100, 0.0) for percent in percentages(messages)]

@@ -18,7 +18,7 @@ from pilot_eval.scoring.records import Drive
 from pilot_eval.scoring.results import INFRACTION_LABELS
 from pilot_eval.scoring.rules import MINIMUM_SPEED, Rules, percentages
 
-EFFICIENCY_CAP_PERCENT = 1000.0
+EFFICIENCY_CAP_PERCENT = 1000.0  # Bench2Drive's tool leaves out any stretch above this
 UNKNOWN_SERVER = "not recorded"
 
 

@@ -27,9 +27,13 @@ from pilot_sim.world.catalogue import BLUEPRINTS, MESH_PROP, WALKER_AI, parked_c
 from pilot_sim.world.doors import Door
 from pilot_sim.world.dynamics import VehicleControl
 
-ALL_DOORS = 6
-SPRING_ARMS = (1, 2)
+ALL_DOORS = 6  # CARLA's VehicleDoor::All
+SPRING_ARMS = (1, 2)  # CARLA's AttachmentType::SpringArm and SpringArmGhost
+
+# The Traffic Manager asks for the boxes of actors just destroyed. Older ones would only use memory.
 REMEMBERED_DEPARTURES = 1000
+
+# By blueprint id, or else by its first word.
 CLASSES: dict[str, type[Actor]] = {
     "vehicle": Vehicle,
     "walker": Walker,

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from pilot_sim.world.pose import Pose3d
 
-LARGEST_NUMBER = 1e6
+LARGEST_NUMBER = 1e6  # beyond any map, yet its products still fit a float32
 FOREVER_S = 1e30  # still fits the float32 in which the world's state is sent
 
 Number = Annotated[float, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER, allow_inf_nan=False)]

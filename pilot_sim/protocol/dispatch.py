@@ -21,6 +21,8 @@ CALLS: dict[str, Callable[..., Any]] = {
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__ and not name.startswith("_")
 }
+
+# A batch command's number is its place in the variant of CARLA's rpc::Command.
 SPAWN_COMMAND = 0
 COMMANDS = {
     1: "destroy_actor",
@@ -47,12 +49,14 @@ LACKING_COMMANDS = {
     17: "ShowDebugTelemetry",
     20: "ConsoleCommand",
 }
+
 OnRefusal = Callable[[str, Exception], None] | None
 Command = tuple[tuple[int, Wire]]
 _COMMANDS = TypeAdapter(list[Command])
 _BATCH = TypeAdapter(tuple[list[Command], bool])
 _PARENT = TypeAdapter[tuple[bool] | tuple[bool, int]](tuple[bool] | tuple[bool, int])
-REFUSALS = (SimulatorError, ValueError)
+
+REFUSALS = (SimulatorError, ValueError)  # answered as errors, while the server goes on
 
 
 def void_result(refusal: str | None = None) -> Wire:

@@ -15,14 +15,19 @@ from pilot_sim.protocol.simulation import FREE_RUNNING_DT_S, Simulation
 
 log = logging.getLogger(__name__)
 
-LARGEST_REQUEST_BYTES = 16 * 2**20
+# These keep a faulty or stalled client from taking the memory that all clients share.
+LARGEST_REQUEST_BYTES = 16 * 2**20  # and so the largest town that a client can send
 LARGEST_BACKLOG_BYTES = 256 * 2**20  # of all connections together
-UNCOUNTED_BACKLOG_BYTES = 2**16
-MOST_CONNECTIONS = 500
-LONGEST_ARRAY = 100_000
+UNCOUNTED_BACKLOG_BYTES = 2**16  # below this, a send skips adding up every connection's backlog
+MOST_CONNECTIONS = 500  # under the usual limit of 1024 open files
+LONGEST_ARRAY = 100_000  # room for a batch of ten commands for each actor of a full world
+
+# Time for a client's Traffic Manager to end its step before a load is answered, and then for the
+# client to resubscribe. Every load takes this much longer.
 LOAD_PAUSE_S = 0.25
-_REQUEST = TypeAdapter(tuple[Literal[0], int, str, list[Any]])
-ALL_MAP_LAYERS = 0xFFFF
+
+_REQUEST = TypeAdapter(tuple[Literal[0], int, str, list[Any]])  # 0, id, name, arguments
+ALL_MAP_LAYERS = 0xFFFF  # CARLA's MapLayer::All
 _LOAD_ARGUMENTS = TypeAdapter(tuple[str, bool, int])
 
 

@@ -19,7 +19,7 @@ from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.town import Town
 from pilot_sim.world.world import World
 
-FREE_RUNNING_DT_S = 0.05
+FREE_RUNNING_DT_S = 0.05  # until a client sets a step; it is the leaderboard's 20 Hz
 SENT_TOWN = "OpenDriveMap"  # what the client loads after it has sent a town of its own
 Kind = TypeVar("Kind", bound=Actor)
 Subscriber = Callable[[bytes], None]

@@ -5,7 +5,7 @@ from pilot_sim.protocol.simulation import Simulation
 from pilot_sim.towns import DEFAULT_TOWN, Towns
 
 OPEN_LAND = ((50_000.0, 50_000.0, 2.0), (0.0, 0.0, 0.0))  # where there is no town to build
-TINY_PICTURE = [("image_size_x", None, "8"), ("image_size_y", None, "8")]
+TINY_PICTURE = [("image_size_x", None, "8"), ("image_size_y", None, "8")]  # any size will do
 
 
 def warm_up() -> None:

@@ -14,8 +14,8 @@ Wire = list[Any]  # a msgpack array: a struct's fields in order
 
 WORLD_STREAM = 0x7FFFFFFF  # a sensor's stream has its actor's id
 
-_TOKEN = struct.Struct("<IHBB16x")
-_MESSAGE_HEADER = struct.Struct("<IQQd6f")
+_TOKEN = struct.Struct("<IHBB16x")  # CARLA's token_data: stream, port, protocol and address
+_MESSAGE_HEADER = struct.Struct("<IQQd6f")  # the size, then CARLA's sensor header
 _UIDS = {type_id: uid for uid, type_id in enumerate(BLUEPRINTS, start=1)}
 
 

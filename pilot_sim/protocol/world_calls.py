@@ -12,8 +12,8 @@ from pilot_sim.world.tags import Tag
 from pilot_sim.world.town import Town
 from pilot_sim.world.weather import Weather
 
-SHORTEST_STEP_S = 0.001
-LONGEST_STEP_S = 1.0
+SHORTEST_STEP_S = 0.001  # speeds and accelerations are found by dividing by the step
+LONGEST_STEP_S = 1.0  # a tick's work grows with it: more collision steps, and more rays
 
 
 def version(sim: Simulation) -> str:

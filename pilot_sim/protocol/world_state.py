@@ -9,12 +9,12 @@ from pilot_sim.world.actors import Actor, Vehicle, Walker
 from pilot_sim.world.signals import Colour, SignalActor, TrafficLight
 from pilot_sim.world.world import World
 
-_HEADER = struct.Struct("<Qdf3iI")
-_ACTOR = struct.Struct("<IB15f54s")
+_HEADER = struct.Struct("<Qdf3iI")  # CARLA's EpisodeStateSerializer::Header
+_ACTOR = struct.Struct("<IB15f54s")  # its ActorDynamicState, whose last 54 bytes are a tail
 _VEHICLE_TAIL = struct.Struct("<3f3?ifB?IB")
 _WALKER_TAIL = struct.Struct("<4f?")
 _LIGHT_TAIL = struct.Struct("<32s4fI?B")
-_ELAPSED_OFFSET = struct.calcsize("<IB15f32s3f")
+_ELAPSED_OFFSET = struct.calcsize("<IB15f32s3f")  # of a light's elapsed time, within its record
 
 
 class WorldState:

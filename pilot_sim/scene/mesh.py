@@ -12,6 +12,8 @@ from pilot_sim.world.tags import Tag
 
 Rgb = tuple[int, int, int]
 UP: Vector = (0.0, 0.0, 1.0)
+
+# For each axis, the other two in the order that a cross product takes them.
 _NEXT = np.array([1, 2, 0])
 _LAST = np.array([2, 0, 1])
 

@@ -15,7 +15,8 @@ from pilot_sim.world.pose import Vector
 ORANGE = (235, 105, 25)
 WHITE = (230, 230, 225)
 FRAME = (70, 70, 72)
-BLINK_S = 0.8
+
+BLINK_PERIOD_S = 0.8  # 75 flashes a minute, like a real indicator
 
 
 def actor_mesh(actor: Actor, time_s: float, seed: int) -> Mesh:
@@ -23,7 +24,7 @@ def actor_mesh(actor: Actor, time_s: float, seed: int) -> Mesh:
     blueprint, size = actor.blueprint, actor.half_size_m
     if isinstance(actor, Vehicle):
         lamps = actor.lamps if blueprint.fixed["has_lights"] else 0
-        if time_s % BLINK_S > BLINK_S / 2:
+        if time_s % BLINK_PERIOD_S > BLINK_PERIOD_S / 2:
             lamps &= ~BLINKERS
         has_beacon = blueprint.fixed["special_type"] == "emergency"
         colour = actor.attributes["color"]

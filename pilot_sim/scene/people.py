@@ -8,8 +8,9 @@ from pilot_sim.scene.mesh import Mesh, box, join, loft, rectangle
 from pilot_sim.scene.palette import any_colour
 
 SKIN_TONES = ((235, 195, 165), (190, 140, 100), (115, 75, 50))
-STRIDE_M = 1.5
-GAIT_POSES = 8
+
+STRIDE_M = 1.5  # two steps: one whole swing of the limbs
+GAIT_POSES = 8  # in a stride; more would walk more smoothly, but each is a mesh to build and keep
 
 
 @lru_cache(maxsize=512)

@@ -14,14 +14,20 @@ from pilot_sim.world.scenery import DECK_M, PILLAR_ABOVE_M
 from pilot_sim.world.tags import Tag
 from pilot_sim.world.terrain import KERB_HEIGHT_M, Terrain
 
-PAINT_LIFT_M = 0.012
+PAINT_LIFT_M = 0.012  # paint in the road's own plane would flicker in the z-buffer
+
+# One style of marking serves every map.
 PAINT_WIDTH_M = 0.14
 DASH_M = 3.0
 DASH_PERIOD_M = 7.0
-ZEBRA_M = 0.5
-FLATNESS_M = 0.025
-LEVELNESS_M = 0.004
+ZEBRA_STRIPE_M = 0.5  # and the gap between two
+
+# How far a simplified edge may stray from the lane's. Less means more triangles.
+SIDEWAYS_TOLERANCE_M = 0.025
+HEIGHT_TOLERANCE_M = 0.004  # well under PAINT_LIFT_M, or asphalt could cover paint
+
 MOST_JUNCTION_WARP_M = 1.0  # a junction that is farther from any plane has ramps or levels
+
 _Mark = carla.LaneMarkingType
 # Each line of a marking: is it dashed?
 LINES = {
@@ -76,7 +82,10 @@ def _corners(lines_m: np.ndarray) -> list[int]:
         shares = np.linspace(0, 1, last - first + 1)[:, None, None]
         chords_m = lines_m[first] + shares * (lines_m[last] - lines_m[first])
         off_m = np.abs(lines_m[first : last + 1] - chords_m)
-        if last - first > 1 and (off_m > (FLATNESS_M, FLATNESS_M, LEVELNESS_M)).any():
+        if (
+            last - first > 1
+            and (off_m > (SIDEWAYS_TOLERANCE_M, SIDEWAYS_TOLERANCE_M, HEIGHT_TOLERANCE_M)).any()
+        ):
             keep.add(middle := (first + last) // 2)
             spans += [(first, middle), (middle, last)]
     return sorted(keep)
@@ -166,8 +175,10 @@ def zebra(outline_m: np.ndarray, terrain: Terrain, palette: Palette) -> Mesh:
     z_m = outline_m[:, 2].max()
     origin, first, _, last = np.insert(shapely.get_coordinates(frame), 2, z_m, axis=1)[:4]
     across, along = sorted((first - origin, last - origin), key=lambda side: side @ side)
-    stripe = along / (length_m := float(np.linalg.norm(along))) * ZEBRA_M
-    starts_m = origin + np.arange(0.5, min(length_m, 100) / ZEBRA_M - 1, 2)[:, None, None] * stripe
+    stripe = along / (length_m := float(np.linalg.norm(along))) * ZEBRA_STRIPE_M
+    starts_m = (
+        origin + np.arange(0.5, min(length_m, 100) / ZEBRA_STRIPE_M - 1, 2)[:, None, None] * stripe
+    )
     corners_m = starts_m + np.array([0 * stripe, stripe, stripe + across, across])
     for ends in ((0, 1), (2, 3)):
         middles_m = corners_m[:, ends].mean(axis=1).tolist()

@@ -16,8 +16,10 @@ from pilot_sim.world.terrain import Terrain, corners_of
 
 BARK = (85, 62, 42)
 STEEL = (150, 153, 158)
-FOOTING_M = 0.5
-# One metre high and two wide.
+
+FOOTING_M = 0.5  # models reach into the ground, so that no gap shows under them on a slope
+
+# A tree's crown and a roof, each one metre high and two wide, to be scaled.
 _RINGS = [circle((0, 0, z), r, 2, corners=6) for z, r in ((0, 0.5), (0.35, 1.0), (1.0, 0.3))]
 _CROWN = join(loft(_RINGS[n], _RINGS[n + 1], BARK) for n in (0, 1))
 _GABLE = loft(rectangle(-1, 1, 1, 0), rectangle(-1, 1, 0.01, 1), BARK)

@@ -21,10 +21,10 @@ from pilot_sim.world.tags import Tag
 from pilot_sim.world.world import World
 
 CELL_M = 16.0  # sensors in one cell share one selection of triangles
-DRAW_DISTANCE_M = 132.0  # from the middle of that cell
-CACHED_CELLS = 6
-HORIZON_M = 3000.0
-SPARE_TRIANGLES = 8192
+DRAW_DISTANCE_M = 132.0  # from the middle of that cell, so a sensor in its corner sees 120 m
+CACHED_CELLS = 6  # one car's sensors can straddle four; each cell holds a copy of its triangles
+HORIZON_M = 3000.0  # level ground goes on this far, so that it meets the sky
+SPARE_TRIANGLES = 8192  # room for actors, since outgrowing it copies all of a cell's triangles
 
 
 @dataclass

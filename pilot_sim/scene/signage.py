@@ -23,21 +23,27 @@ STEEL = (95, 98, 102)
 HOUSING = (28, 28, 26)
 SIGN_RED = (190, 25, 30)
 WHITE = (230, 230, 225)
+
+# Three lamps fit a housing of HEAD_HALF_SIZE_M without touching.
 LAMP_RADIUS_M = 0.16
-LAMP_PITCH_M = 0.36
+LAMP_PITCH_M = 0.36  # between their middles
 LAMP_COLOURS = {
     Colour.RED: (255, 35, 25),
     Colour.YELLOW: (255, 200, 30),
     Colour.GREEN: (30, 255, 110),
 }
-SIGN_HEIGHT_M = 2.3
+
+SIGN_HEIGHT_M = 2.3  # of the plate's middle, so that it shows over a car
 SIGN_RADIUS_M = 0.45
-LETTER_HEIGHT_M = 0.3
-# of STOP on the road, as in CARLA's maps
+LETTER_HEIGHT_M = 0.3  # STOP still fits on the plate
+
+# The size of STOP on the road, as in CARLA's maps.
 WORD_WIDTH_M = 2.8
 WORD_LENGTH_M = 2.3
+
 FORWARD = (1.0, 0.0, 0.0)
 BACKWARD = (-1.0, 0.0, 0.0)
+
 # Three columns by five rows, one octal digit a row.
 GLYPHS = dict(
     zip(

@@ -5,10 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-# each level is blurred twice as much as the one before
-SIDE = 256
-LEVELS = 6
-UNIT_GAIN = 64
+SIDE = 256  # in texels: a power of two, since shading wraps round a pattern with a bit mask
+BLUR_LEVELS = 6  # each twice as blurred as the one before, so that far surfaces do not shimmer
+UNIT_GAIN = 64  # the texel that leaves a colour as it is, so a byte can brighten it nearly fourfold
 
 
 class Material(IntEnum):
@@ -27,6 +26,7 @@ class Material(IntEnum):
 
 
 FACADES = (Material.HOUSE, Material.OFFICE, Material.SHED)
+# By Material. More gives a finer pattern, which repeats sooner.
 TEXELS_PER_M = np.array([8.0, 16.0, 4.0, 10.0, 10.0, 10.0, 10.0, 10.0, 1.0])
 
 
@@ -52,11 +52,11 @@ def atlas(seed: int, puddles: float, lit_windows: bool) -> np.ndarray:
         2 + 0.6 * _noise(rng, 1.6),
     ]
     levels = [np.array(patterns, np.float32)]
-    for step in (2**level for level in range(LEVELS - 1)):
+    for step in (2**level for level in range(BLUR_LEVELS - 1)):
         blurred = levels[-1] + np.roll(levels[-1], step * (-1) ** len(levels), axis=1)
         levels.append((blurred + np.roll(blurred, step * (-1) ** len(levels), axis=2)) / 4)
     gains = np.clip(np.stack(levels, axis=1) * UNIT_GAIN, 0, 255).astype(np.uint8)
-    return gains.reshape(len(patterns), LEVELS, SIDE * SIDE)
+    return gains.reshape(len(patterns), BLUR_LEVELS, SIDE * SIDE)
 
 
 def _noise(rng: np.random.Generator, smoothness: float) -> np.ndarray:

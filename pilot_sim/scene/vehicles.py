@@ -14,6 +14,7 @@ from pilot_sim.world.tags import Tag
 GLASS = (35, 45, 55)
 RUBBER = (20, 20, 20)
 AMBER = (255, 160, 20)
+
 # Where the cabin starts and ends, in half lengths, and where its glass starts, in half heights.
 CABINS = {
     "car": (-0.68, 0.42, 1.2),

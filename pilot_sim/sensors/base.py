@@ -10,7 +10,7 @@ from pilot_sim.scene.scene import Scene
 from pilot_sim.world.actors import Actor
 from pilot_sim.world.world import World
 
-LONGEST_PERIOD_S = 60.0
+LONGEST_PERIOD_S = 60.0  # a LiDAR or a radar casts the rays of a whole period in one tick
 
 
 @dataclass(frozen=True)

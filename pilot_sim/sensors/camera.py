@@ -15,14 +15,18 @@ from pilot_sim.sensors.rasteriser import rasterise
 from pilot_sim.sensors.shading import draw_rain, shade
 from pilot_sim.world.tags import Tag
 
-LARGEST_SIDE_PX = 4096
-FARTHEST_M = 1000.0
+LARGEST_SIDE_PX = 4096  # a square picture of this size is already 64 MiB a tick
+
+# CARLA's encoding of depth.
+FARTHEST_M = 1000.0  # the sky, and all that is farther, reads as this
 DEPTH_STEPS = 2**24 - 1
-LARGEST_FLOW = 2.0
-OPAQUE = 0xFF000000
-PUDDLE_STEPS = 10
-WINDOWS_LIT_BELOW = 0.25
-DROPS_PER_COLUMN = 1.5
+
+LARGEST_FLOW = 2.0  # a whole picture; a point that was behind the camera would have no bound
+OPAQUE = 0xFF000000  # the alpha of a BGRA word
+
+PUDDLE_STEPS = 10  # each step needs new textures, too slow to make whenever the weather changes
+WINDOWS_LIT_BELOW_DAYLIGHT = 0.25  # the sun is then about 2 degrees below the horizon
+DROPS_PER_COLUMN = 1.5  # in the heaviest rain; by column, so that any width looks as wet
 
 
 class View(NamedTuple):
@@ -81,7 +85,7 @@ class RgbCamera(CameraSensor):
             self.tick_pose.matrix(),
             self._focal_px,
             lighting,
-            atlas(seed, puddles, daylight(weather) < WINDOWS_LIT_BELOW),
+            atlas(seed, puddles, daylight(weather) < WINDOWS_LIT_BELOW_DAYLIGHT),
         )
         if count := int(DROPS_PER_COLUMN * self._width * share(weather.precipitation)):
             drops = np.random.default_rng((seed, self.id, self.age_ticks)).random((count, 3))

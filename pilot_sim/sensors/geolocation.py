@@ -2,8 +2,8 @@
 
 import math
 
-EARTH_RADIUS_M = 6378137.0
-TRANSVERSE_SCALE = 0.9996
+EARTH_RADIUS_M = 6378137.0  # WGS 84's at the equator, as in CARLA
+TRANSVERSE_SCALE = 0.9996  # UTM's, along the central meridian
 Degrees = tuple[float, float]  # latitude and longitude
 
 

@@ -11,7 +11,8 @@ from pilot_sim.scene.mesh import Mesh
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.ray_fan import cast_fan
 
-MOST_RAYS = 2_000_000  # in one measurement
+MOST_RAYS = 2_000_000  # in one measurement, whose arrays are all held at once
+# The layout of CARLA's SemanticLidarDetection.
 SEMANTIC_POINT = np.dtype(
     [("point_m", "<f4", 3), ("incidence_cos", "<f4"), ("actor_id", "<u4"), ("tag", "<u4")]
 )

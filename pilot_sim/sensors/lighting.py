@@ -7,9 +7,10 @@ import numpy as np
 
 from pilot_sim.world.weather import Weather
 
-NIGHT_BRIGHTNESS = 0.3
-CLEAR_RAYLEIGH = 0.0331
-SUNSET_RGB = np.array([1.15, 0.8, 0.55])
+NIGHT_BRIGHTNESS = 0.3  # nothing here casts light at night, so with less the road would be lost
+CLEAR_RAYLEIGH = 0.0331  # the scale in CARLA's clear presets, which gives the usual blue
+
+SUNSET_RGB = np.array([1.15, 0.8, 0.55])  # gains on the sun's light, not a colour
 DUST_RGB = np.array([190, 150, 100])
 
 

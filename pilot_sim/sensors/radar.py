@@ -9,7 +9,7 @@ from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.rasteriser import plane_of, to_sensor
 from pilot_sim.sensors.ray_fan import edge_planes, passes_through
 
-MOST_RAYS = 100_000  # in one measurement
+MOST_RAYS = 100_000  # in one measurement; fewer than a LiDAR's, as each tries every triangle ahead
 
 
 class Radar(Sensor):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-NEAR_M = 0.05
+NEAR_M = 0.05  # projecting divides by depth, so whatever is nearer is cut off
 SEAM_PX = 1e-3  # neighbours overlap by this much, so that rounding opens no cracks
 
 

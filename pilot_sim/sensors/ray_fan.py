@@ -11,7 +11,7 @@ from numba import njit
 
 from pilot_sim.sensors.rasteriser import all_behind, plane_of, to_sensor
 
-TURN = 2 * math.pi
+TURN_RAD = 2 * math.pi
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -55,13 +55,13 @@ def cast_fan(
             highest += 1
         if lowest == highest:
             continue
-        start_rad, width_rad = (0.0, TURN) if nearest_m < 1e-6 else _azimuth_bounds(p)
+        start_rad, width_rad = (0.0, TURN_RAD) if nearest_m < 1e-6 else _azimuth_bounds(p)
         edge_planes(p, edges)
-        start_rad = (start_rad - first_azimuth_rad) % TURN - TURN
+        start_rad = (start_rad - first_azimuth_rad) % TURN_RAD - TURN_RAD
         while start_rad < azimuth_step_rad * columns:
             first = max(math.ceil(start_rad / azimuth_step_rad), 0)
             last = min(math.floor((start_rad + width_rad) / azimuth_step_rad) + 1, columns)
-            start_rad += TURN
+            start_rad += TURN_RAD
             if first >= last:
                 continue
             for rank in range(lowest, highest):

@@ -8,18 +8,22 @@ import math
 import numpy as np
 from numba import njit
 
-from pilot_sim.scene.textures import LEVELS, SIDE, TEXELS_PER_M, UNIT_GAIN, Material
+from pilot_sim.scene.textures import BLUR_LEVELS, SIDE, TEXELS_PER_M, UNIT_GAIN, Material
 from pilot_sim.sensors.lighting import Lighting
 from pilot_sim.sensors.rasteriser import plane_of
 from pilot_sim.world.pose import Vector
 
+# Plain numbers, for the compiled code.
 CLOUD = int(Material.CLOUD)
 PLAIN = int(Material.PLAIN)
 GLOWING = int(Material.GLOWING)
+
 GLOW_HAZE_SHARE = 0.35  # a lamp shows through fog better than a wall does
-CLOUD_TEXELS = 30.0
-POSITIVE = 1024.0 * SIDE
-STREAK_SHARE = 0.05  # of the picture's height
+CLOUD_HEIGHT_TEXELS = 30.0  # higher clouds look smaller, and repeat more often
+STREAK_SHARE = 0.05  # of the picture's height, so that rain looks alike at any size
+
+# Whole repeats of a pattern. They keep its coordinates positive, where truncating rounds down.
+TEXEL_OFFSET = 1024.0 * SIDE
 f32 = np.float32
 
 
@@ -110,15 +114,15 @@ def _texture(
     slant = abs(_along(ray, nx, ny, nz) + middle * _along(step, nx, ny, nz)) + 1e-4
     footprint = scale / (nearness[middle] * focal_px * math.sqrt(slant))
     level = 0
-    while level < LEVELS - 1 and footprint > 1.4 * (1 << level):
+    while level < BLUR_LEVELS - 1 and footprint > 1.4 * (1 << level):
         level += 1
     if abs(nz) > 0.6:
         ax, ay, by, bz = scale, 0.0, scale, 0.0
     else:
         ax, ay, by, bz = scale * ny, -scale * nx, 0.0, scale
     eye = (world_from_camera[0, 3], world_from_camera[1, 3], world_from_camera[2, 3])
-    a_eye = f32(_along(eye, ax, ay, 0.0) % SIDE + POSITIVE)
-    b_eye = f32(_along(eye, 0.0, by, bz) % SIDE + POSITIVE)
+    a_eye = f32(_along(eye, ax, ay, 0.0) % SIDE + TEXEL_OFFSET)
+    b_eye = f32(_along(eye, 0.0, by, bz) % SIDE + TEXEL_OFFSET)
     a_ray, a_step = f32(_along(ray, ax, ay, 0.0)), f32(_along(step, ax, ay, 0.0))
     b_ray, b_step = f32(_along(ray, 0.0, by, bz)), f32(_along(step, 0.0, by, bz))
     texels = atlas[material, level]
@@ -147,8 +151,8 @@ def _sky(
     )
     for u in range(len(pixels)):
         x, y, z = x0 + dx * f32(u), y0 + dy * f32(u), z0 + dz * f32(u)
-        reach = f32(CLOUD_TEXELS) / (abs(z) + f32(0.15) * np.sqrt(x * x + y * y + z * z))
-        gains[u] = _texel(clouds, f32(POSITIVE) + x * reach, f32(POSITIVE) + y * reach)
+        reach = f32(CLOUD_HEIGHT_TEXELS) / (abs(z) + f32(0.15) * np.sqrt(x * x + y * y + z * z))
+        gains[u] = _texel(clouds, f32(TEXEL_OFFSET) + x * reach, f32(TEXEL_OFFSET) + y * reach)
     low, high, grey, sun = (
         _f32(light.horizon_rgb),
         _f32(light.zenith_rgb),

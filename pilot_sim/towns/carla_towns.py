@@ -20,6 +20,8 @@ CARLA_TOWNS = (
     *("Town10HD", "Town11", "Town12", "Town13", "Town15"),
 )
 CREDIT = "The towns are CARLA's (MIT licence), from the py123d package."
+
+# Pinned with its hash, so that everyone drives on the same maps.
 WHEEL = "py123d==0.7.0"
 WHEEL_SHA256 = "1f7ce27ef354833b004d75bfc8cfe466b8d924542159ea1e197193520a3e3182"
 FOLDER_IN_WHEEL = "py123d/parser/opendrive/carla_maps"

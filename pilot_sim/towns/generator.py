@@ -9,15 +9,20 @@ from pilot_sim.towns import junctions, opendrive
 from pilot_sim.towns.motorway import Bounds, add_motorway
 from pilot_sim.towns.opendrive import Arm, CrossSection, Map
 
-AVENUE_ROW = 1
-PRIORITY_T = (2, 0)
+AVENUE_ROW = 1  # the middle one of the usual three
+PRIORITY_T = (2, 0)  # in a county, only the side road stops at this node, whatever the seed
+# Dealt out, not drawn, so that the eight junctions of the usual layout have every kind.
 JUNCTION_CONTROLS = ["lights"] * 5 + ["all-way stop"] * 2 + ["side-road stop"]
-STREET_KMH = 30
-AVENUE_KMH = 50
-SIGN_AFTER_M = 18.0
-LINK_M = 90.0
-UNDERPASS_M = 170.0
-MOTORWAY_BEYOND_M = 110.0
+
+STREET_KMH = 30  # what CARLA gives a car that has passed no sign
+AVENUE_KMH = 50  # and on the country road
+SIGN_AFTER_M = 18.0  # into a street, clear of its junction's signals and crosswalk
+
+# A county's outskirts, measured from the edge of its grid.
+LINK_M = 90.0  # south, to where the motorway's ramps fork
+UNDERPASS_M = 170.0  # north: the country road is straight until it is past the motorway
+MOTORWAY_BEYOND_M = 110.0  # north, to the bridge over that road
+
 Node = tuple[int, int]
 
 

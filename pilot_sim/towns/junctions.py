@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from pilot_sim.towns import opendrive
 from pilot_sim.towns.opendrive import Arm, CrossSection, Map, child
 
-CROSSWALK_M = (0.8, 3.3)  # past the stop line
+CROSSWALK_M = (0.8, 3.3)  # its edges, past the stop line, so that waiting cars stay off it
 
 
 def add_bend(town: Map, section: CrossSection, first: Arm, last: Arm) -> None:

@@ -11,18 +11,22 @@ from xml.etree.ElementTree import Element
 from pilot_sim.towns import opendrive
 from pilot_sim.towns.opendrive import Arm, CrossSection, Map, child
 
-RAMP_RADIUS_M = 70.0
-RAMP_STRAIGHT_M = 25.0
-TAPER_M = 70.0
-GORE_M = 3.0
-FORK_M = 6.0
-CORNER_RADIUS_M = 150.0
-HARD_SHOULDER_M = 2.0
-BRIDGE_HEIGHT_M = 7.0
-CLIMB_M = 170.0
+RAMP_RADIUS_M = 70.0  # 2.8 m/s² sideways at RAMP_KMH
+RAMP_STRAIGHT_M = 25.0  # beside the motorway, between a ramp's bend and its taper
+TAPER_M = 70.0  # the junction in which a ramp joins or leaves; a shorter one swerves harder
+GORE_M = 3.0  # between a ramp and the motorway: room for the hard shoulder
+FORK_M = 6.0  # the junction in which a street splits into its two ramps
+
+CORNER_RADIUS_M = 150.0  # 2.5 m/s² sideways at MOTORWAY_KMH
+HARD_SHOULDER_M = 2.0  # must fit in GORE_M
+BRIDGE_HEIGHT_M = 7.0  # the tallest vehicle passes under the deck
+CLIMB_M = 170.0  # the slope up to the bridge is then 6% at its steepest
+
 MOTORWAY_KMH = 70
 RAMP_KMH = 50
-SIGN_SPACING_M = 200
+SIGN_SPACING_M = 200  # a car learns the limit only by passing a sign, wherever it was spawned
+
+# Points and headings are complex numbers, in OpenDRIVE's frame.
 WEST = -1 + 0j
 NORTH = 1j
 

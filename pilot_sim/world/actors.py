@@ -13,12 +13,13 @@ from pilot_sim.world.terrain import Ground, Terrain
 
 GRAVITY_MPS2 = 9.81
 REST: Vector = (0.0, 0.0, 0.0)
+
 HIDDEN_DEPTH_M = 3.0  # scenarios park their actors far below the road until they are needed
-WHEELBASE_PER_HALF_LENGTH = 1.16
-DENSITY_KG_PER_M3 = 130.0
-LOWEST_SOLID_HALF_HEIGHT_M = 0.1
-SPIN_FRICTION_DPS2 = 360.0
-JUMP_MPS = 4.2
+WHEELBASE_PER_HALF_LENGTH = 1.16  # gives the Lincoln 2.84 m, and others one to suit their length
+DENSITY_KG_PER_M3 = 130.0  # of a bounding box, for collisions: the Lincoln's weighs 1740 kg
+LOWEST_SOLID_HALF_HEIGHT_M = 0.1  # just over that of debris, which cars must drive across
+SPIN_FRICTION_DPS2 = 360.0  # or a car that a client has set spinning would never stop
+JUMP_MPS = 4.2  # lifts a walker by 0.9 m
 UNSIGNED_LIMIT_KMH = 30.0  # what CARLA reports until a car has passed a speed sign
 
 

@@ -7,6 +7,8 @@ from pilot_sim.world.pose import Vector
 from pilot_sim.world.tags import Tag
 
 Value = bool | int | float | str
+
+# What the semantic sensors report. A shape that is not here is a prop, and so DYNAMIC.
 SHAPE_TAGS = {
     "": Tag.UNLABELLED,
     "car": Tag.CAR,

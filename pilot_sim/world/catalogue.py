@@ -11,12 +11,14 @@ from pilot_sim.world.blueprint import Blueprint, Value
 from pilot_sim.world.pose import Vector
 from pilot_sim.world.sensor_catalogue import SENSORS
 
+# The recommended values of every vehicle's `color`.
 PAINTS = (
     "200,200,205", "25,25,30", "170,25,25", "30,60,150", "110,115,120",
     "235,235,230", "30,100,60", "210,170,40", "120,70,40", "90,160,200",
 )  # fmt: skip
 MESH_PROP = "static.prop.mesh"
 WALKER_AI = "controller.ai.walker"
+
 # The folders of CARLA's parked cars, and the vehicle that each is drawn as.
 PARKED_CARS = {
     "Charger": "dodge.charger_2020",
@@ -28,7 +30,9 @@ PARKED_CARS = {
     "TeslaM3": "tesla.model3",
     "VolkswagenT2": "volkswagen.t2_2021",
 }
-WALKERS = 51
+
+WALKERS = 51  # their blueprints are numbered from 1
+# By that number. All the others are adults.
 CHILD_SIZES_M = {
     **dict.fromkeys((9, 10, 11, 48, 49), (0.5, 0.5, 1.1)),
     **dict.fromkeys((12, 13, 14), (0.38, 0.38, 1.3)),

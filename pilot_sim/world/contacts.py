@@ -10,10 +10,9 @@ from pilot_sim.world.pose import Vector
 from pilot_sim.world.scenery import fixture
 
 LONGEST_REACH_M = 5.5  # no body's corner is farther from its origin
-# parting two cars can push one into a third
-PASSES = 12
-SETTLED_M = 0.005
-HURTS_ABOVE_MPS = 3.0
+MOST_PASSES = 12  # parting two cars can push one into a third
+SETTLED_M = 0.005  # an overlap too small to be worth another pass
+HURTS_ABOVE_MPS = 3.0  # closing speed; a slower car only pushes a walker aside
 
 
 class Contact(NamedTuple):
@@ -72,7 +71,7 @@ class CollisionSolver:
         dt_s: float,
     ) -> None:
         pairs = list(_pairs(solids, fixtures_near))
-        for _ in range(PASSES if pairs else 0):
+        for _ in range(MOST_PASSES if pairs else 0):
             if max([self._part(*pair, dt_s) for pair in pairs], default=0.0) < SETTLED_M:
                 break
 

@@ -5,10 +5,11 @@ from enum import IntEnum
 
 from pilot_sim.world.pose import Pose3d, Vector
 
-OPEN_DEG = 60.0
+# One door serves every car.
+OPEN_DEG = 60.0  # it then reaches 0.9 m out from the car's side
 HALF_SIZE_M: Vector = (0.52, 0.06, 0.4)
-SILL_M = 0.3
-FRONT_HINGE_SHARE = 0.38  # of the car's half length
+SILL_M = 0.3  # the height of its lower edge
+FRONT_HINGE_SHARE = 0.38  # of the car's half length, ahead of its middle
 
 
 class Door(IntEnum):

@@ -21,16 +21,17 @@ TOP_RADPS = TORQUE_CURVE_RADPS[-1]
 ENGINE_INERTIA_KGM2 = 1.0
 FULL_THROTTLE_DAMPING_NMS = 0.05
 IN_GEAR_DAMPING_NMS = 2.0  # with no throttle: this is the engine's braking
-OUT_OF_GEAR_DAMPING_NMS = 0.35
+OUT_OF_GEAR_DAMPING_NMS = 0.35  # with no throttle, too
 FINAL_RATIO = 3.21
 WHEEL_RADIUS_M = 0.355
 # Reverse is not published, so it mirrors first.
 GEAR_RATIOS = {-1: -4.584, 0: 0.0, 1: 4.584, 2: 2.964, 3: 1.912, 4: 1.446, 5: 1.0, 6: 0.746}
 ENGINE_RAD_PER_M = {gear: r * FINAL_RATIO / WHEEL_RADIUS_M for gear, r in GEAR_RATIOS.items()}
+# The engine speeds at which the automatic gearbox shifts.
 LEAVES_NEUTRAL_RADPS = 0.15 * TOP_RADPS
 SHIFTS_UP_RADPS = 0.46 * TOP_RADPS
 SHIFTS_DOWN_RADPS = 0.23 * TOP_RADPS
-PEDAL_RISES_PER_S = 6.0
+PEDAL_RISES_PER_S = 6.0  # in whole travels of the pedal
 PEDAL_FALLS_PER_S = 10.0
 BRAKE_MPS2 = 5.3  # 800 Nm at each wheel. The hand brake has twice that at two.
 
@@ -38,11 +39,11 @@ BRAKE_MPS2 = 5.3  # 800 Nm at each wheel. The hand brake has twice that at two.
 MASS_KG = 1780.0  # with the wheels' inertia
 CLUTCH_NMS = 7.4  # torque for each rad/s of slip, the tyres' slip included
 TRACTION_MPS2 = 7.5  # beyond this the driven wheels spin
-ROLLING_MPS2 = 0.04
-FIRST_GEAR_LOSS_MPS2 = 0.19
-AIR_DRAG_PER_M = 0.00034
-SHIFT_TAKES_S = 0.05
-BETWEEN_SHIFTS_S = 0.5
+ROLLING_MPS2 = 0.04  # the drag that is the same at any speed
+FIRST_GEAR_LOSS_MPS2 = 0.19  # further drag in first, until the wheels spin
+AIR_DRAG_PER_M = 0.00034  # times the speed squared, it is a deceleration
+SHIFT_TAKES_S = 0.05  # with no gear in and the throttle cut
+BETWEEN_SHIFTS_S = 0.5  # the gearbox holds a new gear at least this long
 FIRST_GEAR_SPINS_ABOVE_MPS = 5.05  # the car gains no speed from here until it is in second
 LOCKS_BELOW_MPS = 1.9  # the lightest touch of the brake locks the wheels
 LOCKING_BRAKE = 0.5  # and so does this much, as the gearbox drops into first

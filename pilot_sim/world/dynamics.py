@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 # The settings of CARLA's Lincoln MKZ 2020, and Unreal's defaults.
 FULL_LOCK_RAD = math.radians(70.0)  # of the inner front wheel
-HALF_TRACK_PER_WHEELBASE = 0.278
+HALF_TRACK_PER_WHEELBASE = 0.278  # turns that wheel's angle into the bicycle's
 STEERING_CURVE_MPS = (0.0, 20 / 3.6, 60 / 3.6, 120 / 3.6)
-STEERING_CURVE_SHARE = (1.0, 0.9, 0.8, 0.7)
-STEER_RISES_PER_S = 2.5
+STEERING_CURVE_SHARE = (1.0, 0.9, 0.8, 0.7)  # of full lock, at each of those speeds
+STEER_RISES_PER_S = 2.5  # in full locks
 STEER_FALLS_PER_S = 5.0
 CORNERING_MPS2_PER_RAD = 20 * 9.81  # a tyre's stiffness is 20 times its load
+
 # Fitted to the logs.
 STEERING_YIELD = 0.96  # the car turns a little less than its wheels point
 GRIP_MPS2 = 24.0  # what locked wheels brake at; the tyres' friction is far above a real car's

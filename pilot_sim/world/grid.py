@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 TILE_M = 64.0  # terrain, scenery and triangles are made one tile at a time, when first needed
-CACHED_TILES = 512
+CACHED_TILES = 512  # many times what one sensor sees, yet a long drive's memory stays bounded
 Cell = tuple[int, int]
 Item = TypeVar("Item")
 

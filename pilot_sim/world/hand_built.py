@@ -7,8 +7,10 @@ junction's lights is stored in the level, and so are the stops that are only pai
 from pilot_sim.world.signal_records import Phases
 
 TOWNS = {"Town01", "Town02", "Town03", "Town04", "Town05", "Town06", "Town07", "Town10HD"}
+
 # So it is at all twelve junctions in a CARLA recording of Town01, and at both known in Town02.
 LAST_CONTROLLER_GOES_FIRST = {"Town01", "Town02"}
+
 # A light's turn, counted from 0. No rule fits these. Each follows from the game times of
 # published runs on CARLA, on the Bench2Drive route beside it.
 OBSERVED_TURNS = {
@@ -27,6 +29,7 @@ OBSERVED_TURNS = {
     "Town05": {"2393": 1},  # 27506
     "Town07": {"1022": 0},  # 25968
 }
+
 # The map has nothing here, but a published run of Longest6 was charged for not stopping.
 UNMAPPED_STOPS_M = {"Town06": [(527.13, 60.52, 0.0)]}
 

@@ -14,9 +14,9 @@ import shapely
 
 from pilot_sim.world.pose import Pose3d
 
-LONGEST_STRETCH_M = 42.0
+LONGEST_STRETCH_M = 42.0  # a stretch is filed under one tile, so it must not reach far outside it
 TIGHT_SECTION_M = 45.0  # only sections shorter than this bend enough to need a sample a metre
-SURVEY_POINTS = 3
+SURVEY_POINTS = 3  # on each stretch; each costs a look-up for every stretch of a new town
 CLIENT_KEEPS_LEFT = hasattr(carla.Waypoint, "is_rht")  # 0.9.15 ignores a road's rule
 
 

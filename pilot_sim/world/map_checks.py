@@ -5,12 +5,15 @@ import math
 import sys
 from xml.etree.ElementTree import Element
 
+# Far beyond any real map, so that only a broken file is refused.
 LONGEST_ROAD_M = 100_000.0
-FARTHEST_M = 1e6
+FARTHEST_M = 1e6  # for coordinates, heights and offsets
 WIDEST_LANE_M = 1000.0
 MOST_TURNING_RAD = 1000.0  # of one curve: far more than the ramp of any car park
+
 ROUNDING_M = 1e-3  # exporters leave distances this far out of order
-ANY_SIZE = sys.float_info.max
+ANY_SIZE = sys.float_info.max  # for a coefficient, which is judged by the curve that it gives
+
 CURVES = ("line", "arc", "spiral", "poly3", "paramPoly3")
 # Valid OpenDRIVE that CARLA's client cannot use, and where to find it.
 UNSUPPORTED = {

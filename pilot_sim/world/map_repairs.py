@@ -9,7 +9,7 @@ from pilot_sim.world.map_checks import CURVES
 SAME_CURVATURE = 1e-6  # relative; exporters leave rounding in the ends of a constant spiral
 # The parser finds an arc's points from its centre in float32, which is over 6 cm out beyond this.
 LARGEST_RADIUS_M = 1e6
-ZERO_CUBIC = dict.fromkeys("sabcd", "0")
+ZERO_CUBIC = dict.fromkeys("sabcd", "0")  # a record's attributes: its start, and four coefficients
 
 
 def drop_namespace(root: Element) -> None:

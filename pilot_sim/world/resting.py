@@ -7,7 +7,7 @@ from pilot_sim.world.contacts import LONGEST_REACH_M
 from pilot_sim.world.grid import Grid, cells_within
 from pilot_sim.world.pose import Pose3d
 
-SOLID_CELL_M = 16.0
+SOLID_CELL_M = 16.0  # smaller than a tile, since a body is tested against every prop in its cell
 
 
 def lies_still(actor: Actor) -> bool:

@@ -27,6 +27,7 @@ class Kind(NamedTuple):
     half_size_m: tuple[Range, Range, Range]  # away from the road, along it, and up
 
 
+# Each town scales these odds by its seed, so that towns differ in character.
 KINDS = {
     "building": Kind(5.0, (0.3, 7.0), ((4, 8), (4, 9), (2.0, 9))),
     "vegetation": Kind(3.0, (0.3, 5.0), ((0.14, 0.22), (0.14, 0.22), (2.0, 4.5))),
@@ -36,18 +37,21 @@ KINDS = {
     "pole": Kind(1.2, (0.1, 0.4), ((0.06, 0.1), (0.06, 0.1), (2.5, 4.0))),
     "static": Kind(1.2, (0.1, 1.5), ((0.2, 0.5), (0.2, 1.0), (0.25, 0.9))),
 }
-SPACING_M = (2.0, 7.0)
+SPACING_M = (2.0, 7.0)  # between tries along a roadside; an item that does not fit is dropped
 FARTHEST_OUT_M = 28.0  # no item's corner is farther from its road
+
 # Scenarios put props and walkers on the sidewalk, or past the last lane where there is none.
 CLEARANCES_M = {"sidewalk": 0.8, "driving": FREE_BESIDE_LANE_M + 1.5}
-CLEARANCE_M = 2.8
-RAIL_ABOVE_M = 1.2
-RAIL_OFFSET_M = 0.35
-RAIL_HALF_SIZE_M = (0.08, 0.4)
-PILLAR_ABOVE_M = 3.0
+OTHER_CLEARANCE_M = 2.8  # from any other kind of lane, such as a shoulder
+
+RAIL_ABOVE_M = 1.2  # the drop to the land that gets a rail; lower, and gentle banks get one too
+RAIL_OFFSET_M = 0.35  # from the road's edge; a rail must stay outside FREE_BESIDE_RAISED_LANE_M
+RAIL_HALF_SIZE_M = (0.08, 0.4)  # across and up; its length follows the road
+SAME_LEVEL_M = 3.0  # a rail may cross a lane only this far above or below it
+
+PILLAR_ABOVE_M = 3.0  # a road this high above the land is a bridge; a lower one stands on walls
 PILLAR_HALF_WIDTH_M = 0.5
-DECK_M = 0.8
-SAME_LEVEL_M = 3.0
+DECK_M = 0.8  # its thickness, which comes off the headroom below
 
 
 def fixture(type_id: str, pose: Pose3d, half_size_m: Vector) -> Actor:
@@ -150,7 +154,9 @@ class Scenery:
 def _beside(border: Border, index: int, name: str, rng: random.Random) -> Actor:
     (x, y, z), (dx, dy, _) = border.points_m[index].tolist(), border.outward[index].tolist()
     deep_m, wide_m, tall_m = (rng.uniform(*bounds_m) for bounds_m in KINDS[name].half_size_m)
-    out_m = CLEARANCES_M.get(border.kind, CLEARANCE_M) + rng.uniform(*KINDS[name].gap_m) + deep_m
+    out_m = (
+        CLEARANCES_M.get(border.kind, OTHER_CLEARANCE_M) + rng.uniform(*KINDS[name].gap_m) + deep_m
+    )
     pose = Pose3d(x + out_m * dx, y + out_m * dy, z, yaw_deg=math.degrees(math.atan2(dy, dx)))
     type_id = "static.vegetation" if name == "hedge" else f"static.{name}"
     return fixture(type_id, pose, (deep_m, wide_m, tall_m))
@@ -169,7 +175,7 @@ def _overlaps(item: Actor, shape: shapely.Geometry, others: list[shapely.Geometr
 def _in_the_way(item: Actor, shape: shapely.Geometry, lane: SampledLane) -> bool:
     kind, apart_m = item.blueprint.shape, shapely.distance(shape, lane.outline)
     if kind not in ("guardrail", "bridge"):
-        return bool(apart_m < CLEARANCES_M.get(lane.kind, CLEARANCE_M))
+        return bool(apart_m < CLEARANCES_M.get(lane.kind, OTHER_CLEARANCE_M))
     nearest = np.abs(lane.inner_m[:, :2] - (item.pose.x, item.pose.y)).sum(axis=1).argmin()
     lane_z = lane.inner_m[nearest, 2]
     if kind == "guardrail":

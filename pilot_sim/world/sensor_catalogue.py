@@ -3,7 +3,7 @@
 from pilot_sim.world.blueprint import Blueprint, Value
 
 CAMERAS = ("rgb", "depth", "semantic_segmentation", "instance_segmentation", "optical_flow")
-SPINNING: dict[str, Value] = {
+LIDAR_DEFAULTS: dict[str, Value] = {
     "channels": 32,
     "range": 10.0,
     "points_per_second": 56000,
@@ -25,7 +25,7 @@ SENSORS = (
     Blueprint("sensor.other.collision"),
     Blueprint("sensor.other.lane_invasion"),
     *(_sensor(f"camera.{kind}", image_size_x=800, image_size_y=600, fov=90.0) for kind in CAMERAS),
-    _sensor("lidar.ray_cast_semantic", **SPINNING),
+    _sensor("lidar.ray_cast_semantic", **LIDAR_DEFAULTS),
     _sensor(
         "other.radar",
         horizontal_fov=30.0,
@@ -36,7 +36,7 @@ SENSORS = (
     ),
     _sensor(
         "lidar.ray_cast",
-        **SPINNING,
+        **LIDAR_DEFAULTS,
         noise_stddev=0.0,
         atmosphere_attenuation_rate=0.004,
         dropoff_general_rate=0.45,

@@ -20,10 +20,12 @@ from pilot_sim.world.signals import (
 )
 from pilot_sim.world.town import Town
 
+# OpenDRIVE's signal types, as CARLA's SignalType has them.
 SIGN_TYPE_IDS = {"206": "traffic.stop", "205": "traffic.yield"}
 SPEED_SIGN_TYPE = "274"
-MOST_LANES = 16
-LONGEST_JUNCTION_M = 300
+
+MOST_LANES = 16  # bounds the search across a carriageway for the lanes of a speed sign
+LONGEST_JUNCTION_M = 300  # bounds the walk back to a junction's entrance, in case its lanes loop
 LONE_LIGHT_RED_S = 10.0  # CARLA's, for a light with no controller
 SAME_APPROACH_M = 10.0  # a word lies up to 8 m past the trigger of its lane's own signal
 

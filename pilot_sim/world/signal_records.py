@@ -7,7 +7,7 @@ from pilot_sim.world.hash_order import hash_order
 
 # The OpenDRIVE types that CARLA takes for a traffic light
 LIGHT_TYPES = {"1000001", "1000002", *map(str, range(1000007, 1000021)), "F", "W", "A"}
-PAINTED_STOP_NAME = "Stencil_STOP"
+PAINTED_STOP_NAME = "Stencil_STOP"  # what CARLA's maps call the word STOP on a lane
 
 Phases = list[list[str]]  # the ids of the lights that take each turn at one junction
 # A word's id, its road, and its metres along that road and to the left of the road's centre lane

@@ -9,12 +9,13 @@ from pilot_sim.world.blueprint import Blueprint
 from pilot_sim.world.lanes import pose_of
 from pilot_sim.world.pose import Pose3d
 
-TRIGGER_SETBACK_M = 3.0
-TRIGGER_HALF_LENGTH_M = 1.5
-TRIGGER_HALF_WIDTH_M = 1.3
-FAR_SIDE_M = 6.0
-POLE_HEAD_HEIGHT_M = 2.7
-MAST_HEAD_HEIGHT_M = 5.3
+TRIGGER_SETBACK_M = 3.0  # from the stop line to the trigger's middle, as in CARLA
+TRIGGER_HALF_LENGTH_M = 1.5  # as in CARLA
+TRIGGER_HALF_WIDTH_M = 1.3  # under half a lane, so that the box stays out of the next one
+
+FAR_SIDE_M = 6.0  # a pole this far past its trigger is across the junction, and gets a mast
+POLE_HEAD_HEIGHT_M = 2.7  # shows over a car in front
+MAST_HEAD_HEIGHT_M = 5.3  # the tallest vehicle passes under it
 HEAD_HALF_SIZE_M = (0.15, 0.24, 0.58)
 
 
@@ -26,6 +27,7 @@ class Colour(IntEnum):
     UNKNOWN = 4
 
 
+# CARLA's defaults. Red is only the time for which all are red, before the next phase's green.
 DURATIONS_S = {Colour.GREEN: 10.0, Colour.YELLOW: 3.0, Colour.RED: 2.0}
 
 

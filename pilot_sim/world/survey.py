@@ -15,9 +15,10 @@ from pilot_sim.world.map_repairs import drop_namespace, repair_map
 from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.signal_records import SignalRecords, read_signal_records
 
-SPAWN_SPACING_M = 25.0
+SPAWN_SPACING_M = 25.0  # along each lane; closer gives more points, and every client gets them all
 SPAWN_CLEARANCE_M = 10.0  # a van fits on each spawn point at once
-NARROWEST_SPAWN_LANE_M = 2.7
+NARROWEST_SPAWN_LANE_M = 2.7  # or cars spawned side by side could touch
+
 # CARLA's parser knows a speed sign by the name Speed_N, and Town06 calls its own otherwise.
 SPEED_SIGN_NAME = re.compile(r'name="Sp[ep]ed[Ll]imit(\d+)Assembly"')
 

@@ -13,24 +13,29 @@ from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.town import Town
 
 KERB_HEIGHT_M = 0.15
-CELLS = 8  # along a tile's side
-BELOW_ROAD_M = 0.06
-FLAT_WITHIN_M = 0.03
-FOLLOWS_ROADS_WITHIN_M = 90.0
+
+CELLS = 8  # along a tile's side; more would follow the roads better, with more triangles
+BELOW_ROAD_M = 0.06  # so that land never shows through a road
+FLAT_WITHIN_M = 0.03  # a town whose roads differ by less gets one plane for its land
+FOLLOWS_ROADS_WITHIN_M = 90.0  # farther gives gentler hills, and more roads to weigh for each tile
+
 # Land stays under a road for a cell's diagonal, and then may rise as a cutting does.
 CUTTING_FROM_M = 12.0
-CUTTING_TO_M = 30.0
+CUTTING_TO_M = 30.0  # a road farther off no longer holds the land down
 CUTTING_SLOPE = 0.5
-# this far off a lane, a body is still at its height
-VERGE_M = 1.5
-JUNCTION_VERGE_M = 8.0
-HIGHEST_STEP_M = 2.5
-RAISED_M = 1.0
-SAME_GROUND_M = 1.5
-FOLLOWED_M = 4.0
+
+VERGE_M = 1.5  # this far off a lane, a body is still at its height
+JUNCTION_VERGE_M = 8.0  # wider, since the gaps between a junction's lanes are paved
+HIGHEST_STEP_M = 2.5  # a lane farther above a body is a bridge over it, not its ground
+RAISED_M = 1.0  # a lane this far above the town's lowest may have a rail beside it
+
+# These spare searches of the map, which are slow.
+SAME_GROUND_M = 1.5  # on a level lane, a body keeps its ground for up to this far
+FOLLOWS_LANE_WITHIN_M = 4.0  # after a longer move it may be on another road
+
 # How far a body can reach out of a driving lane and be sure to touch no scenery.
 FREE_BESIDE_LANE_M = 2.0
-FREE_BESIDE_RAISED_LANE_M = 0.15
+FREE_BESIDE_RAISED_LANE_M = 0.15  # less, because of the rail
 
 
 class Ground(NamedTuple):
@@ -57,7 +62,7 @@ class Terrain:
         if before and before.lane:
             waypoint, pose = before.lane
             ahead_m = pose.to_local_xy(x, y)[0]
-            for onward in waypoint.next(ahead_m) if 0.01 < ahead_m < FOLLOWED_M else ():
+            for onward in waypoint.next(ahead_m) if 0.01 < ahead_m < FOLLOWS_LANE_WITHIN_M else ():
                 if (ground := self._on_lane(onward, x, y, z)) and abs(ground.z - z) < 1.0:
                     return ground
         location, town = carla.Location(x, y, z), self._town.map

@@ -16,7 +16,7 @@ from pilot_sim.world.lanes import Stretch, sample_lanes
 from pilot_sim.world.survey import parsed_map, survey_town
 
 STRETCH_REACH_M = 36.0  # from its middle, on the widest of roads
-CACHED_STRETCHES = 4096
+CACHED_STRETCHES = 4096  # neighbouring tiles share them; all of a large town's would fill memory
 REMEMBERED_FROM_BYTES = 2**20  # a smaller file is surveyed in about a tenth of a second
 
 

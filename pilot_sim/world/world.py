@@ -16,11 +16,12 @@ from pilot_sim.world.terrain import Terrain
 from pilot_sim.world.town import Town
 from pilot_sim.world.weather import Weather
 
-MOST_ACTORS = 10_000
-POLE_HALF_SIZE_M = (0.07, 0.07, 1.6)
-SIGNAL_CELL_M = 16.0
-LONGEST_MOVE = 0.9
-MOST_STEPS = 200
+MOST_ACTORS = 10_000  # each is in every tick's message, so a runaway client would slow the rest
+POLE_HALF_SIZE_M = (0.07, 0.07, 1.6)  # the part of a signal that a car can hit
+SIGNAL_CELL_M = 16.0  # smaller than a tile, since each tick a car tests every signal in its cell
+
+LONGEST_MOVE_HALF_LENGTHS = 0.9  # in one step; under 1, so that no body skips another
+MOST_STEPS = 200  # in one tick, so that an absurd speed cannot stall the server
 
 
 class World:
@@ -93,7 +94,7 @@ class World:
         solids, collisions = self._solids(), CollisionSolver(self.contacts)
         # In one step no body moves by more than most of its half length, so none skips another.
         moves = [body.half_lengths_per_s() * dt_s for body in bodies if body.is_pushable]
-        steps = min(1 + int(max(moves, default=0.0) / LONGEST_MOVE), MOST_STEPS)
+        steps = min(1 + int(max(moves, default=0.0) / LONGEST_MOVE_HALF_LENGTHS), MOST_STEPS)
         for _ in range(steps):
             for body in bodies:
                 body.advance(self.terrain, dt_s / steps)
