@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from planner.control import Control
 
+# Between faults. Shorter gives more recoveries, but less time to finish each and to drive normally.
 CALM_S = (3.0, 9.0)
-HESITATION_CHANCE = 0.6
+HESITATION_CHANCE = 0.6  # of a late start after a wait; the rest show a prompt one
+
 Fault = Callable[[Control], Control]
 
 

@@ -8,21 +8,21 @@ import numpy as np
 from agent.base import pose_of
 from data_collection.dataset.records import LANE_PIECE, LaneLine
 
-STEP_M = 2.0
-REACH_M = 0.6 * STEP_M
+SAMPLE_STEP_M = 2.0  # pieces are straight, so a longer step makes fewer but cuts the bends
+PIECE_LENGTH_M = 0.6 * SAMPLE_STEP_M  # over half a step, so that neighbours overlap
 
 
 def lane_pieces(town: carla.Map) -> np.ndarray:
     # Both ways from each sample, since a lane's samples need not reach either of its ends.
     pieces = []
-    for here in town.generate_waypoints(STEP_M):
+    for here in town.generate_waypoints(SAMPLE_STEP_M):
         across_m = _across_m(here)
         sides = (
             _side(here, here.left_lane_marking, here.get_left_lane()),
             _side(here, here.right_lane_marking, here.get_right_lane()),
         )
-        spans_m = [(across_m, _across_m(ahead)) for ahead in here.next(REACH_M)]
-        spans_m += [(_across_m(behind), across_m) for behind in here.previous(REACH_M)]
+        spans_m = [(across_m, _across_m(ahead)) for ahead in here.next(PIECE_LENGTH_M)]
+        spans_m += [(_across_m(behind), across_m) for behind in here.previous(PIECE_LENGTH_M)]
         pieces += [(np.vstack([rear_m, front_m[::-1]]), sides) for rear_m, front_m in spans_m]
     return np.array(pieces, LANE_PIECE)
 

@@ -9,14 +9,18 @@ import numpy as np
 from pilot_core.frames import EGO_HALF_WHEELBASE_M, Pose, wrap_angle
 from pilot_core.gnss import GeoReference
 
-GNSS_VARIANCE_M2 = 0.56**2
-START_VARIANCE_M2 = 1.0
+GNSS_VARIANCE_M2 = 0.56**2  # the evaluators' noise of 5e-6 degrees, in metres
+START_VARIANCE_M2 = 1.0  # the car is only near the route's start, so the first fixes count most
+
+# Dead reckoning's error. More follows the GNSS and its noise; less is slower to correct a drift.
 DRIFT_M2_PER_M = 4e-4
 DRIFT_M2_PER_S = 1e-4
-JUMP_FROM_SIGMAS = 5.0
-JUMP_IS_BELIEVED_AFTER_S = 10.0
-STANDSTILL_MPS = 0.05
-DERIVATIVE_TICKS = 5
+
+JUMP_FROM_SIGMAS = 5.0  # noise alone all but never reaches this
+JUMP_IS_BELIEVED_AFTER_S = 10.0  # longer rides out more faults, but is lost longer after a real one
+
+STANDSTILL_MPS = 0.05  # under the 0.1 m/s at which the evaluators count a stop at a sign
+DERIVATIVE_TICKS = 5  # 0.25 s: fewer makes the accelerations noisier, and more makes them lag
 
 
 class Readings(NamedTuple):

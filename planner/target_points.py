@@ -8,9 +8,10 @@ import numpy as np
 from pilot_core.frames import Pose, arc_lengths_m
 from pilot_core.road_options import RoadOption
 
+# A smaller radius can be missed on a detour; a larger one drops a turn's point before the turn.
+# Recorded targets depend on it, so weights must drive with the radius that they were trained on.
 SWITCH_RADIUS_M = 7.5
-SEARCH_AHEAD_M = 50.0
-
+TARGET_SEARCH_M = 50.0  # along the route, so that one which crosses itself skips no loop
 
 LANE_CHANGES = (RoadOption.CHANGELANELEFT, RoadOption.CHANGELANERIGHT)
 
@@ -50,7 +51,7 @@ class TargetTracker:
 
     def update(self, pose: Pose) -> Targets:
         last = len(self._points_m) - 1
-        limit_m = self._along_m[self._cleared] + SEARCH_AHEAD_M
+        limit_m = self._along_m[self._cleared] + TARGET_SEARCH_M
         end = int(np.searchsorted(self._along_m, limit_m, side="right")) + 1
         ranges_m = np.linalg.norm(self._points_m[self._cleared + 1 : end] - pose.position_m, axis=1)
         if (near := ranges_m <= SWITCH_RADIUS_M).any():

@@ -6,17 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from data_collection.expert.forecast import STEPS, futures
+from data_collection.expert.forecast import FORECAST_STEPS, futures
 from data_collection.expert.snapshot import Body
 from planner.plan import WAYPOINT_STEP_S
 
+# Room beside the ego. More makes it brake for what it could pass, so most goes to the vulnerable.
 SIDE_MARGIN_M = {"vehicle": 0.25, "static": 0.1, "bicycle": 0.35, "walker": 0.8}
-STANDING_MARGIN_SHARE = 0.5
+STANDING_MARGIN_SHARE = 0.5  # where a body stands is known, and not forecast
 FULL_MARGIN_FROM_M = 4.0  # what is already alongside is not avoided by braking
-SAME_WAY_COS = 0.6
-OWN_TRACK_M = 1.7
+
+SAME_WAY_COS = 0.6  # 53 degrees: wide enough that a car which cuts in is followed, not crossed
+OWN_TRACK_M = 1.7  # half a lane, so that a car which overtakes in the next one is no follower
+
+# A car that holds its speed, and is not just crawling, shows no sign of reacting to the ego.
 STEADY_MPS2 = 0.15
-PACE_MPS = 4.0
+PRESSES_ON_ABOVE_MPS = 4.0
 
 
 class Course(NamedTuple):
@@ -47,11 +51,13 @@ def blocks_on(course: Course, ego: Body, others: list[Body], is_assertive: bool)
     """An assertive ego expects a car to stop for it, unless that is keeping up a steady pace."""
 
     def will_yield(body: Body) -> bool:
-        presses_on = abs(body.acceleration_mps2) < STEADY_MPS2 and body.speed_mps > PACE_MPS
+        presses_on = (
+            abs(body.acceleration_mps2) < STEADY_MPS2 and body.speed_mps > PRESSES_ON_ABOVE_MPS
+        )
         return is_assertive and body.kind == "vehicle" and not (presses_on or body.is_emergency)
 
     cases = [(body, future) for body in others for future in futures(body, will_yield(body))]
-    near_m, far_m = np.full((2, len(cases), STEPS + 1), np.inf)
+    near_m, far_m = np.full((2, len(cases), FORECAST_STEPS + 1), np.inf)
     along_mps, same_way = np.zeros_like(near_m), np.zeros(near_m.shape, bool)
     is_follower = np.zeros(len(cases), bool)
     ego_half_m, directions = ego.half_size_m[:2], np.exp(1j * course.poses[:, 2])

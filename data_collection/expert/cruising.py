@@ -7,10 +7,11 @@ from data_collection.expert.route import RouteLine
 from data_collection.expert.speed import CALM
 
 BESIDE_SIDEWALK_MPS = 10.5  # from which it can stop for a walker who steps out 12 m ahead
-PAST_HIDING_PLACE_MPS = 9.0
-SLOW_FROM_M = 14.0
-HIDES_FROM_HALF_HEIGHT_M = 0.5
-HIDES_WITHIN_M = 9.0
+
+PAST_HIDING_PLACE_MPS = 9.0  # slower still, since a hidden walker gives less warning
+SLOW_FROM_M = 14.0  # before a hiding place: slowing beside it would be too late for the walker
+HIDES_FROM_HALF_HEIGHT_M = 0.5  # a walker shows above anything under a metre tall
+HIDES_WITHIN_M = 9.0  # of the route: a walker from farther off is in view for long enough
 
 
 def careful_mps(placed: list[Placed], ego: Placed, line: RouteLine) -> float:

@@ -8,20 +8,25 @@ import numpy as np
 from data_collection.expert.route import Beside, RouteLine
 from data_collection.expert.snapshot import Body
 
-LOOKS_AHEAD_M = 70.0
-LOOKS_BEHIND_M = 90.0
-CLEARANCE_M = 0.75
-NUDGE_CLEARANCE_M = 0.45
-DOOR_M = 0.9
+LOOKS_AHEAD_M = 70.0  # room for a ramp, and to brake before it if the other lane is taken
+LOOKS_BEHIND_M = 90.0  # beyond SIREN_BEHIND_M, so that an ambulance is placed in its true lane
+
+PASS_CLEARANCE_M = 0.75  # more reaches farther into the borrowed lane
+NUDGE_CLEARANCE_M = 0.45  # less than for a pass, so that more is got round within the lane
+OPEN_DOOR_M = 0.9  # left beside any parked car, since the API does not tell if a door is open
 OFF_CENTRE_M = 0.5  # a parked car nearer to the middle of the lane is waited for
-ONE_OBSTACLE_M = 22.0
+ONE_OBSTACLE_WITHIN_M = 22.0  # a shorter gap is not worth the two ramps, in and out again
+
+# The road that a shift takes, by the lane that it borrows. A longer ramp can be driven faster, but
+# starts sooner, so the shortest is into the oncoming lane.
 RAMP_M = {Beside.NOTHING: 12.0, Beside.SAME_WAY: 18.0, Beside.ONCOMING: 10.0}
-PULL_OUT_M = 8.5
-KERBSIDE_M = 1.8
-SIREN_M = 75.0
-SIREN_PASSED_M = 10.0
-ALONGSIDE_M = 7.0
-SLIP_ROAD_MPS = 9.0
+PULL_OUT_RAMP_M = 8.5  # short, to clear a car that is parked in front
+KERBSIDE_FROM_M = 1.8  # half a lane: a start farther from the route is not in its lane
+
+SIREN_BEHIND_M = 75.0  # far enough to find a gap and change lane before the ambulance arrives
+SIREN_PASSED_M = 10.0  # it is this far ahead before the ego turns back in behind it
+ALONGSIDE_M = 7.0  # centre to centre: a car that merges nearer than this has no room to spare
+SLIP_ROAD_MPS = 9.0  # tells a car on a slip road from one that turns at an ordinary junction
 
 
 class Placed(NamedTuple):
@@ -80,7 +85,7 @@ def detours_round(
         if nudge := _nudge(other, ego, line):
             nudges.append(nudge)
         elif _blocks_for_good(other) or other.body.id in given_up_on:
-            if not groups or other.along_m - groups[-1][-1].along_m > ONE_OBSTACLE_M:
+            if not groups or other.along_m - groups[-1][-1].along_m > ONE_OBSTACLE_WITHIN_M:
                 groups.append([])
             groups[-1].append(other)
     return [*filter(None, (_pass(group, ego, line, cruise_mps) for group in groups)), *nudges]
@@ -97,7 +102,9 @@ def _shift_m(other: Placed, ego: Placed, clearance_m: float, side: int) -> float
     """How far to go to one side, or with side 0 to the nearer, to leave a clearance."""
     side = side or (-1 if other.right_m > 0 else 1)
     may_open_door = other.body.is_parked and other.body.kind == "vehicle" and abs(other.right_m) > 2
-    reach_m = other.half_across_m + ego.body.half_size_m[1] + clearance_m + DOOR_M * may_open_door
+    reach_m = (
+        other.half_across_m + ego.body.half_size_m[1] + clearance_m + OPEN_DOOR_M * may_open_door
+    )
     return side * max(side * other.right_m + reach_m, 0.0)
 
 
@@ -120,7 +127,7 @@ def _nudge(other: Placed, ego: Placed, line: RouteLine) -> Detour | None:
 def _pass(group: list[Placed], ego: Placed, line: RouteLine, cruise_mps: float) -> Detour | None:
     lane, options = line.lane_at(group[0].along_m), []
     for side, beside in ((-1, lane.left), (1, lane.right)):
-        shift_m = max((_shift_m(other, ego, CLEARANCE_M, side) for other in group), key=abs)
+        shift_m = max((_shift_m(other, ego, PASS_CLEARANCE_M, side) for other in group), key=abs)
         if beside != Beside.NOTHING and abs(shift_m) < 1.3 * lane.width_m:
             options.append((beside == Beside.ONCOMING, abs(shift_m), side, beside))
     if not options:
@@ -138,9 +145,9 @@ def _pass(group: list[Placed], ego: Placed, line: RouteLine, cruise_mps: float) 
 
 def pulling_out(ego: Placed) -> Detour | None:
     """For a route that starts with the car parked beside it."""
-    if abs(ego.right_m) < KERBSIDE_M:
+    if abs(ego.right_m) < KERBSIDE_FROM_M:
         return None
-    return Detour(-math.inf, ego.along_m, ego.right_m, PULL_OUT_M)
+    return Detour(-math.inf, ego.along_m, ego.right_m, PULL_OUT_RAMP_M)
 
 
 def needs_the_lane(other: Placed, ego: Placed, line: RouteLine) -> bool:
@@ -149,7 +156,7 @@ def needs_the_lane(other: Placed, ego: Placed, line: RouteLine) -> bool:
         return False
     ahead_m, lane = other.along_m - ego.along_m, line.lane_at(ego.along_m)
     if other.body.is_emergency:
-        return abs(other.right_m) < lane.width_m / 2 and -SIREN_M < ahead_m < SIREN_PASSED_M
+        return abs(other.right_m) < lane.width_m / 2 and -SIREN_BEHIND_M < ahead_m < SIREN_PASSED_M
     is_alongside = abs(ahead_m) < ALONGSIDE_M and 0 < other.right_m < 2.2 * lane.width_m
     is_fast = other.body.speed_mps > SLIP_ROAD_MPS
     return is_alongside and is_fast and lane.in_junction and lane.right == Beside.NOTHING

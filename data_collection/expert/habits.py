@@ -9,15 +9,17 @@ from scipy.spatial import KDTree
 
 from data_collection.expert.snapshot import Body, LanePath
 
-WATCHED_WITHIN_M = 40.0
-JUDGED_WITHIN_M = 25.0
-FORGETS_AFTER_M = 20.0
-TICKS_PER_LOOK = 3
-MOST_PLACES = 1200
-ON_TRAIL_M = 1.8
-HEADING_WEIGHT_M = 2.0
-USED_FROM_SHARE = 0.9
-FEWEST_CARS = 3
+WATCHED_WITHIN_M = 40.0  # of the waiting ego: wide enough to see a stream enter and leave
+JUDGED_WITHIN_M = 25.0  # well inside what is watched, so that a used way has a trail all along
+FORGETS_AFTER_M = 20.0  # the next junction has other streams, but edging forward is no new one
+
+TICKS_PER_LOOK = 3  # each look rebuilds the tree, but rarer ones leave gaps in a fast car's trail
+MOST_PLACES = 1200  # bounds the cost of a look, and lets old trails fade
+
+ON_TRAIL_M = 1.8  # half a lane, so that the next lane's trail does not count
+HEADING_WEIGHT_M = 2.0  # for each radian or so: a trail that only crosses a way is not near it
+USED_FROM_SHARE = 0.9  # of a way's points; high, because the branches of a fork share their start
+FEWEST_CARS = 3  # fewer may have gone the same way by chance
 
 
 class Habits:

@@ -11,12 +11,14 @@ from data_collection.expert.snapshot import LanePath
 from data_collection.routes.network import bearing, neighbours
 from pilot_core.frames import arc_lengths_m, interpolate
 
-BEYOND_LANE_M = 140.0
-MOST_LANES = 12
-BESIDE_SIDEWALK_M = 11.0  # between their centres
-NEAR_LANE_M = 2.5
-BESIDE = {"same way": Beside.SAME_WAY, "oncoming": Beside.ONCOMING}
-RIDDEN = carla.LaneType.Driving | carla.LaneType.Biking
+FOLLOWED_BEYOND_LANE_M = 140.0  # 8 s at 17.5 m/s; past a way's end, a forecast goes straight on
+MOST_CHAINED_LANES = 12  # bounds the search where lanes are very short, or form a loop
+
+BESIDE_SIDEWALK_M = 11.0  # between centres: about three lanes, so inner lanes slow for walkers too
+NEAR_LANE_M = 2.5  # a junction's lanes overlap, so a car may be on any that is this near
+
+BESIDE_BY_NEIGHBOUR = {"same way": Beside.SAME_WAY, "oncoming": Beside.ONCOMING}
+RIDDEN_LANES = carla.LaneType.Driving | carla.LaneType.Biking
 Key = tuple[int, int, int]  # road, section and lane
 
 
@@ -34,7 +36,7 @@ class _Way(NamedTuple):
 
 def lane_at(town: carla.Map, point_m: np.ndarray) -> Lane:
     waypoint = town.get_waypoint(carla.Location(*point_m))
-    left, right = (BESIDE.get(kind, Beside.NOTHING) for kind in neighbours(waypoint))
+    left, right = (BESIDE_BY_NEIGHBOUR.get(kind, Beside.NOTHING) for kind in neighbours(waypoint))
     sidewalk = town.get_waypoint(waypoint.transform.location, True, carla.LaneType.Sidewalk)
     apart_m = (
         sidewalk.transform.location.distance(waypoint.transform.location) if sidewalk else math.inf
@@ -59,7 +61,7 @@ class LaneReader:
             self._stops.setdefault(_key(waypoint), []).append((waypoint, light))
 
     def paths_at(self, location: carla.Location, is_bicycle: bool) -> tuple[LanePath, ...]:
-        kinds = RIDDEN if is_bicycle else carla.LaneType.Driving
+        kinds = RIDDEN_LANES if is_bicycle else carla.LaneType.Driving
         waypoint = self._town.get_waypoint(location, True, kinds)
         pieces = [self._piece(waypoint)]
         if waypoint.is_junction and waypoint.lane_type == carla.LaneType.Driving:
@@ -114,7 +116,10 @@ class LaneReader:
         self, chain: list[_Piece], through_forks: bool
     ) -> tuple[list[_Piece], list[_Piece]]:
         """Also returns the branches at the fork where it stopped, if it did."""
-        while sum(len(p.points_m) for p in chain[1:]) < BEYOND_LANE_M and len(chain) < MOST_LANES:
+        while (
+            sum(len(p.points_m) for p in chain[1:]) < FOLLOWED_BEYOND_LANE_M
+            and len(chain) < MOST_CHAINED_LANES
+        ):
             onward = [self._piece(waypoint) for waypoint in chain[-1].last.next(1.0)]
             if not onward or (len(onward) > 1 and not through_forks):
                 return chain, onward
@@ -123,7 +128,7 @@ class LaneReader:
 
     def _end(self, piece: _Piece) -> carla.Waypoint:
         """Where a junction's lane leaves it, though it may be in several sections."""
-        for _ in range(MOST_LANES):
+        for _ in range(MOST_CHAINED_LANES):
             onward = piece.last.next(1.0)
             if not onward or not onward[0].is_junction:
                 break

@@ -21,17 +21,19 @@ from pilot_core.frames import arc_lengths_m, interpolate
 from planner.localisation import STANDSTILL_MPS
 from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINTS, Plan
 
-TOP_SPEED_MPS = 22.0
-SIGNAL_SPEED_MPS = 14.0
-BRISK_OVER_CRUISE_MPS = 3.0
-FASTEST_MERGE_MPS = 25.0
-DRIVEN_OVER_HALF_HEIGHT_M = 0.12
-ON_ROUTES_LEVEL_WITHIN_M = 3.5
-SEEKING_A_GAP_SHARE = 0.5
-HELD_BY_SIGNAL_WITHIN_M = 8.0
-ASSERTS_AFTER_S = 6.0
-ASSERTS_FOR_M = 15.0
-WAIT_ENDS_ABOVE_MPS = 3.0
+TOP_SPEED_MPS = 22.0  # caps the speed limit; a stop from it takes 35 m at the hardest braking
+SIGNAL_SPEED_MPS = 14.0  # too near to stop for a yellow, it is through within the 3 s of one
+BRISK_OVER_CRUISE_MPS = 3.0  # or hurrying would gain nothing once the ego is at its cruise
+FASTEST_MERGE_MPS = 25.0  # to join traffic it may match its speed, but only up to this
+
+DRIVEN_OVER_HALF_HEIGHT_M = 0.12  # flat props, such as debris, are no obstacle
+ON_ROUTES_LEVEL_WITHIN_M = 3.5  # keeps a tall vehicle's centre, but not traffic on a bridge above
+
+SEEKING_A_GAP_SHARE = 0.5  # of its cruise, so that the next lane's cars pass and a gap comes by
+HELD_BY_SIGNAL_WITHIN_M = 8.0  # a wait this near a stop is the signal's, and builds no impatience
+ASSERTS_AFTER_S = 6.0  # sooner forces cars to brake where a gap would have come; later loses time
+ASSERTS_FOR_M = 15.0  # it outlasts the wait, or the ego would lose its nerve half way out
+WAIT_ENDS_ABOVE_MPS = 3.0  # so that edging forward does not reset the wait
 
 
 class ExpertDecision(NamedTuple):

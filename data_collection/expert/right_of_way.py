@@ -9,20 +9,25 @@ import numpy as np
 from data_collection.expert.conflicts import Blocks
 from data_collection.expert.speed import BRISK, CALM, DASH, Manner, Rollout, clashes
 
-# In time steps and metres. Once under way the ego accepts less, or it would dither.
+# Margins around a clash, as (time steps, metres).
 WAITING_MARGINS = (4, 1.4)
-GOING_MARGINS = (1, 0.4)
+GOING_MARGINS = (1, 0.4)  # once under way the ego accepts less, or it would dither
 NO_MARGINS = (0, 0.0)
 DASHING_MARGINS = (0, -0.2)  # it eats into the room beside, since a halt half way leaves no run-up
-SLOWER_MPS = 2.0
-CHASE_STEPS = 35
-WORTH_HURRYING_M = 6.0
-FIRM_BRAKING_MPS2 = 5.0
-OVERSHOOT_M = 1.0
-PATIENCE_S = 3.0
+
+# It waits for a gap that suits the calm manner first. Longer is smoother, but loses time.
+HURRIES_AFTER_S = 3.0
 DASHES_AFTER_S = 6.0
 # The longer that no gap has come, the tighter the one that will do.
 MARGINS_AFTER_S = ((30.0, NO_MARGINS), (11.0, GOING_MARGINS), (DASHES_AFTER_S, (2, 0.7)))
+
+SLOWER_THAN_FOLLOWER_MPS = 2.0  # so much a car behind is trusted to shed by itself
+CHASE_STEPS = 35  # a car that would catch up only later than this may still brake
+WORTH_HURRYING_M = 6.0  # gained in those steps; less means that something ahead holds the ego back
+
+FIRM_BRAKING_MPS2 = 5.0  # if waiting at a gate takes more, the ego is committed to going through
+OVERSHOOT_M = 1.0  # a halt just past a gate or a detour's start still counts as before it
+# Where it stops short of a clash when it cannot wait at a gate. A walker's way is less certain.
 BEFORE_VULNERABLE_M = 2.5
 BEFORE_VEHICLE_M = 1.0
 OPEN_ROAD_STEPS = 45  # away from gates, a later clash is too uncertain to act on
@@ -62,7 +67,7 @@ def choose(
     blocks = blocks.select(~blocks.is_follower)
 
     def trouble(drive: Rollout, margins: tuple[int, float] = margins) -> np.ndarray:
-        found: np.ndarray = clashes(drive, blocks, *margins, SLOWER_MPS)
+        found: np.ndarray = clashes(drive, blocks, *margins, SLOWER_THAN_FOLLOWER_MPS)
         late_m = drive.ahead_m[OPEN_ROAD_STEPS:]
         gated = np.zeros(len(late_m), bool)
         for gate in gates:
@@ -85,7 +90,7 @@ def choose(
     )
     merges = bool(outruns.all()) or any(gate.is_urgent for gate in around)
     is_hurrying = bool(last and last.manner != CALM)
-    if brisk_is_clear and around and (merges or is_hurrying or waited_s > PATIENCE_S):
+    if brisk_is_clear and around and (merges or is_hurrying or waited_s > HURRIES_AFTER_S):
         return Choice(brisk, hurried)
     braking_m = speed_mps**2 / (2 * FIRM_BRAKING_MPS2)
     for gate in around:
@@ -106,7 +111,7 @@ def choose(
 def _must_hurry(calm: Rollout, brisk: Rollout, followers: Blocks, gates: list[Gate]) -> bool:
     """Through the oncoming lane, and away from a car that closes from behind without braking."""
     chased = calm._replace(follows=np.zeros(len(followers.near_m), bool))
-    is_faster = followers.along_mps > calm.speeds_mps + SLOWER_MPS
+    is_faster = followers.along_mps > calm.speeds_mps + SLOWER_THAN_FOLLOWER_MPS
     is_caught = bool(
         (clashes(chased, followers, 0, 2.0, -math.inf) & is_faster)[:, :CHASE_STEPS].any()
     )

@@ -12,14 +12,18 @@ from pilot_core.frames import arc_lengths_m, interpolate
 from pilot_core.road_options import RoadOption
 from planner.target_points import LANE_CHANGES
 
-STEP_M = 0.5
-SMOOTHING_M = 0.7
-LANE_CHANGE_SMOOTHING_M = 4.0
-SEARCH_AHEAD_M = 10.0
-POINTS_PER_LANE = 2
-# Where the ego's centre waits before a junction or a lane change, and how long traffic matters.
-JUNCTION_M = (-3.2, 25.0)
-LANE_CHANGE_M = (-7.0, 35.0)
+POINT_SPACING_M = 0.5  # finer follows tight bends better, but each search covers more points
+POINTS_PER_LOOKUP = 2  # of the lane on the map, which changes too slowly to need every point
+
+SMOOTHING_M = 0.7  # takes the kinks out of the plan; more would cut the corners of junctions
+LANE_CHANGE_SMOOTHING_M = 4.0  # spreads the plan's sideways jump over about 16 m
+
+PROGRESS_SEARCH_M = 10.0  # far more than a tick's drive, but short of where a route loops back
+
+# Where the ego's centre waits before a junction or a lane change, and how far past it traffic
+# still matters. At a junction that keeps its bumper outside; at a change, it has barely turned.
+JUNCTION_GATE_M = (-3.2, 25.0)
+LANE_CHANGE_GATE_M = (-7.0, 35.0)
 
 
 class Beside(Enum):
@@ -45,7 +49,7 @@ class RouteLine:
     ) -> None:
         kept = _moving_forward(points_m)
         knots_m = arc_lengths_m(points_m[kept])
-        even_m = np.arange(0.0, knots_m[-1], STEP_M)
+        even_m = np.arange(0.0, knots_m[-1], POINT_SPACING_M)
         line_m = interpolate(even_m, knots_m, points_m[kept])
         # The plan changes lane in one sideways jump.
         changes_m = knots_m[[options[index] in LANE_CHANGES for index in kept]]
@@ -58,15 +62,15 @@ class RouteLine:
         self.yaws_rad = np.unwrap(np.arctan2(dy, dx))
         curvature = np.abs(np.gradient(gaussian_filter1d(self.yaws_rad, 3), self.along_m))
         self._curvature = maximum_filter1d(curvature, 5)
-        self._lanes = [lane_at(point_m) for point_m in line_m[::POINTS_PER_LANE]]
-        self._lanes_along_m = self.along_m[::POINTS_PER_LANE].tolist()
+        self._lanes = [lane_at(point_m) for point_m in line_m[::POINTS_PER_LOOKUP]]
+        self._lanes_along_m = self.along_m[::POINTS_PER_LOOKUP].tolist()
         inside = np.diff([False, *(lane.in_junction for lane in self._lanes), False]).nonzero()[0]
         junctions_m = np.take(self._lanes_along_m, inside, mode="clip").reshape(-1, 2)
         changes_m = np.interp(changes_m, even_m, self.along_m)
         changes_m = changes_m[np.diff(changes_m, prepend=-np.inf) > 2 * LANE_CHANGE_SMOOTHING_M]
         self.crossings_m = [
-            *(junctions_m + JUNCTION_M).tolist(),
-            *(changes_m[:, None] + LANE_CHANGE_M).tolist(),
+            *(junctions_m + JUNCTION_GATE_M).tolist(),
+            *(changes_m[:, None] + LANE_CHANGE_GATE_M).tolist(),
         ]
 
     def lane_at(self, along_m: float) -> Lane:
@@ -74,7 +78,7 @@ class RouteLine:
 
     def height_m(self, along_m: float) -> float:
         index = max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0)
-        return float(self.points_m[POINTS_PER_LANE * index, 2])
+        return float(self.points_m[POINTS_PER_LOOKUP * index, 2])
 
     def curvature_at(self, along_m: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(along_m, self.along_m, self._curvature))
@@ -110,7 +114,7 @@ class RouteLine:
 
     def progress_m(self, position_m: np.ndarray, before_m: float) -> tuple[float, float]:
         """With the offset to the right. Searches near the last answer: a route may cross itself."""
-        window = self.window(before_m - 2, before_m + SEARCH_AHEAD_M)
+        window = self.window(before_m - 2, before_m + PROGRESS_SEARCH_M)
         along_m, right_m, _ = self.locate(position_m, window)
         return float(along_m), float(right_m)
 
@@ -127,6 +131,6 @@ def _moving_forward(points_m: np.ndarray) -> list[int]:
 
 
 def _smooth(line_m: np.ndarray, sigma_m: float) -> np.ndarray:
-    pad = round(4 * sigma_m / STEP_M) + 1
+    pad = round(4 * sigma_m / POINT_SPACING_M) + 1
     padded = np.pad(line_m, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
-    return np.asarray(gaussian_filter1d(padded, sigma_m / STEP_M, axis=0)[pad:-pad])
+    return np.asarray(gaussian_filter1d(padded, sigma_m / POINT_SPACING_M, axis=0)[pad:-pad])

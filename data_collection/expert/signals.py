@@ -6,10 +6,11 @@ from data_collection.expert.snapshot import Body, StopLine
 from planner.localisation import STANDSTILL_MPS
 from planner.plan import WAITING_DISTANCE_M, Signal
 
-SEEN_WITHIN_M = 90.0
-STOPS_FOR_YELLOW_MPS2 = 4.5
+SEEN_WITHIN_M = 90.0  # a calm stop from the expert's top speed takes about 80 m
+STOPS_FOR_YELLOW_MPS2 = 4.5  # if a stop takes more it drives on; less would risk meeting the red
+# The evaluators count a stop within 4 m of a sign's trigger, and the line is 3 m past that trigger.
 STOP_COUNTS_WITHIN_M = 6.0
-CAUGHT_BELOW_MPS = 2.5
+STAYS_ASTRIDE_BELOW_MPS = 2.5  # any faster, a stop could itself carry the tail over the line
 
 
 class SignalKeeper:
@@ -29,7 +30,7 @@ class SignalKeeper:
                 return distance_m - WAITING_DISTANCE_M[line.signal]
             # A light is run by the car's tail, so one that is held up astride the line stays.
             is_astride = -half_length_m - 1.0 < distance_m <= half_length_m
-            if is_astride and line.signal == Signal.RED and speed_mps < CAUGHT_BELOW_MPS:
+            if is_astride and line.signal == Signal.RED and speed_mps < STAYS_ASTRIDE_BELOW_MPS:
                 return 0.0
         return math.inf
 

@@ -10,7 +10,8 @@ from pilot_core.frames import Pose
 from planner.plan import Signal
 
 Kind = Literal["vehicle", "bicycle", "walker", "static"]
-MOVING_MPS = 0.3
+
+MOVING_MPS = 0.3  # well below a walk; anything slower is forecast to stay where it is
 
 
 class LanePath(NamedTuple):

@@ -7,13 +7,13 @@ import numpy as np
 from numba import njit
 
 from data_collection.expert.conflicts import Blocks
-from data_collection.expert.forecast import STEPS
+from data_collection.expert.forecast import FORECAST_STEPS
 from planner.localisation import STANDSTILL_MPS
 from planner.plan import WAYPOINT_STEP_S
 
-HARD_BRAKING_MPS2 = 7.0
-NOT_WORTH_CREEPING_M = 0.6
-REACTION_STEPS = 20
+HARD_BRAKING_MPS2 = 7.0  # the most that a plan asks for; more would count on stops it may not make
+NOT_WORTH_CREEPING_M = 0.6  # or a car that has stopped a little short would keep inching up
+REACTION_STEPS = 20  # 2 s, for a driver to notice that the ego has pulled in ahead
 
 
 class Manner(NamedTuple):
@@ -25,11 +25,33 @@ class Manner(NamedTuple):
     trust: float  # how gently a leader is taken to brake, from 0 (at once) to 1 (as the ego does)
 
 
-CALM = Manner(2.8, 3.0, 3.0, 2.8, 0.7, 0.85)
-BRISK = Manner(5.2, 3.5, 6.0, 2.0, 0.25, 1.0)  # for a gap that the calm manner would miss
+# The usual one, and so what a policy mostly learns: smooth, with room left for its errors.
+CALM = Manner(
+    acceleration_mps2=2.8,
+    braking_mps2=3.0,
+    cornering_mps2=3.0,
+    gap_m=2.8,
+    headway_s=0.7,
+    trust=0.85,
+)
+# For a gap that the calm manner would miss.
+BRISK = Manner(
+    acceleration_mps2=5.2,
+    braking_mps2=3.5,
+    cornering_mps2=6.0,
+    gap_m=2.0,
+    headway_s=0.25,
+    trust=1.0,
+)
+# Near the car's limits, for a stream with no better gap.
 DASH = Manner(
-    6.4, 4.5, 8.4, 1.2, 0.1, 1.0
-)  # near the car's limits, for a stream with no better gap
+    acceleration_mps2=6.4,
+    braking_mps2=4.5,
+    cornering_mps2=8.4,
+    gap_m=1.2,
+    headway_s=0.1,
+    trust=1.0,
+)
 
 
 class Rollout(NamedTuple):
@@ -59,11 +81,11 @@ def roll_out(
 def _roll_out(
     speed_mps: float, manner: Manner, caps_mps: np.ndarray, stop_m: float, blocks: Blocks
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    ahead_m, speeds_mps = np.zeros(STEPS + 1), np.full(STEPS + 1, speed_mps)
+    ahead_m, speeds_mps = np.zeros(FORECAST_STEPS + 1), np.full(FORECAST_STEPS + 1, speed_mps)
     can_lead = np.ones(len(blocks.near_m), np.bool_)
     leads = np.zeros_like(can_lead)
     follows = np.zeros_like(can_lead)
-    for step in range(STEPS):
+    for step in range(FORECAST_STEPS):
         at_m, speed_mps = ahead_m[step], speeds_mps[step]
         cap = min(int(at_m + 0.5), len(caps_mps) - 1)
         allowed_mps = min(caps_mps[cap], _safe_mps(stop_m - at_m, 0.0, 0.0, speed_mps, manner))
@@ -113,7 +135,7 @@ def clashes(
     found = np.zeros(blocks.near_m.shape, np.bool_)
     for row in np.flatnonzero(~drive.follows):
         spread = margin_steps * (2 if blocks.is_vulnerable[row] else 1)
-        for step in range(STEPS + 1):
+        for step in range(FORECAST_STEPS + 1):
             near_m, far_m = blocks.near_m[row, step], blocks.far_m[row, step]
             is_behind = blocks.same_way[row, step] and drive.ahead_m[step] - margin_m > far_m
             if is_behind and step >= REACTION_STEPS:
@@ -122,6 +144,6 @@ def clashes(
                     break
             steps = 0 if blocks.same_way[row, step] else spread
             first_m = drive.ahead_m[max(step - steps, 0)]
-            last_m = drive.ahead_m[min(step + steps, STEPS)]
+            last_m = drive.ahead_m[min(step + steps, FORECAST_STEPS)]
             found[row, step] = last_m + margin_m > near_m and first_m - margin_m < far_m
     return found

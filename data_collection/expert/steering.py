@@ -8,15 +8,20 @@ from data_collection.expert.detours import Detour, Placed
 from data_collection.expert.right_of_way import OVERSHOOT_M, Gate
 from data_collection.expert.route import Beside, RouteLine
 
-AHEAD_M = np.arange(130.0)
-REJOIN_M = 6.0
-ONCOMING_BERTH_M = 0.4
+# A metre apart, as the speed caps must be. It holds a calm stop from top speed, with room to spare.
+COURSE_AHEAD_M = np.arange(130.0)
+REJOIN_M = 6.0  # the least road for easing back onto the line; less steers more sharply
+ONCOMING_BERTH_M = 0.4  # extra room from moving bodies during a pass, where a clash is head-on
+
+# Before it takes the oncoming lane it slows and looks, so that it sets off from a judged gap.
 LOOKS_FOR_S = 1.0
-LOOKS_FROM_M = 8.0
-OVER_THE_LINE_M = 0.35
-# by whether it is parked
+LOOKS_FROM_M = 8.0  # before the detour: slow driving farther back than this is no look
+OVER_THE_LINE_M = 0.35  # it looks first if its centre will come this near to the lane's edge
+
+# By whether the blocker is parked. One that is not may be queueing, so it gets longer than a usual
+# red light, but well under the 180 s after which the evaluators call the ego blocked.
 GIVES_UP_AFTER_S = {True: 20.0, False: 70.0}
-STUCK_BEHIND_M = 14.0
+STUCK_BEHIND_M = 14.0  # centre to centre: reaches a bus just ahead, but not the rest of a queue
 
 
 class Steering:
@@ -98,17 +103,17 @@ def offsets_along(planned: list[Detour], along_m: np.ndarray) -> np.ndarray:
 
 def course_along(line: RouteLine, planned: list[Detour], ego: Placed) -> Course:
     """It starts at the car, and eases onto the route with its detours."""
-    along_m = ego.along_m + AHEAD_M
+    along_m = ego.along_m + COURSE_AHEAD_M
     right_m = offsets_along(planned, along_m)
     points = line.points_beside(along_m, right_m)
     error = complex(*ego.body.pose[:2]) - points[0]
-    points += error * np.maximum(1 - AHEAD_M / (REJOIN_M + 2 * abs(error)), 0) ** 2
+    points += error * np.maximum(1 - COURSE_AHEAD_M / (REJOIN_M + 2 * abs(error)), 0) ** 2
     yaws_rad = np.unwrap(np.angle(np.gradient(points)))
-    berth_m = np.zeros_like(AHEAD_M)
+    berth_m = np.zeros_like(COURSE_AHEAD_M)
     for detour in planned:
         if detour.lane == Beside.ONCOMING:
             berth_m[(along_m > detour.start_m + 2) & (along_m < detour.end_m)] = ONCOMING_BERTH_M
-    return Course(AHEAD_M, np.column_stack([points.real, points.imag, yaws_rad]), berth_m)
+    return Course(COURSE_AHEAD_M, np.column_stack([points.real, points.imag, yaws_rad]), berth_m)
 
 
 def gates_along(line: RouteLine, planned: list[Detour], progress_m: float) -> list[Gate]:
@@ -124,5 +129,5 @@ def gates_along(line: RouteLine, planned: list[Detour], progress_m: float) -> li
     return sorted(
         Gate(gate.hold_m - progress_m, gate.until_m - progress_m, gate.is_urgent)
         for gate in gates
-        if gate.until_m > progress_m and gate.hold_m < progress_m + AHEAD_M[-1]
+        if gate.until_m > progress_m and gate.hold_m < progress_m + COURSE_AHEAD_M[-1]
     )

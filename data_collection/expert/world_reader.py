@@ -20,17 +20,21 @@ from pilot_core.frames import Pose
 from pilot_core.road_options import RoadOption
 from planner.plan import Signal
 
-TIMEOUT_S = 60.0
-# a fast car matters from farther off
-RANGE_M = 75.0
-RANGE_S = 7.0
-DEEPEST_M = 15.0
+SERVER_TIMEOUT_S = 60.0  # longer bears with a slower server, but is later to report a dead one
+
+BODY_RANGE_M = 75.0  # just beyond where detours are planned; each body read costs time every tick
+BODY_RANGE_S = 7.0  # of its own travel is added, since a fast car matters from farther off
+DEEPEST_M = 15.0  # below the ego: leaves out scenarios' waiting actors, but not a road downhill
 SIGNALS_WITHIN_M = 300.0  # of the route: a farther light holds no car that could reach it soon
-FAR_PROP_FRAMES = 20
-FAR_PROP_M = RANGE_M + 50.0  # more than the car drives in those frames
-PAST_GOAL_M = 60
+
+FAR_PROP_FRAMES = 20  # a second between looks at the props that are too far off to matter
+FAR_PROP_M = BODY_RANGE_M + 50.0  # the margin is more than the car drives in those frames
+
+PAST_GOAL_M = 60  # more than a plan's path, which must still follow the road at the goal
+# A signal has a trigger volume and no line. A light's line is put at the junction, if one is near.
 TRIGGER_TO_LINE_M = 3.0
 LONGEST_TRIGGER_TO_JUNCTION_M = 12.0
+
 KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
 LIGHT_SIGNALS = {
     carla.TrafficLightState.Red: Signal.RED,
@@ -54,7 +58,7 @@ def _is_near(actor: carla.ActorSnapshot, here: carla.Location) -> bool:
     """Scenarios keep their actors far under the road until they are needed."""
     there, range_m = (
         actor.get_transform().location,
-        RANGE_M + RANGE_S * actor.get_velocity().length(),
+        BODY_RANGE_M + BODY_RANGE_S * actor.get_velocity().length(),
     )
     return bool(there.distance(here) < range_m and here.z - there.z < DEEPEST_M)
 
@@ -66,7 +70,7 @@ def _client(address: tuple[str, int] | None) -> carla.Client:
         return shared
     assert address  # leaderboard 1.0 and the autopilot forks give none, but do share their client
     client = carla.Client(*address, 1)
-    client.set_timeout(TIMEOUT_S)
+    client.set_timeout(SERVER_TIMEOUT_S)
     return client
 
 
@@ -128,7 +132,7 @@ class WorldReader:
 
     def _state_at(self, frame: int) -> carla.WorldSnapshot:
         # A client of our own has its own stream, which may be a moment behind the evaluator's.
-        deadline_s = time.monotonic() + TIMEOUT_S
+        deadline_s = time.monotonic() + SERVER_TIMEOUT_S
         while (state := self._world.get_snapshot()).frame < frame:
             if time.monotonic() > deadline_s:
                 raise TimeoutError(f"the server never sent frame {frame}")

@@ -20,15 +20,17 @@ from data_collection.routes.network import (
     track_from,
     track_to,
 )
-from data_collection.routes.road_sites import CHANGE_M
+from data_collection.routes.road_sites import LANE_CHANGE_GAP_M
 from data_collection.routes.sites import Finder, Setting, Site
 
+# The road before and after the junction. More gives a scenario time, but is mostly plain driving.
 APPROACH_M = 45
-SHORTEST_APPROACH_M = 30
 DEPARTURE_M = 40
+SHORTEST_APPROACH_M = 30  # and departure: less than is wanted, so that short blocks have sites too
 FLOW_RUN_UP_M = 90  # or its cars would appear too late to be given way to
+
 TURNS: tuple[Bearing, ...] = ("left", "right")
-ANY: tuple[Bearing, ...] = ("straight", *TURNS)
+ANY_WAY: tuple[Bearing, ...] = ("straight", *TURNS)
 
 
 class Place(NamedTuple):
@@ -146,7 +148,7 @@ def _merge(own_lane: bool, slowest_mps: int, fastest_mps: int) -> Recipe:
         settings = _flow_along(main, 80, 90) | _flow(place.rng, slowest_mps, fastest_mps)
         if not own_lane:
             return Site([track], settings)
-        beside = [waypoint.get_left_lane() for waypoint in after[35 + CHANGE_M :]]
+        beside = [waypoint.get_left_lane() for waypoint in after[35 + LANE_CHANGE_GAP_M :]]
         return Site([track[: 35 - len(after)], beside], settings) if len(beside) > 20 else None
 
     return recipe
@@ -161,7 +163,7 @@ def _highway_exit(place: Place) -> Site | None:
     beside: Track = [waypoint.get_left_lane() for waypoint in before[20:55]]
     if any(neighbours(waypoint)[0] != "same way" for waypoint in before):
         return None
-    rest = before[55 + CHANGE_M :] + ego.inside + track_from(ego.exit, 25)
+    rest = before[55 + LANE_CHANGE_GAP_M :] + ego.inside + track_from(ego.exit, 25)
     return Site([beside, rest], _flow_along(main, 130, 40) | _flow(place.rng, 10, 15))
 
 
@@ -186,19 +188,19 @@ JUNCTION_FINDERS: dict[str, Finder] = {
     "OppositeVehicleRunningRedLight": _at(("straight",), True, _priority_taker),
     "OppositeVehicleTakingPriority": _at(("straight",), False, _priority_taker),
     "BlockedIntersection": _at(TURNS, None),
-    "PedestrianCrossing": _at(ANY, None, _if(lambda p: has_sidewalk(p.ego.entry))),
+    "PedestrianCrossing": _at(ANY_WAY, None, _if(lambda p: has_sidewalk(p.ego.entry))),
     "VehicleTurningRoute": _at(TURNS, None, _if(lambda p: has_sidewalk(p.ego.exit))),
     "VehicleTurningRoutePedestrian": _at(TURNS, None, _if(lambda p: has_sidewalk(p.ego.exit))),
-    "CrossingBicycleFlow": _at(ANY, None, _bicycles),
+    "CrossingBicycleFlow": _at(ANY_WAY, None, _bicycles),
     "InterurbanActorFlow": _at(("left",), False, _interurban("back", 150, 60)),
     "InterurbanAdvancedActorFlow": _at(("left",), False, _interurban("right", 100, 100)),
-    "EnterActorFlow": _at(ANY, False, _merge(False, 14, 20)),
-    "EnterActorFlowV2": _at(ANY, False, _merge(True, 14, 20)),
-    "MergerIntoSlowTraffic": _at(ANY, False, _merge(False, 8, 12)),
-    "MergerIntoSlowTrafficV2": _at(ANY, False, _merge(True, 8, 12)),
-    "HighwayExit": _at(ANY, False, _highway_exit),
+    "EnterActorFlow": _at(ANY_WAY, False, _merge(False, 14, 20)),
+    "EnterActorFlowV2": _at(ANY_WAY, False, _merge(True, 14, 20)),
+    "MergerIntoSlowTraffic": _at(ANY_WAY, False, _merge(False, 8, 12)),
+    "MergerIntoSlowTrafficV2": _at(ANY_WAY, False, _merge(True, 8, 12)),
+    "HighwayExit": _at(ANY_WAY, False, _highway_exit),
     "HighwayCutIn": _at(("straight",), False, _highway_cut_in),
-    "PriorityAtJunction": _at(ANY, True),
+    "PriorityAtJunction": _at(ANY_WAY, True),
     "VanillaSignalizedTurnEncounterGreenLight": _at(TURNS, True),
     "VanillaSignalizedTurnEncounterRedLight": _at(TURNS, True),
     "VanillaNonSignalizedTurn": _at(TURNS, False, _if(lambda p: not p.ego.signal)),

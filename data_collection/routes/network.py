@@ -12,8 +12,9 @@ from pilot_core.route_files import Point
 Neighbour = Literal["same way", "oncoming", "parking", "edge", "nothing"]
 Bearing = Literal["straight", "left", "right", "back"]
 Track = list[carla.Waypoint]  # a metre apart
-STRAIGHT_WITHIN_DEG = 35.0
-SIGNAL_TYPES = {"1000001": "light", "206": "stop"}
+
+STRAIGHT_WITHIN_DEG = 35.0  # as in CARLA's route planner, which gives a route its commands
+SIGNAL_TYPES = {"1000001": "light", "206": "stop"}  # the OpenDRIVE codes that CARLA reads
 
 
 def point_of(waypoint: carla.Waypoint) -> Point:

@@ -15,10 +15,12 @@ from data_collection.routes.network import (
 )
 from data_collection.routes.sites import RUN_UP_M, Finder, Setting, Site
 
+# The props that a crossing walker may hide behind.
 BLOCKERS = ("vendingmachine", "advertisement", "container", "foodcart", "busstoplb", "haybalelb")
+LANE_CHANGE_GAP_M = 10  # of road between two legs, in which the route's trace crosses over
+
 Sides = Callable[[Neighbour, Neighbour], bool]
 Settings = Callable[[random.Random], dict[str, Setting]]
-CHANGE_M = 10
 
 
 def _anywhere(left: Neighbour, right: Neighbour) -> bool:
@@ -121,8 +123,8 @@ def _emergency(network: Network, rng: random.Random) -> Site | None:
 def _lane_changes(network: Network, rng: random.Random) -> Site | None:
     if not (track := _road(network, rng, _inner, 130)):
         return None
-    beside = [waypoint.get_right_lane() for waypoint in track[30 + CHANGE_M : 80]]
-    return Site([track[:30], beside, track[80 + CHANGE_M :]], {})
+    beside = [waypoint.get_right_lane() for waypoint in track[30 + LANE_CHANGE_GAP_M : 80]]
+    return Site([track[:30], beside, track[80 + LANE_CHANGE_GAP_M :]], {})
 
 
 ROAD_FINDERS: dict[str, Finder] = {

@@ -14,8 +14,9 @@ from pilot_core.errors import InputError
 from pilot_core.route_files import Route, Scenario
 
 FINDERS = dict(sorted((ROAD_FINDERS | JUNCTION_FINDERS).items()))
-ATTEMPTS = 1500
-KEYPOINT_SPACING_M = 25
+
+SITE_ATTEMPTS = 1500  # many, since each tries one random place and a town may have few that suit
+SITE_KEYPOINT_SPACING_M = 25  # sparser ones could let an evaluator trace another way between them
 
 
 def scenario_routes(
@@ -43,13 +44,15 @@ def scenario_routes(
 
 
 def _scenario_route(network: Network, kind: str, route_id: str, rng: random.Random) -> Route | None:
-    sites = (FINDERS[kind](network, rng) for _ in range(ATTEMPTS if network.waypoints else 0))
+    sites = (FINDERS[kind](network, rng) for _ in range(SITE_ATTEMPTS if network.waypoints else 0))
     if not (site := next(filter(None, sites), None)):
         return None
     trigger = site.legs[0][site.trigger_index]
     parameters = {name: parameter(setting) for name, setting in site.settings.items()}
     scenario = Scenario(kind, point_of(trigger), trigger.transform.rotation.yaw, parameters)
     keypoints_m = [
-        point_of(waypoint) for leg in site.legs for waypoint in keypoints(leg, KEYPOINT_SPACING_M)
+        point_of(waypoint)
+        for leg in site.legs
+        for waypoint in keypoints(leg, SITE_KEYPOINT_SPACING_M)
     ]
     return Route(route_id, network.town.name, keypoints_m, [random_weather(rng)], [scenario])

@@ -9,7 +9,8 @@ import carla
 from data_collection.routes.network import Network, Track, point_of
 
 Setting: TypeAlias = str | float | tuple[float, float] | carla.Waypoint
-RUN_UP_M = 4
+
+RUN_UP_M = 4  # to the trigger: short, so that the route is scenario almost from its start
 
 
 class Site(NamedTuple):

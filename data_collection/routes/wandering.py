@@ -10,23 +10,25 @@ from data_collection.routes.weather import random_weather
 from pilot_core.errors import InputError
 from pilot_core.route_files import Route, Scenario
 
-CLEAR_ROAD_M = 35  # a scenario needs this much road before the next junction
-SCENARIO_GAP_M = (40, 110)
+CLEAR_ROAD_M = 35  # a scenario or a lane change needs this much road before the next junction
+SCENARIO_GAP_M = (40, 110)  # more than that road, so that one's trigger is past the last one's site
+# Only the first adds an actor to be seen and braked for, so it is the most common.
 SCENARIO_ODDS = {"DynamicObjectCrossing": 5, "HardBreakRoute": 2, "ControlLoss": 1}
-LANE_CHANGE_CHANCE_PER_M = 0.01
-ATTEMPTS = 200
-KEYPOINT_SPACING_M = 20
+LANE_CHANGE_CHANCE_PER_M = 0.01  # about one in 100 m of the road that allows it
+
+WANDER_ATTEMPTS = 200  # a walk may meet a dead end; after this many the town is taken for too small
+WANDER_KEYPOINT_SPACING_M = 20  # sparser ones could let an evaluator trace another way between them
 
 
 def generate_route(town: carla.Map, route_id: str, length_m: int, rng: random.Random) -> Route:
     starts = [w for w in town.generate_waypoints(5.0) if _clear_road_ahead(w, 15)]
-    for _ in range(ATTEMPTS if starts else 0):
+    for _ in range(WANDER_ATTEMPTS if starts else 0):
         legs = _wander(rng.choice(starts), length_m, rng)
         if sum(map(len, legs)) >= length_m:
             break
     else:
         raise InputError(f"{town.name} has no drivable route of {length_m} m.")
-    points_m = [point_of(w) for leg in legs for w in keypoints(leg, KEYPOINT_SPACING_M)]
+    points_m = [point_of(w) for leg in legs for w in keypoints(leg, WANDER_KEYPOINT_SPACING_M)]
     scenarios = [scenario for leg in legs for scenario in _scenarios(leg, rng)]
     return Route(route_id, town.name, points_m, [random_weather(rng)], scenarios)
 

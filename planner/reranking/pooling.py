@@ -4,8 +4,8 @@ import numpy as np
 
 from planner.plan import WAYPOINT_TIMES_S, Plan
 
-ALIKE_WITHIN_M = 0.4
-COMPARED_FOR_S = 2.0
+ALIKE_WITHIN_M = 0.4  # on average; more would pool a mode that brakes with one that goes on
+COMPARED_FOR_S = 2.0  # modes that part only later can be told apart by a later plan
 IS_COMPARED = WAYPOINT_TIMES_S[1:] <= COMPARED_FOR_S
 
 

@@ -22,17 +22,21 @@ from planner.reranking.evasions import sidesteps
 from planner.reranking.risk import risk_of, risk_within
 
 BRAKE = "brake"
-SIGNAL_ABOVE = 0.6
-STANDS_ABOVE = 0.4
+HARD_BRAKING_MPS2 = 7.0  # the expert's hardest
+BRAKING_CONFIDENCE = 1e-4  # so low that the brake is a last resort
+
+SIGNAL_BELIEVED_ABOVE = 0.6  # lower stops for signals that are not there; higher runs real ones
 COMMITTED_WITHIN_M = EGO_HALF_LENGTH_M + 0.3  # of a stop line: too late to stay behind it
+# The evaluators count a stop up to 7 m before a sign's line. The rest is for the line's error.
 STOP_COUNTS_WITHIN_PREDICTED_M = 6.7
-GENTLE_BRAKING_MPS2 = 2.5
-HARD_BRAKING_MPS2 = 7.0
-BRAKING_CONFIDENCE = 1e-4
-STOP_LINE_CONFIDENCE = 0.2
-CREEP_MPS = 2.0
-CREEP_CLEAR_M = 5.0
-CLEAR_BELOW = 0.25
+GENTLE_BRAKING_MPS2 = 2.5  # a little under the expert's calm braking, so the stop begins in time
+STOP_LINE_CONFIDENCE = 0.2  # beats the brake, but not a confident mode that stops by itself
+
+SIDESTEPS_ABOVE_RISK = 0.4  # under the risk that fails a plan, so they are on offer by then
+
+CREEP_MPS = 2.0  # enough to change the view, and slow enough to stop almost at once
+CREEP_CLEAR_M = 5.0  # more than a creep covers in the 2 s that it lasts
+CLEAR_BELOW_RISK = 0.25  # stricter than for other plans, since a creep overrules the network
 
 
 class Proposal(NamedTuple):
@@ -66,7 +70,7 @@ def _runs_into_what_stands(plan: Plan, scene: PredictedScene) -> bool:
     """A walker who is only forecast to be there calls for the brake, not for a swerve."""
     now, soon = scene.occupancy[:2]
     always = np.broadcast_to(np.minimum(now, soon), scene.occupancy.shape)
-    return risk_of(plan, always, scene.extent) > STANDS_ABOVE
+    return risk_of(plan, always, scene.extent) > SIDESTEPS_ABOVE_RISK
 
 
 def _creeping(favourite: Plan, scene: PredictedScene | None) -> list[Proposal]:
@@ -80,7 +84,7 @@ def _creeping(favourite: Plan, scene: PredictedScene | None) -> list[Proposal]:
 
 
 def _is_clear(plan: Plan, scene: PredictedScene) -> bool:
-    return risk_within(CREEP_CLEAR_M, plan, scene.occupancy, scene.extent) < CLEAR_BELOW
+    return risk_within(CREEP_CLEAR_M, plan, scene.occupancy, scene.extent) < CLEAR_BELOW_RISK
 
 
 def _standing_plan() -> Plan:
@@ -92,10 +96,10 @@ def line_to_respect(scene: PredictedScene | None, motion: Motion) -> tuple[float
     if not (scene and scene.stop_line_m > COMMITTED_WITHIN_M):
         return None
     line_m = scene.stop_line_m
-    if scene.signal[Signal.RED] > SIGNAL_ABOVE:
+    if scene.signal[Signal.RED] > SIGNAL_BELIEVED_ABOVE:
         return line_m, Signal.RED
     has_stopped = motion.since_standstill_m + line_m < STOP_COUNTS_WITHIN_PREDICTED_M
-    if scene.signal[Signal.STOP_SIGN] > SIGNAL_ABOVE and not has_stopped:
+    if scene.signal[Signal.STOP_SIGN] > SIGNAL_BELIEVED_ABOVE and not has_stopped:
         return line_m, Signal.STOP_SIGN
     return None
 

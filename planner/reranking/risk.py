@@ -9,11 +9,15 @@ from pilot_core.frames import EGO_HALF_LENGTH_M
 from planner.bev import BevExtent
 from planner.plan import WAYPOINT_TIMES_S, Plan
 
+# The network has a field for each, so a change needs new weights.
 OCCUPANCY_TIMES_S = (0.0, 0.5, 1.0, 1.5)
-BUMPER_OFFSETS_M = (-0.7, 0.0, 0.7)
-BUMPER_MARGIN_M = 0.5
+# Each field stands for the time half way to its neighbours: these are the starts, and the ends.
+SWEEP_WINDOWS_S = np.add.outer([-0.25, 0.25], OCCUPANCY_TIMES_S)
+
+# The points that are read are no farther apart than the smallest body in the labels is wide.
+BUMPER_OFFSETS_M = (-0.7, 0.0, 0.7)  # inside the car's width, so that what it passes is no hit
 SWEEP_STEP_M = 0.4
-SWEEP_WINDOWS_S = np.add.outer([-0.25, 0.25], OCCUPANCY_TIMES_S)  # their starts, and their ends
+SWEPT_PAST_BUMPER_M = 0.5  # so that a plan which ends right against a body counts as meeting it
 
 
 def risk_of(plan: Plan, occupancy: np.ndarray, extent: BevExtent) -> float:
@@ -51,7 +55,9 @@ def _highest_swept(
         span_m = ends_m[time] - starts_m[time]
         if not span_m >= SWEEP_STEP_M / 10:
             continue
-        for step in range(math.ceil((min(span_m, along_m[-1]) + BUMPER_MARGIN_M) / SWEEP_STEP_M)):
+        for step in range(
+            math.ceil((min(span_m, along_m[-1]) + SWEPT_PAST_BUMPER_M) / SWEEP_STEP_M)
+        ):
             swept_m = EGO_HALF_LENGTH_M + starts_m[time] + step * SWEEP_STEP_M
             front_m = _point_at(swept_m, along_m, line_m)
             heading = front_m - _point_at(swept_m - 1.0, along_m, line_m)

@@ -5,13 +5,14 @@ from dataclasses import replace
 from planner.plan import Signal
 from planner.prediction import PredictedScene
 
-PATIENCE_S = 12.0
-CREEPS_FOR_S = 2.0
-STANDSTILL_ENDS_ABOVE_MPS = 0.5
-HELD_BY_LIGHT_ABOVE = 0.3
-LONGEST_RED_S = 55.0
-IGNORES_RED_FOR_M = 12.0
-SEEN_ABOVE = 0.5
+CREEPS_AFTER_S = 12.0  # sooner overrules waits that have a reason; later loses time when stuck
+CREEPS_FOR_S = 2.0  # outlasts the standstill, or the creep would end as soon as the car moved
+STANDSTILL_ENDS_ABOVE_MPS = 0.5  # so that a twitch forward does not reset the wait
+HELD_BY_LIGHT_ABOVE = 0.3  # low, since creeping through a red costs more than waiting
+
+LONGEST_RED_S = 55.0  # four roads that take turns of 15 s leave each one red for 47 s
+IGNORES_RED_FOR_M = 12.0  # takes the whole car over the line; more might ignore the next light too
+LIGHT_SEEN_ABOVE = 0.5  # more likely than all the other signals together
 
 
 class Standstill:
@@ -24,7 +25,7 @@ class Standstill:
         is_held = not by_light < HELD_BY_LIGHT_ABOVE
         if is_held or speed_mps > STANDSTILL_ENDS_ABOVE_MPS or self._since_s is None:
             self._since_s = time_s
-        if time_s - self._since_s > PATIENCE_S:
+        if time_s - self._since_s > CREEPS_AFTER_S:
             self._creeps_until_s = time_s + CREEPS_FOR_S
         return not is_held and time_s < self._creeps_until_s
 
@@ -37,9 +38,9 @@ class RedWatch:
 
     def believed(self, scene: PredictedScene, speed_mps: float) -> PredictedScene:
         """Call once a step."""
-        if speed_mps > STANDSTILL_ENDS_ABOVE_MPS or scene.signal[Signal.GREEN] > SEEN_ABOVE:
+        if speed_mps > STANDSTILL_ENDS_ABOVE_MPS or scene.signal[Signal.GREEN] > LIGHT_SEEN_ABOVE:
             self._red_s = 0.0
-        elif scene.signal[Signal.RED] > SEEN_ABOVE:
+        elif scene.signal[Signal.RED] > LIGHT_SEEN_ABOVE:
             self._red_s += self._step_s
         left_m = self._ignores_red_for_m - abs(speed_mps) * self._step_s
         self._ignores_red_for_m = IGNORES_RED_FOR_M if self._red_s > LONGEST_RED_S else left_m

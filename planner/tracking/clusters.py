@@ -8,20 +8,21 @@ from numba import njit
 
 from pilot_core.frames import Pose
 
-RANGE_M = 50.0
-# the grid wraps around, and is wider than a sweep
-CELL_M = 0.4
-CELLS = 256
-GROUND_CELL_M = 1.5
-GROUND_HIDDEN_WITHIN_M = 5.0
-GROUND_SPARSE_FROM_M = 20.0
-# above the ground nearby, so that a slope is no obstacle
-LOWEST_M = 0.3
-HIGHEST_M = 2.2
-UPRIGHT_FROM_M = 0.1
-# returns thin out with range
-LINK_M = 0.6
-LINK_PER_M = 0.045
+TRACKED_RANGE_M = 50.0  # more sees fast cars sooner, but from ever fewer returns
+CELL_M = 0.4  # about a walker's width; smaller cells are sharper, but there are more to link
+CELLS = 256  # the grid wraps around by a bit mask, so it is a power of two, and wider than a sweep
+
+GROUND_CELL_M = 1.5  # larger more surely holds a return from the ground, but follows a slope worse
+GROUND_HIDDEN_WITHIN_M = 5.0  # the LiDAR sees little ground this near, so it is taken to be level
+GROUND_SPARSE_FROM_M = 20.0  # beyond this, a cell's lowest return may well be from a body
+
+# Heights above the ground nearby, so that a slope is no obstacle.
+LOWEST_RETURN_M = 0.3  # above a kerb
+HIGHEST_RETURN_M = 2.2  # the car passes under branches and signs
+UPRIGHT_FROM_M = 0.1  # of height within a cell; a flatter one is taken for ground unless it moves
+
+LINK_M = 0.6  # joins neighbouring cells; more would join a walker to the car beside them
+LINK_PER_M = 0.045  # of range is added, since returns thin out with it
 
 
 class Clusters(NamedTuple):
@@ -47,21 +48,21 @@ def cell_of(coordinate_m: float, step: int) -> int:
 
 @njit(cache=True)
 def _is_raised(points_m: np.ndarray) -> np.ndarray:
-    middle = int(RANGE_M / GROUND_CELL_M) + 2
+    middle = int(TRACKED_RANGE_M / GROUND_CELL_M) + 2
     lowest_m = np.full((2 * middle, 2 * middle), np.inf)
     hidden = int(GROUND_HIDDEN_WITHIN_M / GROUND_CELL_M)
     lowest_m[middle - hidden : middle + hidden, middle - hidden : middle + hidden] = 0.0
     places = np.zeros((len(points_m), 2), np.int32)  # row 0 is out of range, and has no ground
     for point in range(len(points_m)):
         x_m, y_m, z_m = points_m[point, 0], points_m[point, 1], points_m[point, 2]
-        if x_m * x_m + y_m * y_m < RANGE_M**2:
+        if x_m * x_m + y_m * y_m < TRACKED_RANGE_M**2:
             row, column = int(x_m / GROUND_CELL_M + middle), int(y_m / GROUND_CELL_M + middle)
             places[point, 0], places[point, 1] = row, column
             lowest_m[row, column] = min(lowest_m[row, column], z_m)
     ground_m, is_raised = _ground_m(lowest_m), np.empty(len(points_m), np.bool_)
     for point in range(len(points_m)):
         height_m = points_m[point, 2] - ground_m[places[point, 0], places[point, 1]]
-        is_raised[point] = LOWEST_M < height_m < HIGHEST_M
+        is_raised[point] = LOWEST_RETURN_M < height_m < HIGHEST_RETURN_M
     return is_raised
 
 

@@ -11,18 +11,21 @@ from planner.plan import PATH_STEP_M, WAYPOINT_STEP_S, Plan
 from planner.tracking.clusters import GROUND_SPARSE_FROM_M
 from planner.tracking.tracker import Obstacles
 
-UNKNOWN_HORIZON_S = 0.8
+# How far ahead a plan is checked. Longer warns sooner, but brakes for more that never happens.
+UNKNOWN_HORIZON_S = 0.8  # it is taken to stand, which is soon wrong if it moves
 STANDING_HORIZON_S = 2.0
-MOVING_HORIZON_S = 3.0
+MOVING_HORIZON_S = 3.0  # the longest, since giving way must begin before the car is in the way
 STANDING_WITHIN_M = GROUND_SPARSE_FROM_M  # farther away, a hill looks like a wall
-# Margins around the car: ahead of it, and beside it.
-FROM_STANDING_M = (0.6, 0.15)
-FROM_MOVING_M = (1.4, 0.45)
+
+# Around the car, as (ahead, beside).
+STANDING_MARGINS_M = (0.6, 0.15)  # narrow, or the car could not pass a parked one
+MOVING_MARGINS_M = (1.4, 0.45)  # wider, since a forecast is less sure than a place
 EARLY_OR_LATE_S = 0.25  # covers a velocity's error, and the end of a car that is hidden
-FOLLOWS_WITHIN_M = 1.6
-SAME_WAY_ABOVE_COSINE = 0.8
-AT_REST_BELOW_MPS = 0.3
-STARTS_BELOW_MPS = 1.5
+
+FOLLOWS_WITHIN_M = 1.6  # sideways: under half a lane, so a car in the next one is an overtaker
+SAME_WAY_ABOVE_COSINE = 0.8  # 37 degrees; what comes from behind at a wider angle is crossing
+AT_REST_BELOW_MPS = 0.3  # a plan this slow is run into, and does not itself run into anything
+STARTS_BELOW_MPS = 1.5  # above a standstill, so that a car which has just edged off still counts
 
 
 class Contacts(NamedTuple):
@@ -61,10 +64,10 @@ def _contacts(
         moves = abs(velocity_mps) > 0
         if moves:
             kind = _kind(complex(centres_m[cell, 0], centres_m[cell, 1]), velocity_mps)
-            horizon_s, margins_m = MOVING_HORIZON_S, FROM_MOVING_M
+            horizon_s, margins_m = MOVING_HORIZON_S, MOVING_MARGINS_M
         elif abs(cell_m) < STANDING_WITHIN_M:
             horizon_s = STANDING_HORIZON_S if velocity_mps == 0 else UNKNOWN_HORIZON_S
-            kind, margins_m, velocity_mps = DRIVING, FROM_STANDING_M, 0j
+            kind, margins_m, velocity_mps = DRIVING, STANDING_MARGINS_M, 0j
         else:
             continue
         margins_m = caution * margins_m[0], caution * margins_m[1]

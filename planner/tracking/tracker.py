@@ -10,19 +10,25 @@ from numba import njit
 from pilot_core.frames import Pose
 from planner.tracking.clusters import CELL_M, Clusters, cell_of, clusters_of
 
-LONGEST_M = 14.0
-FASTEST_MPS = 28.0
-SLOWEST_MPS = 0.7
+LONGEST_VEHICLE_M = 14.0  # more than a bus; a longer cluster is a wall, whose visible part slides
+FASTEST_MPS = 28.0  # 100 km/h; a higher bound has more clusters to try, and to fit by chance
+SLOWEST_MPS = 0.7  # under a walk; less is taken for the jitter of something that stands
+
+# A fit is believed at once if it is no faster than a runner, or has too many cells to be chance.
 RUNNING_MPS = 4.5
 SURE_FROM_CELLS = 12
+# Otherwise it must continue the last sweep's. Looser bounds would mix up neighbouring movers.
 DUE_WITHIN_M = 1.8
-AGREES_MPS = 3.5
+AGREES_WITHIN_MPS = 3.5
+
+# These bound the time that a fit takes.
 MATCHED_CELLS = 24
-REFINEMENTS = 4
+REFINEMENTS = 4  # of the centres' shift, which is off when another side of a body comes into view
+
 # A misfit is the mean distance to the nearest cell of another sweep, which counts up to CELL_M.
-STANDS_BELOW_M = 0.13
-FITS_BELOW_M = 0.315
-FITS_BETTER_BY = 0.78
+STANDS_BELOW_M = 0.13  # above zero, since no two sweeps hit the same spots; more hides slow movers
+FITS_BELOW_M = 0.315  # nearer to CELL_M, a shift that matches hardly a cell would pass
+FITS_BETTER_BY = 0.78  # of the misfit of standing still, so that a close call makes no mover
 BETWEEN_SLACK_M = 0.08  # half of a sweep is a tick old, and which half alternates
 
 
@@ -78,7 +84,9 @@ class Tracker:
             due_m = then.centres_m + age_s * then.fitted_mps
             apart_m = np.linalg.norm(centres_m[:, None] - due_m, axis=-1)
             nearest, is_due = apart_m.argmin(axis=1), apart_m.min(axis=1) < DUE_WITHIN_M
-            agrees = np.linalg.norm(fitted_mps - then.fitted_mps[nearest], axis=1) < AGREES_MPS
+            agrees = (
+                np.linalg.norm(fitted_mps - then.fitted_mps[nearest], axis=1) < AGREES_WITHIN_MPS
+            )
             is_known = is_due & then.were_believed[nearest]
             believed = is_due & agrees | believed & ~is_known
             otherwise_mps[is_known] = then.fitted_mps[nearest[is_known]]
@@ -94,7 +102,9 @@ def _centres_m(sweep: Clusters) -> np.ndarray:
     for cluster in range(len(centres_m)):
         for axis in range(2):
             values_m = sweep.cells_m[sweep.starts[cluster] : sweep.starts[cluster + 1], axis]
-            centres_m[cluster, axis] = values_m.mean() if np.ptp(values_m) < LONGEST_M else np.nan
+            centres_m[cluster, axis] = (
+                values_m.mean() if np.ptp(values_m) < LONGEST_VEHICLE_M else np.nan
+            )
     return centres_m
 
 

@@ -10,11 +10,13 @@ from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINT_STEP_S, WAYPOINT_TIM
 from policy.config import PlannerConfig
 from policy.network.layers import add_constants
 
-HEADING_KNOTS = 14
+HEADING_KNOTS = 14  # far fewer than a path's points, which keeps it smooth
+
+# The expert's calm manner, so that an anchor is already close to most labels.
 ACCELERATION_MPS2 = 2.8
 BRAKING_MPS2 = 3.0
-STOPPING_MODE_MPS2 = 6.5
-SHIFTS_WITHIN_M = 15.0
+STOPPING_MODE_MPS2 = 6.5  # near the expert's hardest, so that one mode covers an emergency
+SHIFTS_WITHIN_M = 15.0  # for a mode with an offset: about the ramp of one of the expert's detours
 
 
 class Anchors(nn.Module):

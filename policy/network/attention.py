@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from policy.config import Width
 
-ROPE_BASE = 100.0
-FEW_TOKENS = 256
+ROPE_BASE = 100.0  # bounds the longest wavelength; small, since a grid is only tens of places wide
+FEW_TOKENS = 256  # up to here the whole attention matrix is small enough to keep for backward
 
 
 def grid_places(rows: int, columns: int) -> Tensor:

@@ -18,9 +18,12 @@ from policy.config import ImageConfig
 from policy.network.layers import add_constants, convolution, tokens_of
 
 OVERRIDE_VARIABLE = "CARLA_PILOT_BACKBONE"
-UNGATED = "facebook/dinov2-small"
+UNGATED = "facebook/dinov2-small"  # suggested when loading fails, since it needs no licence
+
+# In RGB order. The DINO backbones were trained on pictures normalised by these.
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_SPREAD = (0.229, 0.224, 0.225)
+
 FrozenLoader = Callable[[str], Any]
 
 

@@ -18,8 +18,9 @@ from policy.network.layers import (
     tokens_of,
 )
 
-TARGET_SPREAD_M = 4.0
-GUIDES = 8
+TARGET_SPREAD_M = 4.0  # of the target's mark on the cells: about a lane, so it singles one out
+GUIDE_CHANNELS = 8  # a cell's place (2), its way to each target (4), nearness, and a history flag
+
 # Each field is one narrow layer on the decoded features, and Adam moves a weight by about the
 # learning rate a step. At a spread of 1, a sparse field is slow to rise above its prior.
 FIRST_DECODED_SPREAD = 5.0
@@ -39,7 +40,8 @@ class BevEncoder(nn.Module):
         super().__init__()
         self._scene, bev, widths = scene, scene.bev, scene.bev.cell_channels
         self.merge = nn.ModuleList(
-            nn.Conv2d(inputs, widths[0], 1, bias=False) for inputs in (widths[0], widths[0], GUIDES)
+            nn.Conv2d(inputs, widths[0], 1, bias=False)
+            for inputs in (widths[0], widths[0], GUIDE_CHANNELS)
         )
         self.merged = nn.Sequential(nn.BatchNorm2d(widths[0]), nn.ReLU(inplace=True))
         self.down = nn.ModuleList(

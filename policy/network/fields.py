@@ -10,8 +10,8 @@ from planner.plan import Signal
 from planner.reranking.risk import OCCUPANCY_TIMES_S
 from policy.config import BevConfig
 
-LANE_CLASSES = 5
-SPARSE_LOGIT = -4.0
+LANE_CLASSES = 5  # one for each `LaneLine` of the dataset
+SPARSE_LOGIT = -4.0  # a mostly empty field starts at 2%, and need not first learn that it is empty
 
 
 class DrivingFields(NamedTuple):

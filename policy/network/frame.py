@@ -15,8 +15,8 @@ from policy.network.image import ImageEncoder
 from policy.network.layers import Residual, add_constants, convolution, grid_of, tokens_of
 from policy.network.lidar import LidarFusion
 
-SIGNAL_KINDS = len(Signal) - 1
-RARE_LOGIT = -5.0
+SIGNAL_KINDS = len(Signal) - 1  # all but NONE
+RARE_LOGIT = -5.0  # under 1% at first, or the many tokens with no lamp would swamp the loss
 
 
 class Geometry(NamedTuple):

@@ -12,10 +12,10 @@ from policy.network.attention import blocks, grid_places, rotations
 from policy.network.backbones import FrozenLoader, load_pretrained, make_backbone
 from policy.network.layers import Doubling, Residual, add_constants, grid_of, working_dtype
 
-SEMANTIC_CLASSES = 29
-# depth is predicted as DEPTH_SCALE x log(1 + metres)
-DEPTH_SCALE = 1 / 7
-DEPTH_RANGE_M = 128.0
+SEMANTIC_CLASSES = 29  # CARLA's tags
+
+DEPTH_RANGE_M = 128.0  # anything farther, such as the sky, is learned only as out of range
+DEPTH_SCALE = 1 / 7  # the head predicts this x log(1 + metres), which keeps its output under 1
 
 
 class ImageEncoder(nn.Module):

@@ -13,11 +13,14 @@ from policy.network.attention import blocks
 from policy.network.bev import Bev, read_along
 from policy.network.layers import add_constants, head, in_full_precision, perceptron
 
-TARGET_FEATURES = 14
-BEHAVIOURS = 8
-ALONG_PATH_CHANNELS = 12
-OVERVIEW_FEATURES = 2048
-SPEED_SCALE_MPS = float(MOTION_SCALES[0])
+TARGET_FEATURES = 14  # from `_target_features`: five for each target, and four for the leg between
+BEHAVIOURS = 8  # one for each field of the training labels' `Behaviours`
+
+# These size the inputs of two flattening layers. More keeps more detail, for more weights.
+ALONG_PATH_CHANNELS = 12  # for each path point
+OVERVIEW_FEATURES = 2048  # shared among the BEV's tokens, however many the preset has
+
+SPEED_SCALE_MPS = float(MOTION_SCALES[0])  # turns the motion input back into a speed
 
 
 class Proposals(NamedTuple):

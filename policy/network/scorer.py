@@ -14,10 +14,9 @@ from policy.network.bev import Bev, read_along
 from policy.network.layers import add_constants, head, in_full_precision, perceptron
 from policy.network.planner import Proposals
 
-# the next 3 s, in steps of 0.3 s
-JUDGED_WAYPOINTS = 30
-EVERY = 3
-READ_CHANNELS = 16
+JUDGED_WAYPOINTS = 30  # the next 3 s, which is as far as the labels' recorded futures go
+JUDGED_EVERY = 3  # 0.3 s, in which the car covers less than its own length up to 16 m/s
+READ_CHANNELS = 16  # for each step; few, because all the steps are flattened into one layer
 
 
 class Scorer(nn.Module):
@@ -25,7 +24,7 @@ class Scorer(nn.Module):
 
     def __init__(self, config: PolicyConfig, scene: SceneConfig) -> None:
         super().__init__()
-        self._scene, width, steps = scene, config.planner.channels, JUDGED_WAYPOINTS // EVERY
+        self._scene, width, steps = scene, config.planner.channels, JUDGED_WAYPOINTS // JUDGED_EVERY
         read = sum(scene.bev.decoder_channels[-2:])
         self.each_step = perceptron(read + 4, read, READ_CHANNELS)
         self.embed = perceptron(steps * (READ_CHANNELS + 1), width, width)
@@ -39,7 +38,7 @@ class Scorer(nn.Module):
 
     def forward(self, proposals: Proposals, bev: Bev, scene: Tensor, motion: Tensor) -> Tensor:
         """(B, modes, Subscores) logits."""
-        judged = slice(EVERY - 1, JUDGED_WAYPOINTS, EVERY)
+        judged = slice(JUDGED_EVERY - 1, JUDGED_WAYPOINTS, JUDGED_EVERY)
         with in_full_precision(motion):
             speeds_mps = proposals.speeds_mps.detach().relu()
             # The car's front is what meets things, and it is half a length farther along.

@@ -8,15 +8,17 @@ from torch.utils.data import Sampler
 from training.data.samples import Key
 from training.labels.manoeuvre import Situation
 
-BALANCE = 0.5
-MOST_FAVOURED = 4.0
+BALANCING_EXPONENT = 0.5  # 0 keeps the situations as they were driven, and 1 evens them out
+MOST_FAVOURED = 4.0  # or the few frames of a very rare situation would be learned by heart
 WAITING_SHARE = 0.5  # one frame of a long wait is much like the next
 
 
 def balancing_weights(situations: np.ndarray) -> np.ndarray:
     """By situation. Most of a drive is cruising or waiting, so the rarer ones are favoured."""
     counts = np.bincount(situations, minlength=len(Situation))
-    weights = np.minimum((counts.max() / np.maximum(counts, 1)) ** BALANCE, MOST_FAVOURED)
+    weights = np.minimum(
+        (counts.max() / np.maximum(counts, 1)) ** BALANCING_EXPONENT, MOST_FAVOURED
+    )
     weights[Situation.WAITING] = WAITING_SHARE * min(weights[Situation.WAITING], 1.0)
     return np.asarray(weights)
 

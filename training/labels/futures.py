@@ -5,13 +5,15 @@ import numpy as np
 from data_collection.dataset.records import FRAME_STEP_S, Box
 from pilot_core.frames import Pose
 
-# each step is one recorded frame
-STEPS = 12
-MOST_BODIES = 32
+STEPS = 12  # recorded frames: the 3 s that the scorer judges
 TIMES_S = FRAME_STEP_S * np.arange(STEPS + 1)
+MOST_BODIES = 32  # a sample has a fixed size, and each body is tested against every proposal
+
 SMALLEST_HALF_SIZE_M = 0.35  # so that a walker always covers a cell
-DRIVEN_OVER_HALF_HEIGHT_M = 0.12
-ON_EGOS_LEVEL_WITHIN_M = 4.0
+DRIVEN_OVER_HALF_HEIGHT_M = 0.12  # as for the expert, which drives over flat props such as debris
+ON_EGOS_LEVEL_WITHIN_M = 4.0  # keeps bodies on a slope, but not those on a bridge above
+
+# A body behind is a follower if it is within half a lane, and about 45 degrees, of the ego's track.
 OWN_LANE_M = 1.8
 SAME_WAY_RAD = 0.8
 

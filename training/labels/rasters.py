@@ -14,19 +14,25 @@ from planner.plan import PATH_STEP_M, Plan, from_origin
 from planner.reranking.risk import OCCUPANCY_TIMES_S
 from training.labels import futures
 
-SUBPIXEL_BITS = 4
-OFF_ROAD_STEP_M = 0.05
-TURN_STEPS = 256
-ROUTE_WIDTH_M = 1.0
-WAYPOINT_SPREAD_M = 1.0
-STOP_LINE_HALF_M = (0.5, 1.5)
-BEARINGS = 360
-OCCLUDER_HEIGHTS_M = (0.7, 2.5)
-OCCLUDER_DEPTH_M = 1.0
-SMALL_BODY_HALF_WIDTH_M = 0.6
-LANE_REACH_M = 6.0
+SUBPIXEL_BITS = 4  # OpenCV draws at whole numbers, so corners are given in sixteenths of a cell
+
+# Each plane is one byte a cell.
+OFF_ROAD_STEP_M = 0.05  # which reaches 12.75 m
+TURN_STEPS = 256  # in a full turn
+
+ROUTE_WIDTH_M = 1.0  # at least two cells to learn from, yet well within one lane
+WAYPOINT_SPREAD_M = 1.0  # so that a near miss costs less than a far one
+STOP_LINE_HALF_M = (0.5, 1.5)  # along the path and across it: a bar that keeps to the route's lane
+
+BEARINGS = 360  # with finer ones, more would fall between an occluder's returns and seem open
+OCCLUDER_HEIGHTS_M = (0.7, 2.5)  # the LiDAR sees over what is lower, and under what is higher
+OCCLUDER_DEPTH_M = 1.0  # so that an occluder's own face does not count as hidden
+
+SMALL_BODY_HALF_WIDTH_M = 0.6  # between a bicycle's and a car's
+LANE_REACH_M = 6.0  # a piece is chosen by one corner, so this must exceed its diagonal
+
+PLANES = 9 + len(OCCUPANCY_TIMES_S)  # nine fields of `Planes` come before `occupancy`
 Array = TypeVar("Array")
-PLANES = 9 + len(OCCUPANCY_TIMES_S)
 
 
 @dataclass(frozen=True)

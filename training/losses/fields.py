@@ -9,9 +9,10 @@ from torch.nn import functional
 from training.labels.rasters import TURN_STEPS
 from training.losses.common import entropy, weighted_mean
 
-# A cell is called a line from these odds on. At 0.1, any cell of a road would qualify.
+# Lines are thin, so the cells with none count for less, and a cell is called a line from these odds
+# on. At 0.1, any cell of a road would qualify.
 BACKGROUND_WEIGHT = 0.3
-SMALL_BODY_WEIGHT = 4.0
+SMALL_BODY_EXTRA_WEIGHT = 4.0  # more misses fewer walkers, but sees more that are not there
 
 
 def binary_loss(logits: Tensor, labels: Tensor, known: Tensor) -> Tensor:
@@ -20,7 +21,7 @@ def binary_loss(logits: Tensor, labels: Tensor, known: Tensor) -> Tensor:
 
 def occupancy_loss(logits: Tensor, labels: Tensor, small_bodies: Tensor, known: Tensor) -> Tensor:
     """A walker covers a tenth of the cells that a car does, so its cells count for more."""
-    weighted = entropy(logits, labels).mean(1) * (1 + SMALL_BODY_WEIGHT * small_bodies)
+    weighted = entropy(logits, labels).mean(1) * (1 + SMALL_BODY_EXTRA_WEIGHT * small_bodies)
     return weighted_mean(weighted.mean((1, 2)), known)
 
 

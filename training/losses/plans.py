@@ -11,14 +11,17 @@ from policy.network.anchors import travelled
 from policy.network.planner import Proposals
 from training.losses.common import body_off_road_m, fading, headings_of, rightward, weighted_mean
 
-MODE_SOFTNESS_MPS = 0.12
-ANCHOR_PULL = 0.02
-WAYPOINT_SHARE = 0.1
+MODE_SOFTNESS_MPS = 0.12  # more shares a label among more modes, which then grow alike
+ANCHOR_PULL = 0.02  # weak, so that it holds the idle modes without fighting the label
+WAYPOINT_SHARE = 0.1  # small, since the speeds and the path already have losses of their own
+STANDS_BELOW_MPS = 0.02  # only a label that is all but zero, so that a slow start is still learned
+
+# Weights fall by a factor of e over these. Longer spends more on what is planned again before use.
 PATH_FADES_M = 7.0
 SPEED_FADES_STEPS = 9.0
-STANDS_BELOW_MPS = 0.02
-BOUNDARY_POINTS = slice(1, 20, 2)
-STOP_MARGIN_M = 0.5
+
+BOUNDARY_POINTS = slice(1, 20, 2)  # the nearer 20 m; the car is long enough to span 2 m steps
+STOP_MARGIN_M = 0.5  # so that the loss starts before the bumper is on the line
 
 
 def mode_shares(proposals: Proposals, speeds_mps: Tensor) -> Tensor:
