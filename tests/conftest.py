@@ -1,7 +1,7 @@
 import carla
 import pytest
 from hypothesis import settings
-from support import DATASET_OPTIONS, drive, running_server
+from support import DATASET_OPTIONS, UNSET, drive, running_server
 
 from carla_pilot.lookup import read_preset
 from data_collection.dataset.store import DatasetFolder
@@ -11,6 +11,13 @@ from pilot_sim.world.town import Town
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def as_a_new_user(monkeypatch):
+    """For calls of the library: with no official checkouts, as `support.environment` has it."""
+    for variable in UNSET:
+        monkeypatch.delenv(variable, raising=False)
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from pilot_eval.runs.processes import child, module_command
 from pilot_eval.runs.servers import LISTENING
 
 SHARED = Path(__file__).parents[2] / "shared"
+EXAMPLES = Path(__file__).parents[1] / "examples"
 RECKLESS = Path(__file__).with_name("reckless_agent.py")
 DATASET_OPTIONS = ("--routes-subset=0", "--label=depth", "--label=semantics")
 OFFICIAL_ROOTS = ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT", "CARLA_ROOT")

@@ -13,7 +13,7 @@ from carla_pilot.bench.rigs import RIGS
 from carla_pilot.bench.session import Session, session
 from pilot_core.clock import TICK_S
 from pilot_sim.protocol.arguments import Transform
-from pilot_sim.towns import DEFAULT_TOWN, Towns
+from pilot_sim.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
 from pilot_sim.towns.generator import Layout, generate_town
 from pilot_sim.world.town import Town
 
@@ -74,10 +74,10 @@ def _look(run: Session) -> None:
 
 
 def map_loads(town: Path) -> Figures:
-    names, sizes_mb = (town.stem, DEFAULT_TOWN), []
+    names, sizes_mb = (town.stem, COUNTY_TOWN, DEFAULT_TOWN), []
     with session(town) as run:
         for number in range(MAP_LOADS):
-            run.world = run.client.load_world(names[number % 3], reset_settings=False)
+            run.world = run.client.load_world(names[number % len(names)], reset_settings=False)
             _look(run)
             run.unmount()
             sizes_mb.append(run.server_mb())

@@ -30,7 +30,9 @@ class Criterion:
 
 
 class Collisions(Criterion):
-    SAME_ACTOR_S, SAME_PLACE_M = 5.0, 5.0
+    # Contact that goes on counts once.
+    SAME_ACTOR_S = 5.0
+    SAME_PLACE_M = 5.0
 
     def __init__(self) -> None:
         self.events: SimpleQueue[carla.CollisionEvent] = SimpleQueue()
@@ -67,7 +69,9 @@ class Collisions(Criterion):
 
 
 class OutsideLanes(Criterion):
-    MARGIN_M, AGAINST_TRAFFIC_DEG, LANE_REVERSAL_DEG = 0.5, 120.0, 150.0
+    MARGIN_M = 0.5
+    AGAINST_TRAFFIC_DEG = 120.0
+    LANE_REVERSAL_DEG = 150.0  # between two lanes: the car has crossed the centre line
 
     def __init__(
         self, town: carla.Map, allows_oncoming: Callable[[], bool] = lambda: False
@@ -120,7 +124,10 @@ class OutsideLanes(Criterion):
 
 
 class Deviation(Criterion):
-    LOOK_AHEAD_POINTS, LOST_M, ASTRAY_M, ASTRAY_SHARE = 5, 30.0, 15.0, 0.3
+    LOOK_AHEAD_POINTS = 5
+    LOST_M = 30.0  # this far from the route ends it at once
+    ASTRAY_M = 15.0  # this far ends it after ASTRAY_SHARE of its length
+    ASTRAY_SHARE = 0.3
 
     def __init__(self, route: TracedRoute) -> None:
         self._route, self._index, self._astray_m = route, 0, 0.0
@@ -155,7 +162,8 @@ class Blocked(Criterion):
 
 
 class Timeout(Criterion):
-    BASE_S, SHARE_OF_LIMIT = 300.0, 0.1
+    BASE_S = 300.0
+    SHARE_OF_LIMIT = 0.1  # each metre earns the time that it takes at this share of the speed limit
 
     def __init__(self) -> None:
         self._allowed_s, self._along_m = self.BASE_S, 0.0
@@ -170,7 +178,8 @@ class Timeout(Criterion):
 
 
 class MinimumSpeed(Criterion):
-    PARTS, LAST_PART_COUNTS_FROM = 4, 0.95
+    PARTS = 4
+    LAST_PART_COUNTS_FROM = 0.95
 
     def __init__(self, length_m: float, traffic_speeds_mps: Callable[[], list[float]]) -> None:
         self._length_m, self._traffic_speeds_mps = length_m, traffic_speeds_mps

@@ -24,7 +24,9 @@ def _trigger_centre(signal: carla.Actor) -> carla.Location:
 class RedLights(Criterion):
     """A light is run when the car's tail, not its nose, crosses the line on red."""
 
-    RANGE_M, LINE_HALF_LANES, LONGEST_APPROACH_STEPS = 15.0, 0.6, 200
+    RANGE_M = 15.0  # the leaderboard tests no light that is farther off
+    LINE_HALF_LANES = 0.6  # the line reaches a little past its lane, on both sides
+    LONGEST_APPROACH_STEPS = 200  # ends the search where no junction follows
 
     def __init__(self, town: carla.Map, lights: list[carla.Actor], half_length_m: float) -> None:
         self._town, self._half_length_m = town, half_length_m
@@ -77,7 +79,11 @@ class RedLights(Criterion):
 class StopSigns(Criterion):
     """The car must stand still at some tick while it is within reach of the sign's volume."""
 
-    REACH_M, STEP_M, BOX_SCALE, AGAINST_LANE = 4.0, 0.5, 1.2, -0.17
+    # A sign governs a car whose lane enters its enlarged box within this reach.
+    REACH_M = 4.0
+    STEP_M = 0.5
+    BOX_SCALE = 1.2
+    AGAINST_LANE = -0.17  # the cosine of 100°: a car that faces farther round is exempt
 
     def __init__(self, town: carla.Map, signs: list[carla.Actor]) -> None:
         self._town = town

@@ -1,0 +1,45 @@
+"""`--set key=value`."""
+
+import pytest
+
+from carla_pilot.lookup import read_preset
+from pilot_core.errors import InputError
+from pilot_core.overrides import overridden, parse_changes
+
+
+def changed(*texts):
+    return overridden(read_preset("small"), parse_changes(texts))
+
+
+def test_any_depth_any_type_and_a_lists_item():
+    preset = changed(
+        "driving.augment=false",
+        "policy.planner.mode_speeds_mps=[0, 5]",
+        "policy.rig.cameras.1.pitch_deg=-5",
+        "policy.rig.lidar=null",
+        "policy.model.rate=1e-3",
+        "policy.model.name=a=b",
+    )
+    policy = preset.policy
+    assert (preset.driving.augment, policy.planner.mode_speeds_mps) == (False, (0, 5))
+    assert ([c.pitch_deg for c in policy.rig.cameras], policy.rig.lidar) == ([0, -5, 0], None)
+    assert policy.model == {"rate": 0.001, "name": "a=b"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("driving.epochs", "takes KEY=VALUE"),
+        ("driving.epochs=[", "has no valid value"),
+        ("driving.epochs=0", r"driving\.epochs: Input should be greater than 0"),
+        ("driving.learning_rate=.nan", "finite"),
+        ("driving.epoch=3", r"Did you mean driving\.epochs\?"),
+        ("lr=3", "This command has policy, perception, driving"),
+        ("driving.epochs.more=3", r"driving\.epochs has no settings inside it"),
+        ("policy.rig.cameras.3.x_m=0", r"policy\.rig\.cameras has 0, 1, 2"),
+        ("policy.planner.heads=3", "multiple of four times heads"),
+    ],
+)
+def test_a_slip_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        changed(text)
