@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from policy.network.lidar import voxel_grids
 from policy.network.model import DrivingNetwork, Frames
 from policy.network.outputs import Outputs
 from policy.observation import Observation, camera_map
-from policy.predictor import Pending, Predictor, checked
+from policy.predictor import Pending, Predictor
 
 
 class Inputs(NamedTuple):
@@ -67,7 +68,7 @@ class StreamingPredictor(Predictor):
             given.history[:] = 0
         outputs = self.run(given, observation.pose)
         first_picture = given.pictures[0] if self.config.scene else None
-        return Pending(first_picture, lambda: checked(self.model.prediction(outputs)))
+        return Pending(first_picture, partial(self.prediction, outputs))
 
     def inputs(self, observation: Observation) -> Inputs:
         config, pictures, voxels = self.config, np.zeros(0, np.uint8), inputs.NO_VOXELS

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,11 @@ class Predictor:
             batch = {name: value[None].to(self.device) for name, value in inputs.items()}
             outputs = self.model(self.model.on_device(batch))
         first_picture = seen.pictures[0] if seen.jpegs else None
-        return Pending(first_picture, lambda: checked(self.model.prediction(outputs)))
+        return Pending(first_picture, partial(self.prediction, outputs))
+
+    @torch.no_grad()
+    def prediction(self, outputs: object) -> Prediction:
+        return checked(self.model.prediction(outputs))
 
 
 def checked(prediction: Prediction) -> Prediction:

@@ -77,7 +77,7 @@ def _with_plans(
             sample, seen = samples[index, None], route.observation(index)
             with torch.no_grad():
                 outputs = model(model.on_device(batch_of([sample]).inputs))
-            prediction = checked(model.prediction(outputs))
+                prediction = checked(model.prediction(outputs))
             scoring = Scoring(costs=partial(_costs, model, seen))
             chosen = rerank(prediction, seen.motion, seen.target_points_m[0], scoring=scoring)[0]
             rows = [draw_frame(route, index, lanes_m, policy_plan=chosen.plan)]
