@@ -1,38 +1,31 @@
 """Which of the reranker's safety gates a model gives enough to work with."""
 
-from collections.abc import Container
-from typing import get_args
+from collections.abc import Collection
 
-from planner.prediction import Prediction
+from planner.prediction import SCENE_PARTS, Prediction, ScenePart
 from planner.reranking.ranking import COLLIDES, CROSSES_STOP_LINE, LEAVES_ROAD, MEETS_A_BODY
-from policy.config import OptionalLabel
-from policy.model import Model
-from policy.network.model import DrivingNetwork
+from policy.rig import Rig
 
-GATE_NEEDS: dict[str, OptionalLabel] = {
-    LEAVES_ROAD: "lanes",
-    COLLIDES: "boxes",
-    CROSSES_STOP_LINE: "signals",
+GATE_NEEDS: dict[str, ScenePart] = {
+    LEAVES_ROAD: "drivable",
+    COLLIDES: "occupancy",
+    CROSSES_STOP_LINE: "signal",
 }
 
 
-def gates_off(model: Model, predicts_scene: bool) -> list[str]:
-    predicted = _predicted(model, predicts_scene)
-    off = [gate for gate, label in GATE_NEEDS.items() if label not in predicted]
-    return off if model.config.rig.lidar else [*off, MEETS_A_BODY]
+def lacking_in(prediction: Prediction) -> frozenset[ScenePart]:
+    return prediction.scene.lacks if prediction.scene else SCENE_PARTS
 
 
-def may_creep(model: Model, prediction: Prediction) -> bool:
+def gates_off(rig: Rig, lacking: Collection[ScenePart]) -> list[str]:
+    off = [gate for gate, part in GATE_NEEDS.items() if part in lacking]
+    return off if rig.lidar else [*off, MEETS_A_BODY]
+
+
+def may_creep(rig: Rig, prediction: Prediction) -> bool:
     """Only a model that can tell that the way is clear, or else it would creep past red lights.
 
     The blind baseline is the exception: if it never pulled away, it would flatter every other.
     """
-    predicted = _predicted(model, prediction.scene is not None)
-    is_blind = isinstance(model, DrivingNetwork) and not model.config.scene
-    return is_blind or ("signals" in predicted and "boxes" in predicted)
-
-
-def _predicted(model: Model, predicts_scene: bool) -> Container[OptionalLabel]:
-    if not predicts_scene:
-        return ()
-    return model.trained_labels if isinstance(model, DrivingNetwork) else get_args(OptionalLabel)
+    is_blind = not (rig.cameras or rig.lidar or rig.radars)
+    return is_blind or not lacking_in(prediction) & {"signal", "occupancy"}

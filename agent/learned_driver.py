@@ -11,6 +11,7 @@ from agent.parts import Part
 from agent.sensor_path import SensorPath
 from agent.settings import PilotSettings
 from pilot_core.clock import TICK_S
+from pilot_core.errors import InputError
 from planner.control import Control, Controller
 from planner.reranking.ranking import braking_only, most_confident, rerank
 from planner.reranking.standstill import RedWatch, Standstill
@@ -27,6 +28,8 @@ BLACK_BELOW = 3  # of 255 levels, which leaves room for JPEG's noise
 class LearnedDriver:
     def __init__(self, settings: PilotSettings) -> None:
         model_file = ModelFile.find(settings.model) if settings.model else None
+        if model_file and settings.model_sha256 not in (None, model_file.sha256()):
+            raise InputError(f"{model_file.path}, or what it imports, changed during the run.")
         self._predictor = predictor_for(load_model(settings.weights, model_file))
         self._settings, config = settings, self._predictor.config
         self.rig = config.rig
@@ -67,7 +70,8 @@ class LearnedDriver:
             scene = self._red_watch.believed(prediction.scene, speed_mps)
             prediction = replace(prediction, scene=scene)
         is_stuck = self._standstill.wants_to_creep(prediction.scene, speed_mps, seen.time_s)
-        creeps = is_stuck and may_creep(model, prediction)
+        creeps = is_stuck and may_creep(self.rig, prediction)
+        seen = pending.observation
         scoring = Scoring(settings.reranking, lambda plan: model.costs(plan, seen), settings.costs)
         candidates = rerank(prediction, seen.motion, targets_m[0], creeps, obstacles, scoring)
         # The LiDAR would still show the road and the cars, but not a red light.

@@ -15,6 +15,7 @@ from carla_pilot.runs.results import RunResults
 from data_collection.dataset.records import LabelKind, Manifest
 from leaderboard_configs import EXPERT_ENTRY, SHIPPED_WEIGHTS
 from pilot_core.errors import InputError
+from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
 from pilot_eval.official.checkout import roots_restored
 
@@ -29,6 +30,7 @@ class _Request(Request):
     label: Several[Label]
 
 
+@modules_of(ours=True)
 def collect(
     *,
     out: AnyPath,

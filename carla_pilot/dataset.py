@@ -12,6 +12,7 @@ from carla_pilot.keywords import AnyPath
 from carla_pilot.lookup import read_rig
 from data_collection.dataset.records import Box
 from data_collection.dataset.route_folder import RouteFolder, label_folder
+from pilot_core.module_names import modules_of
 from planner.plan import Signal
 from policy.model import Batch, as_tensors
 from policy.observation import Observation
@@ -33,6 +34,7 @@ class Dataset(torch.utils.data.Dataset[Batch]):
     Routes on which the undisturbed expert made a fault are left out.
     """
 
+    @modules_of(ours=True)
     def __init__(self, path: AnyPath) -> None:
         self._folder = open_dataset(Path(path), read_rig("simlingo"))
         self.rig = self._folder.rig

@@ -14,6 +14,7 @@ from carla_pilot.runs.results import RunResults
 from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY, WEIGHTS
 from pilot_core.errors import InputError
 from pilot_core.files import sha256
+from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
 from pilot_core.settings import read_settings
 from pilot_eval.official.checkout import roots_restored
@@ -29,6 +30,7 @@ class _Request(Request):
     without: Several[Part]
 
 
+@modules_of(ours=True)
 def evaluate(
     *,
     benchmark: str | None = None,

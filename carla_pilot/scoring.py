@@ -8,6 +8,7 @@ from pydantic import Field
 from carla_pilot.junctions import junction_percents
 from carla_pilot.keywords import AnyPath, AnyPaths, Keywords, Several
 from carla_pilot.lookup import map_folders, scored_routes
+from pilot_core.module_names import modules_of
 from pilot_eval.scoring.files import read_results
 from pilot_eval.scoring.intervals import Comparison, compare
 from pilot_eval.scoring.joining import join
@@ -30,6 +31,7 @@ class _Request(Keywords):
     against: Several[Path]
 
 
+@modules_of(ours=True)
 def score(
     paths: AnyPaths,
     *,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from agent.trial import trial_of
 from carla_pilot.choices import Stage
 from carla_pilot.keywords import (
     AnyChanges,
@@ -25,6 +26,7 @@ from carla_pilot.keywords import (
 from carla_pilot.lookup import read_preset, read_rig
 from pilot_core.errors import REFUSED_EXIT_CODE, InputError
 from pilot_core.files import sha256
+from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
 from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.run_folder import claim_folder
@@ -60,6 +62,7 @@ class _Request(Keywords):
     cache: Path | None
 
 
+@modules_of(ours=True)
 def train(
     datasets: AnyPaths,
     *,
@@ -116,11 +119,13 @@ def _train_here(request: _Request) -> None:
     preset, out = _preset(request), request.out
     config = _training_config(request, preset)
     opened = [sources.open_dataset(f.resolve(), read_rig("simlingo")) for f in request.datasets]
-    policy = sources.fitted_to(opened, preset.policy)
     model_file = ModelFile.find(request.model) if request.model else None
     kind = _model_class(request.stage, model_file)
+    policy = sources.fitted_to(opened, preset.policy, kind)
     started = start.starting_model(kind, policy, request.init, request.seed)
     model, origin = started.model, _origin(request, started)
+    if model_file and loop.is_first_process():
+        trial_of(model)
     training: Samples
     validation: Samples
     share, cache = config.validation_share, request.cache
@@ -132,7 +137,7 @@ def _train_here(request: _Request) -> None:
     description = {
         "stage": request.stage.value,
         "model": kind.__name__,
-        "model_sha256": sha256(model_file.path) if model_file else None,
+        "model_sha256": model_file.sha256() if model_file else None,
         "policy": policy.model_dump(mode="json"),
         "training": config.model_dump(mode="json") | {"loss_weights": loss_weights},
         "datasets": [str(dataset.root) for dataset in opened],
@@ -151,7 +156,7 @@ def _train_here(request: _Request) -> None:
         setting = loop.Setting(out, request.seed, request.devices, request.loader_workers)
         try:
             loop.fit(task, config, training, validation, setting)
-        except Exception:
+        except BaseException:
             # Nothing was learned, and the corrected command or model must not be another run.
             if is_first and not (has_begun or task.history):
                 shutil.rmtree(out / BOARD_FOLDER, ignore_errors=True)

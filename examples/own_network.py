@@ -26,6 +26,9 @@ class ResNetPlanner(cp.Model):
             nn.Linear(features, width), nn.ReLU(), nn.Linear(width, 2 * POINTS * 2)
         )
 
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return list(self.resnet.parameters())  # these learn at a tenth of the rate
+
     def inputs(self, observation: cp.Observation) -> dict[str, np.ndarray]:
         picture = (observation.pictures[0] / np.float32(255) - IMAGENET_MEAN) / IMAGENET_STD
         state = np.append(observation.target_points_m / 20, observation.motion.speed_mps / 5)

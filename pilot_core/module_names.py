@@ -21,7 +21,7 @@ class _Finder:
     """Comes before Python's own finders, so the order of `sys.path` does not decide."""
 
     def __init__(self) -> None:
-        self.prefers_ours = True
+        self.prefers_ours = False  # as in a script that only imports the library
         self.set_aside: dict[str, ModuleType] = {}  # the other side's, until its turn comes again
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
@@ -63,7 +63,7 @@ _FINDER = _Finder()
 
 
 def prefer_our_modules() -> None:
-    """For our commands, our library and our entry files. What the user has imported still works."""
+    """For our commands and our entry files. What the user has imported still works."""
     _FINDER.prefer(ours=True)
 
 
@@ -74,7 +74,7 @@ def prefer_users_modules() -> None:
 
 @contextmanager
 def modules_of(ours: bool) -> Iterator[None]:
-    """For the length of an import. Afterwards the names are whose they were, or else ours."""
+    """For the length of an import, or of a call. Afterwards the names are whose they were."""
     before = _FINDER.prefers_ours
     _FINDER.prefer(ours)
     try:

@@ -1,36 +1,53 @@
-"""A digest of a module's code, and of all of our code that it imports."""
+"""The files of code that a module stands on, found by reading its imports and running none."""
 
 import ast
-import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from pilot_core.files import sha256
 from pilot_core.module_names import OUR_FOLDER, SHARED_NAMES
 
-_PACKAGES = (*SHARED_NAMES, "pilot_core")
+OUR_PACKAGES = tuple(OUR_FOLDER / name for name in (*SHARED_NAMES, "pilot_core"))
 
 
 @cache
 def source_digest(module: str) -> str:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, source_files(module)))).hexdigest()
+    """Of one of our modules, and all of ours that it imports."""
+    return sha256(*our_source_files(module))
 
 
-def source_files(module: str) -> list[Path]:
-    found, waiting = set[Path](), [module]
+def our_source_files(module: str) -> list[Path]:
+    return source_files(OUR_FOLDER / f"{module.replace('.', '/')}.py", [OUR_FOLDER], OUR_PACKAGES)
+
+
+def source_files(start: Path, roots: Sequence[Path], within: Sequence[Path]) -> list[Path]:
+    """Imports are looked up in `roots`, and followed only into the folders `within`."""
+    found, waiting = set[Path](), [start]
     while waiting:
-        name = waiting.pop()
-        path = OUR_FOLDER / f"{name.replace('.', '/')}.py"
-        if name.partition(".")[0] in _PACKAGES and path.is_file() and path not in found:
+        if (path := waiting.pop()) not in found:
             found.add(path)
-            waiting += _imported_by(path)
+            for module in _imported_by(path, roots):
+                files = (module.with_name(f"{module.name}.py"), module / "__init__.py")
+                waiting += [f for f in files if f.is_file() and any(map(f.is_relative_to, within))]
     return sorted(found)
 
 
-def _imported_by(path: Path) -> Iterator[str]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+def _imported_by(path: Path, roots: Sequence[Path]) -> Iterator[Path]:
+    """Where each module may lie, without a suffix. Importing `a.b` runs `a` too."""
+    for level, name in _import_names(path):
+        parts = name.split(".")
+        for root in path.parents[level - 1 : level] if level else roots:
+            yield from (root.joinpath(*parts[:count]) for count in range(1, len(parts) + 1))
+
+
+def _import_names(path: Path) -> Iterator[tuple[int, str]]:
+    """With each, its number of leading dots."""
+    with suppress(SyntaxError):  # importing it will say so, if it is really imported
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((0, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                prefix = f"{node.module}." if node.module else ""
+                yield from ((node.level, prefix + alias.name) for alias in node.names)

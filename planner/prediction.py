@@ -1,12 +1,15 @@
 """What a policy hands to the reranker."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from planner.bev import BevExtent
 from planner.plan import Plan
+
+ScenePart = Literal["drivable", "occupancy", "signal"]
+SCENE_PARTS: frozenset[ScenePart] = frozenset(get_args(ScenePart))
 
 
 class Subscores(NamedTuple):
@@ -18,16 +21,21 @@ class Subscores(NamedTuple):
     comfort: float = 0.0
 
 
+def _not_given() -> np.ndarray:
+    return np.zeros(0)
+
+
 @dataclass(frozen=True)
 class PredictedScene:
-    """What the network makes of its sensors. Fields hold probabilities."""
+    """What a network makes of its sensors, as probabilities. It may leave out any part."""
 
     extent: BevExtent
-    drivable: np.ndarray  # (rows, columns)
-    occupancy: np.ndarray  # one such field for each of OCCUPANCY_TIMES_S
-    signal: np.ndarray  # indexed by Signal
-    stop_line_m: float  # along the route, from the ego's centre
-    subscores: list[Subscores]  # one for each plan
+    drivable: np.ndarray = field(default_factory=_not_given)  # (rows, columns)
+    occupancy: np.ndarray = field(default_factory=_not_given)  # one for each of OCCUPANCY_TIMES_S
+    signal: np.ndarray = field(default_factory=_not_given)  # indexed by Signal
+    stop_line_m: float = 0.0  # of that signal, along the route from the ego's centre
+    subscores: list[Subscores] = field(default_factory=list)  # one for each plan
+    lacks: frozenset[ScenePart] = frozenset()  # the parts that were filled in as all clear
 
 
 @dataclass(frozen=True)

@@ -172,8 +172,4 @@ class PolicyConfig(Settings):
             raise ValueError("a scene needs a camera")
         if not is_multiple(self.scene.history_s, self.replan_s):
             raise ValueError("history_s must be a multiple of replan_s")
-        if any(
-            px % (16 * self.shrink) for px in (self.rig.image_width_px, self.rig.image_height_px)
-        ):
-            raise ValueError(f"picture sizes must be multiples of {16 * self.shrink}")
         return self

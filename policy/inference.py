@@ -68,7 +68,8 @@ class StreamingPredictor(Predictor):
             given.history[:] = 0
         outputs = self.run(given, observation.pose)
         first_picture = given.pictures[0] if self.config.scene else None
-        return Pending(first_picture, partial(self.prediction, outputs))
+        seen = self.with_previous(observation, with_history)
+        return Pending(seen, first_picture, partial(self.prediction, outputs))
 
     def inputs(self, observation: Observation) -> Inputs:
         config, pictures, voxels = self.config, np.zeros(0, np.uint8), inputs.NO_VOXELS

@@ -1,6 +1,6 @@
 """The interface between a network and the rest: the trainer, the weights files and the agent."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -61,6 +61,10 @@ class Model(nn.Module):
         """Validation figures, each as a tensor of a sum and a count, so that batches add up."""
         return {}
 
+    def pretrained_parameters(self) -> Iterable[Tensor]:
+        """These learn more slowly, at the setting `pretrained_rate_share` of the rate."""
+        return ()
+
     def on_device(self, batch: Batch) -> Batch:
         """Work on a batch's inputs that is cheaper on a GPU, and that is never compiled."""
         return batch
@@ -69,7 +73,9 @@ class Model(nn.Module):
 def as_tensors(arrays: Mapping[str, np.ndarray | Tensor]) -> Batch:
     tensors = {}
     for name, value in arrays.items():
-        # A copy, since torch takes neither a reversed view nor a read-only array.
-        tensor = value if isinstance(value, Tensor) else torch.from_numpy(np.array(value))
+        if isinstance(value, Tensor):
+            tensor = value
+        else:  # torch takes neither a reversed view nor a read-only array
+            tensor = torch.from_numpy(np.require(value, requirements=["C", "W"]))
         tensors[name] = tensor.float() if tensor.dtype == torch.float64 else tensor
     return tensors

@@ -10,8 +10,10 @@ from pathlib import Path
 from types import ModuleType
 
 from pilot_core.errors import InputError, first_fault
-from pilot_core.module_names import modules_of
+from pilot_core.files import sha256
+from pilot_core.module_names import OUR_FOLDER, modules_of
 from pilot_core.settings import Settings
+from pilot_core.source_digest import OUR_PACKAGES, source_files
 from policy.config import PolicyConfig
 from policy.model import Model
 
@@ -37,6 +39,10 @@ class ModelFile(Settings):
     def __str__(self) -> str:
         """What `find` would read back."""
         return ":".join(filter(None, (str(self.path), self.class_name)))
+
+    def sha256(self) -> str:
+        """Of the file, and of the modules beside it that it imports."""
+        return sha256(*_sources(self.path))
 
     def load(self) -> type[Model]:
         try:
@@ -111,10 +117,13 @@ def _file_of_module(name: str) -> Path | None:
 
 def _imported(path: Path) -> ModuleType:
     """A file in a package is imported as part of it, so that its relative imports work."""
-    root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+    root = _root(path)
     _add_to_path(root)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # models often load a backbone
     with modules_of(ours=False):
+        _forget(_sources(path))
         if root != path.parent:
             name = ".".join(path.relative_to(root).with_suffix("").parts)
             return importlib.import_module(name.removesuffix(".__init__"))
@@ -124,6 +133,24 @@ def _imported(path: Path) -> ModuleType:
         module = sys.modules[LONE_MODULE] = module_from_spec(spec)
         spec.loader.exec_module(module)
         return module
+
+
+def _root(path: Path) -> Path:
+    return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+
+
+def _sources(path: Path) -> list[Path]:
+    found = source_files(path, [_root(path), path.parent], within=[_root(path)])
+    ours = (*OUR_PACKAGES, OUR_FOLDER / "carla_pilot")  # beside a model in the root of a clone
+    return [file for file in found if not any(map(file.is_relative_to, ours))] or [path]
+
+
+def _forget(files: list[Path]) -> None:
+    """In a notebook they may have been edited since they were last imported."""
+    names = set(map(str, files))
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") in names:
+            del sys.modules[name]
 
 
 def _add_to_path(folder: Path) -> None:

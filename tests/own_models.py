@@ -13,6 +13,7 @@ class Cruiser(cp.Model):
     def __init__(self, config, start_mps=4.0):
         super().__init__(config)
         self.speed_mps = nn.Parameter(torch.tensor(float(start_mps)))
+        self.unused = nn.Linear(1, 1)  # as a pretrained backbone's classifier often is
         self.register_buffer("mask", torch.tensor([0.0, -torch.inf]))
         self.register_buffer("indices", torch.arange(1000))
 

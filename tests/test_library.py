@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import pickle
 import subprocess
 import sys
 from enum import Enum
@@ -114,7 +115,7 @@ def test_a_crash_is_raised_and_not_returned_as_a_score(short_route, tmp_path):
     )
     with pytest.raises(cp.RoutesFailedError, match="Route 7 is not done") as raised:
         cp.evaluate(agent=tmp_path / "broken.py", routes=short_route, out=tmp_path / "run")
-    assert raised.value.results.crashed == ["RouteScenario_7_rep0"]
+    assert pickle.loads(pickle.dumps(raised.value)).results.crashed == ["RouteScenario_7_rep0"]
 
 
 def test_a_dataset_goes_through_a_plain_loader_with_the_documented_keys(dataset):

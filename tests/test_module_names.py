@@ -9,7 +9,7 @@ import pytest
 from support import RECKLESS, carla_pilot, drive, environment
 
 from pilot_core.module_names import OUR_FOLDER
-from pilot_core.source_digest import source_files
+from pilot_core.source_digest import our_source_files
 
 NAMES = ("agent", "evaluation", "planner", "policy", "simulator", "training")
 ARE_THEIRS = f"""
@@ -61,16 +61,21 @@ def test_their_agent_gets_theirs_even_from_the_end_of_the_path(theirs, short_rou
     assert record["scores"]["score_route"] > 0
 
 
-def test_the_library_works_in_a_script_that_has_imported_theirs(theirs):
+def test_a_script_gets_theirs_before_and_after_it_uses_the_library(theirs, dataset):
+    (theirs / "agent.py").write_text(
+        "import carla_pilot as cp\nclass Net(cp.Model): ...\nOWNER = 'the user'"
+    )
     (theirs / "script.py").write_text(
-        f"import carla_pilot as cp\n{ARE_THEIRS}print(cp.Plan.__module__, planner.OWNER)"
+        f"from agent import Net\nfrom carla_pilot import Dataset, score\n{ARE_THEIRS}"
+        f"root = {str(dataset.root)!r}\n"
+        f"print(Dataset(root)[0]['rgb'].shape[0], score(root).routes){ARE_THEIRS}"
     )
     command = [sys.executable, theirs / "script.py"]
-    printed = subprocess.check_output(command, env=environment(), text=True, timeout=60)
-    assert printed.strip() == "planner.plan the user"
+    printed = subprocess.check_output(command, env=environment(), text=True, timeout=120)
+    assert printed.split() == ["128", "1"]
 
 
 def test_a_caches_key_covers_all_of_our_code_that_shapes_it_and_no_loss():
-    found = {str(path.relative_to(OUR_FOLDER)) for path in source_files("training.data.cache")}
+    found = {str(path.relative_to(OUR_FOLDER)) for path in our_source_files("training.data.cache")}
     assert found > {"training/labels/rasters.py", "policy/inputs.py", "pilot_core/frames.py"}
     assert not [path for path in found if "losses" in path or "network" in path]

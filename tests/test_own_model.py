@@ -11,16 +11,21 @@ from own_models import Cruiser, Remembering, TakesALabelsName
 from support import EXAMPLES, carla_pilot, drive, faults
 
 import carla_pilot as cp
-from agent.gates import may_creep
+from agent.gates import gates_off, lacking_in, may_creep
+from agent.learned_driver import LearnedDriver
+from agent.settings import PilotSettings
+from carla_pilot.lookup import read_preset
 from leaderboard_configs import SHIPPED_WEIGHTS
 from pilot_core.overrides import overridden
 from pilot_core.route_files import Route, Scenario, write_routes
+from policy.checking import checked
 from policy.inference import StreamingPredictor, predictor_for
 from policy.made_up import made_up_observation
 from policy.model_files import ModelFile
 from policy.predictor import Predictor
 from policy.weights import load_model, read_weights, save_model
 from training import start
+from training.data.sources import fitted_to
 
 MODELS = Path(__file__).with_name("own_models.py")
 CRUISER = f"{MODELS}:Cruiser"
@@ -89,12 +94,58 @@ def test_a_lone_plan_is_kept_from_a_parked_car_by_the_tracks(cruiser_weights, tm
     assert 'gates are off, for lack of what they read: "leaves the road"' in capsys.readouterr().out
 
 
-def test_a_model_that_cannot_see_a_red_light_never_creeps(config):
-    plan_only = cp.Prediction([cp.Plan.from_waypoints(np.zeros((40, 2)))])
-    assert not may_creep(Cruiser(config), plan_only)
-    shipped = load_model(SHIPPED_WEIGHTS)
-    seen = predictor_for(shipped).predict(made_up_observation(config.rig, 0, 0.25)[0])
-    assert may_creep(shipped, seen)
+@pytest.mark.parametrize(
+    ("parts", "off", "creeps"),
+    [
+        (None, 3, False),
+        ({"occupancy": torch.zeros(4, 8, 8)}, 2, False),
+        ({"occupancy": torch.zeros(4, 8, 8), "signal": torch.eye(5)[0]}, 2, False),
+        ({"occupancy": torch.zeros(4, 8, 8), "signal": torch.eye(5)[0], "stop_line_m": 9}, 1, True),
+    ],
+)
+def test_gates_and_creeping_follow_the_parts_of_the_scene_that_are_given(
+    config, parts, off, creeps
+):
+    scene = parts and cp.PredictedScene(config.extent, **parts)
+    prediction = checked(cp.Prediction([cp.Plan.from_waypoints(np.zeros((40, 2)))], scene=scene))
+    assert len(gates_off(config.rig, lacking_in(prediction))) == off
+    assert may_creep(config.rig, prediction) == creeps
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"occupancy": np.zeros((1, 8, 8))}, r"occupancy has the shape \(4, rows, columns\)"),
+        ({"subscores": [cp.Subscores()] * 2}, "2 subscores, but there are 1 plans"),
+    ],
+)
+def test_a_scene_of_the_wrong_shape_is_named(config, parts, message):
+    plans = [cp.Plan.from_waypoints(np.zeros((40, 2)))]
+    with pytest.raises(cp.InputError, match=message):
+        checked(cp.Prediction(plans, scene=cp.PredictedScene(config.extent, **parts)))
+
+
+def test_it_keeps_the_datasets_sensors_whatever_the_preset(dataset):
+    blind = read_preset("blind").policy
+    assert fitted_to([dataset], blind, Cruiser).rig == dataset.rig
+    assert fitted_to([dataset], blind, cp.PresetModel).rig.lidar is None
+
+
+def test_an_edit_to_what_it_imports_is_loaded_and_stops_a_run(
+    cruiser_weights, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "my_sizes.py").write_text("WIDTH = 1")
+    (tmp_path / "net.py").write_text(
+        MODELS.read_text() + "import my_sizes\nCruiser.width = my_sizes.WIDTH"
+    )
+    file = ModelFile.find(f"{tmp_path}/net.py:Cruiser")
+    settings = PilotSettings(weights=cruiser_weights, model=str(file), model_sha256=file.sha256())
+    LearnedDriver(settings)
+    (tmp_path / "my_sizes.py").write_text("WIDTH = 200")
+    assert file.load().width == 200
+    with pytest.raises(cp.InputError, match="changed during the run"):
+        LearnedDriver(settings)
 
 
 def test_it_drives_a_collection_and_is_drawn(cruiser_weights, short_route, tmp_path):

@@ -11,7 +11,7 @@ class TrainingConfig(Settings):
     batch_size: PositiveInt  # on each device
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
-    pretrained_rate_share: PositiveFloat = 0.1  # for what starts from the perception stage
+    pretrained_rate_share: PositiveFloat = 0.1  # for the parameters that are pretrained
     # Over the model's own. Each is by the name of a loss.
     loss_weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     average_decay: float = Field(0.998, ge=0, lt=1)

@@ -24,6 +24,7 @@ from policy.hardware import best_device, has_bfloat16
 from training.config import TrainingConfig
 from training.data.samples import DrivingSamples, PerceptionSamples, batch_of
 from training.data.sampling import EpochSampler
+from training.presets import is_users
 from training.records import BOARD_FOLDER, CHECKPOINT_FILE
 from training.task import Task
 
@@ -64,8 +65,11 @@ def _without_opencv_threads(_worker: int) -> None:
 class _LoopbackDdp(DDPStrategy):
     """The processes meet through a file. The usual TCP store listens on every interface."""
 
-    def __init__(self) -> None:
-        super().__init__(cluster_environment=LightningEnvironment())
+    def __init__(self, may_have_unused_parameters: bool) -> None:
+        super().__init__(
+            cluster_environment=LightningEnvironment(),
+            find_unused_parameters=may_have_unused_parameters,
+        )
         os.environ.update(GLOO_SOCKET_IFNAME="lo", NCCL_SOCKET_IFNAME="lo", MASTER_PORT="1")
         if is_first_process():
             self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -108,7 +112,7 @@ def fit(
         max_epochs=config.epochs,
         accelerator=device.type,
         devices=ranks,
-        strategy=_LoopbackDdp() if ranks > 1 else "auto",
+        strategy=_LoopbackDdp(is_users(task.model)) if ranks > 1 else "auto",
         plugins=None if ranks > 1 else LightningEnvironment(),  # one node, even under Slurm
         use_distributed_sampler=False,
         precision="bf16-mixed" if has_bfloat16(device) else "32-true",
@@ -131,6 +135,8 @@ def fit(
         "collate_fn": batch_of,
         "num_workers": setting.workers,
         "persistent_workers": setting.workers > 0,
+        # A spawned worker would have to import the user's model by a name that it does not have.
+        "multiprocessing_context": "fork" if setting.workers else None,
         "worker_init_fn": _without_opencv_threads,
         "pin_memory": device.type == "cuda",
     }

@@ -58,7 +58,10 @@ class Task(lightning.LightningModule):
         return Sample(self.model.on_device(batch.inputs), batch.labels)
 
     def training_step(self, batch: Sample) -> Tensor:
-        losses = self._losses(self.model, _in_fp32(self._forward(batch.inputs)), batch)
+        outputs = _in_fp32(self._forward(batch.inputs))
+        if self.global_step == 0:  # a fault in them should not show only after a whole epoch
+            _metrics(self.model, outputs, batch)
+        losses = self._losses(self.model, outputs, batch)
         self._add({f"training_{name}": _once(loss) for name, loss in losses.items()})
         self.log("loss", losses["loss"], prog_bar=True)
         return losses["loss"]
@@ -69,8 +72,7 @@ class Task(lightning.LightningModule):
     def validation_step(self, batch: Sample) -> None:
         model, label = self._averaged_model, next(iter(batch.labels.values()))
         outputs = _in_fp32(model(batch.inputs))
-        with in_full_precision(label):
-            self._add(dict(model.metrics(outputs, batch.inputs | batch.labels)))
+        self._add(_metrics(model, outputs, batch))
         self._add({"loss": len(label) * _once(self._losses(model, outputs, batch)["loss"])})
 
     def on_train_epoch_end(self) -> None:
@@ -101,9 +103,9 @@ class Task(lightning.LightningModule):
 
     def configure_optimizers(self) -> Any:
         config, groups = self._config, dict[tuple[bool, bool], list[Tensor]]()
-        pretrained: set[Tensor] = set()
+        pretrained = set(self.model.pretrained_parameters())
         if self._is_pretrained and isinstance(self.model, DrivingNetwork):
-            pretrained = set(self.model.image.parameters())
+            pretrained |= set(self.model.image.parameters())
         for parameter in self.model.parameters():
             groups.setdefault((parameter in pretrained, parameter.ndim > 1), []).append(parameter)
         settings = [
@@ -130,9 +132,12 @@ class Task(lightning.LightningModule):
 
     def _blend(self, averaged: Sequence[Tensor], current: Sequence[Tensor], count: object) -> None:
         """It is called once for each type of tensor. Blending would round indices down."""
-        if averaged[0].is_floating_point():
+        if averaged[0].is_floating_point() or averaged[0].is_complex():
             ramp = self.global_step / (self.global_step + AVERAGE_RAMP_STEPS)
             get_ema_multi_avg_fn(min(self._config.average_decay, ramp))(averaged, current, count)
+        else:
+            for kept, latest in zip(averaged, current, strict=True):
+                kept.copy_(latest)
 
     def _losses(self, model: Model, outputs: Any, batch: Sample) -> dict[str, Tensor]:
         with in_full_precision(next(iter(batch.labels.values()))):
@@ -144,6 +149,15 @@ class Task(lightning.LightningModule):
     def _add(self, tallies: Tallies) -> None:
         for name, pair in tallies.items():
             self._tallies[name] = self._tallies[name] + pair if name in self._tallies else pair
+
+
+@torch.no_grad()
+def _metrics(model: Model, outputs: Any, batch: Sample) -> Tallies:
+    with in_full_precision(next(iter(batch.labels.values()))):
+        tallies = dict(model.metrics(outputs, batch.inputs | batch.labels))
+    if not all(isinstance(pair, Tensor) and pair.shape[:1] == (2,) for pair in tallies.values()):
+        raise InputError("metrics() must return, by name, tensors of a sum and a count.")
+    return tallies
 
 
 def _check_losses(losses: object, config: TrainingConfig) -> None:

@@ -32,7 +32,7 @@ def pictures_of(
     from training.data.sources import fitted_to
 
     loaded = load_any_stage(weights, ModelFile.find(model) if model else None).eval()
-    if fitted_to([store], loaded.config) != loaded.config:
+    if fitted_to([store], loaded.config, type(loaded)) != loaded.config:
         raise InputError(f"{weights} has another rig than the dataset.")
     if isinstance(loaded, PerceptionNetwork):
         return _with_perception(store, route, frames, loaded)
@@ -63,9 +63,9 @@ def _with_plans(
 
     from planner.reranking.ranking import rerank
     from planner.reranking.weights import Scoring
+    from policy.checking import checked
     from policy.network.model import DrivingNetwork
     from policy.network.outputs import Outputs
-    from policy.predictor import checked
     from training.data.cache import cached_routes
     from training.data.samples import DrivingLabels, DrivingSamples, batch_of
     from training.drawing import driving_rows
@@ -74,7 +74,7 @@ def _with_plans(
     with TemporaryDirectory() as folder:
         samples = DrivingSamples(cached_routes([(store, route)], model.config, Path(folder)), model)
         for index in frames:
-            sample, seen = samples[index, None], route.observation(index)
+            sample, seen = samples[index, None], samples.observation(index)
             with torch.no_grad():
                 outputs = model(model.on_device(batch_of([sample]).inputs))
                 prediction = checked(model.prediction(outputs))

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from agent.gates import gates_off
 from agent.settings import DrivingSettings, PilotSettings
+from agent.trial import trial_of
 from carla_pilot.console import console
 from pilot_core.errors import InputError
 from pilot_core.files import sha256, write_whole
 from pilot_eval.runs.job import Job
-from policy.inference import predictor_for
-from policy.made_up import made_up_observation
-from policy.model import Model
-from policy.model_files import ModelFile, users_fault
+from policy.model_files import ModelFile
+from policy.network.model import DrivingNetwork
 from policy.rig import Rig
 from policy.weights import load_model
 
@@ -25,6 +24,7 @@ class Learner:
     weights: Path
     weights_sha256: str
     model_file: ModelFile | None
+    model_sha256: str | None
     rig: Rig
     gates_off: list[str]
     default_settings: DrivingSettings  # with a weight for each of the model's own costs
@@ -32,16 +32,18 @@ class Learner:
     @classmethod
     def tried(cls, weights: Path, model_name: str | None) -> "Learner":
         model_file = ModelFile.find(model_name) if model_name else None
-        model, costs = load_model(weights, model_file), list[str]()
-        predicts_scene = bool(model.config.scene)
-        if model_file:
-            predicts_scene, costs = _trial(model)
+        model = load_model(weights, model_file)
+        if isinstance(model, DrivingNetwork) and not model_file:
+            lacking, costs = model.lacking, list[str]()
+        else:
+            lacking, costs = trial_of(model)
         return cls(
             weights=weights.resolve(),
             weights_sha256=sha256(weights),
             model_file=model_file,
+            model_sha256=model_file.sha256() if model_file else None,
             rig=model.config.rig,
-            gates_off=gates_off(model, predicts_scene),
+            gates_off=gates_off(model.config.rig, lacking),
             default_settings=DrivingSettings(costs=dict.fromkeys(costs, 1.0)),
         )
 
@@ -49,7 +51,7 @@ class Learner:
         described: dict[str, object] = {"weights_sha256": self.weights_sha256}
         if file := self.model_file:
             name = ":".join(filter(None, (file.path.name, file.class_name)))
-            described |= {"model": name, "model_sha256": sha256(file.path)}
+            described |= {"model": name, "model_sha256": self.model_sha256}
         return described | {"gates_off": self.gates_off}
 
     def say_which_gates_are_off(self) -> None:
@@ -59,7 +61,12 @@ class Learner:
 
     def settings_for(self, job: Job, driving: DrivingSettings) -> PilotSettings:
         model = str(self.model_file) if self.model_file else None
-        return PilotSettings(**dict(driving), weights=self._kept_weights(job), model=model)
+        return PilotSettings(
+            **dict(driving),
+            weights=self._kept_weights(job),
+            model=model,
+            model_sha256=self.model_sha256,
+        )
 
     def _kept_weights(self, job: Job) -> Path:
         """A run drives with a copy of its own, since a training may replace the file meanwhile."""
@@ -70,18 +77,3 @@ class Learner:
                 raise InputError(f"{self.weights} changed while the run was starting.")
             write_whole(kept, content)
         return kept
-
-
-def _trial(model: Model) -> tuple[bool, list[str]]:
-    """Whether it predicts a scene, and its costs' names. A fault shows here, not on every route."""
-    observation, _ = made_up_observation(model.config.rig, 0, model.config.replan_s)
-    try:
-        prediction = predictor_for(model).predict(observation)
-        costs = list(model.costs(prediction.plans[0], observation))
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"The model {type(model).__name__} fails on a made-up observation: {users_fault(error)}"
-        ) from error
-    return prediction.scene is not None, costs

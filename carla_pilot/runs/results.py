@@ -31,6 +31,10 @@ class RoutesFailedError(Exception):
         super().__init__(message)
         self.results = results
 
+    def __reduce__(self) -> tuple[type, tuple[str, RunResults]]:
+        """So that it can come back from a pool of processes."""
+        return type(self), (str(self), self.results)
+
 
 def results_of(run: Run, outcomes: dict[int, Outcome], agent: str) -> RunResults:
     """Raises RoutesFailedError, so that nobody takes the zero of a crash for a score."""

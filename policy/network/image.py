@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from pilot_core.errors import InputError
 from policy.config import PolicyConfig
 from policy.model import Batch, Model
 from policy.network.attention import blocks, grid_places, rotations
@@ -16,6 +17,7 @@ SEMANTIC_CLASSES = 29  # CARLA's tags
 
 DEPTH_RANGE_M = 128.0  # anything farther, such as the sky, is learned only as out of range
 DEPTH_SCALE = 1 / 7  # the head predicts this x log(1 + metres), which keeps its output under 1
+COARSEST_STRIDE_PX = 16  # of either backbone
 
 
 class ImageEncoder(nn.Module):
@@ -26,7 +28,12 @@ class ImageEncoder(nn.Module):
     def __init__(self, config: PolicyConfig, load_frozen: FrozenLoader) -> None:
         super().__init__()
         assert config.scene
-        image = config.scene.image
+        image, rig, step_px = config.scene.image, config.rig, COARSEST_STRIDE_PX * config.shrink
+        if rig.image_width_px % step_px or rig.image_height_px % step_px:
+            raise InputError(
+                f"This preset needs the rig's image_width_px and image_height_px to be multiples "
+                f"of {step_px}, not {rig.image_width_px} and {rig.image_height_px}."
+            )
         self.backbone = backbone = make_backbone(image, load_frozen)
         self.norms = nn.ModuleList(
             nn.LayerNorm(backbone.channels) for _ in range(backbone.sequences)

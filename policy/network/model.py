@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from planner.prediction import Prediction
+from pilot_core.errors import InputError
+from planner.prediction import SCENE_PARTS, Prediction, ScenePart
 from policy import inputs
 from policy.config import OptionalLabel, PolicyConfig
 from policy.model import Batch, Model
@@ -18,7 +19,7 @@ from policy.network.image import ImageEncoder
 from policy.network.lidar import voxel_grids
 from policy.network.outputs import Outputs, SceneOutputs
 from policy.network.planner import Planner
-from policy.network.prediction import prediction_of
+from policy.network.prediction import lacking_without, prediction_of
 from policy.network.scorer import Scorer
 from policy.observation import Observation
 
@@ -37,6 +38,8 @@ class DrivingNetwork(Model):
         self.trained_labels: frozenset[OptionalLabel] = frozenset(get_args(OptionalLabel))
         lamp_channels = 0
         if scene := config.scene:
+            if self.history_s not in (0, scene.history_s):
+                raise InputError("A preset's history_s is the setting policy.scene.history_s.")
             self.history_s = scene.history_s
             self.encoder = FrameEncoder(config, load_frozen)
             self.bev = BevEncoder(scene)
@@ -51,9 +54,13 @@ class DrivingNetwork(Model):
         return self.encoder.image
 
     @property
-    def has_usual_inputs(self) -> bool:
+    def lacking(self) -> frozenset[ScenePart]:
+        return lacking_without(self.trained_labels) if self.config.scene else SCENE_PARTS
+
+    @classmethod
+    def has_usual_inputs(cls) -> bool:
         """If so, training may take them from its cache."""
-        return type(self).inputs is DrivingNetwork.inputs
+        return cls.inputs is DrivingNetwork.inputs
 
     @property
     def has_usual_steps(self) -> bool:

@@ -7,10 +7,20 @@ from torch import Tensor
 
 from planner.bev import BevExtent
 from planner.plan import Plan
-from planner.prediction import PredictedScene, Prediction, Subscores
+from planner.prediction import PredictedScene, Prediction, ScenePart, Subscores
 from planner.reranking.pooling import pooled
 from policy.config import OptionalLabel
 from policy.network.outputs import Outputs, SceneOutputs
+
+PART_LEARNED_FROM: dict[ScenePart, OptionalLabel] = {
+    "drivable": "lanes",
+    "occupancy": "boxes",
+    "signal": "signals",
+}
+
+
+def lacking_without(trained_labels: Container[OptionalLabel]) -> frozenset[ScenePart]:
+    return frozenset(p for p, label in PART_LEARNED_FROM.items() if label not in trained_labels)
 
 
 def prediction_of(
@@ -39,7 +49,9 @@ def _scene(
         subscores = [scores._replace(collision=0.0) for scores in subscores]
     signal = _first(outputs.stop_line.signal_logits.softmax(1)) * ("signals" in trained_labels)
     line_m = float(outputs.stop_line.distance_m)
-    return PredictedScene(extent, drivable[0], occupancy, signal, line_m, subscores)
+    return PredictedScene(
+        extent, drivable[0], occupancy, signal, line_m, subscores, lacking_without(trained_labels)
+    )
 
 
 def _first(batch: Tensor) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Training samples. A key is a sample's index and the seed of its augmentation, if it has any."""
 
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ from policy import inputs
 from policy.config import OptionalLabel, PolicyConfig, is_multiple
 from policy.model import Batch, Model, as_tensors
 from policy.network.model import DrivingNetwork
+from policy.observation import Observation
 from training.data import augmentation
 from training.data.cache import CachedFrame, CachedRoute
 from training.data.reading import frame_at, reading
@@ -95,22 +96,31 @@ class DrivingSamples(torch.utils.data.Dataset[Sample]):
         return np.concatenate([route.situations() for route in self.routes])
 
     def __getitem__(self, key: Key) -> Sample:
-        (number, now), model = frame_at(self._starts, key[0]), self._model
-        cached, frame = self.routes[number], self.routes[number].frame(now)
-        before = now - self._frames_back if 0 < self._frames_back <= now else None
+        (cached, now, before), model = self._locate(key[0]), self._model
+        frame = cached.frame(now)
         labels = self._labels(cached, frame)
-        if isinstance(model, DrivingNetwork) and model.has_usual_inputs:
+        arrays: dict[str, Any]
+        if isinstance(model, DrivingNetwork) and model.has_usual_inputs():
             arrays = self._cached_inputs(cached, frame, now, before)
-            if key[1] is not None:
-                _augment(arrays, model.config, np.random.default_rng(key[1]))
-            return Sample({name: torch.from_numpy(a) for name, a in arrays.items()}, labels)
+        else:
+            arrays = dict(model.inputs(self.observation(key[0])))
+        if taken := sorted(arrays.keys() & labels.keys()):
+            raise InputError(f"The model's input {taken[0]!r} has a label's name. Rename it.")
+        if isinstance(model, DrivingNetwork) and key[1] is not None:
+            _augment(arrays, model.config, np.random.default_rng(key[1]))
+        return Sample(as_tensors(arrays), labels)
+
+    def observation(self, index: int) -> Observation:
+        cached, now, before = self._locate(index)
         with reading(cached.route, now):
             previous = None if before is None else cached.route.observation(before)
-            observation = replace(cached.route.observation(now), previous=previous)
-        given = as_tensors(model.inputs(observation))
-        if taken := sorted(given.keys() & labels.keys()):
-            raise InputError(f"The model's input {taken[0]!r} has a label's name. Rename it.")
-        return Sample(given, labels)
+            return replace(cached.route.observation(now), previous=previous)
+
+    def _locate(self, index: int) -> tuple[CachedRoute, int, int | None]:
+        """The route, the frame, and the previous frame if the model takes one and there is one."""
+        number, now = frame_at(self._starts, index)
+        before = now - self._frames_back if 0 < self._frames_back <= now else None
+        return self.routes[number], now, before
 
     def _labels(self, cached: CachedRoute, frame: CachedFrame) -> Batch:
         arrays = {name: frame.record[name] for name in frame.record.dtype.names or ()}

@@ -10,6 +10,8 @@ from data_collection.dataset.simlingo import ROUTES_GLOB, SimlingoDataset
 from data_collection.dataset.store import MANIFEST_FILE, DatasetFolder
 from pilot_core.errors import InputError, first_fault
 from policy.config import PolicyConfig
+from policy.model import Model
+from policy.network.model import DrivingNetwork
 from policy.rig import Rig
 from training.data.screening import damaged_routes
 
@@ -23,12 +25,15 @@ def open_dataset(folder: Path, simlingo_rig: Rig) -> DatasetFolder:
     return DatasetFolder.open(folder)
 
 
-def fitted_to(datasets: list[DatasetFolder], config: PolicyConfig) -> PolicyConfig:
+def fitted_to(
+    datasets: list[DatasetFolder], config: PolicyConfig, kind: type[Model]
+) -> PolicyConfig:
     """The same network on the datasets' rig, which is the one that its weights will drive with."""
     first, *others = datasets
     if unlike := [other for other in others if other.rig != first.rig]:
         raise InputError(f"{first.root} and {unlike[0].root} were collected with different rigs.")
-    unused = {} if config.scene else {"cameras": (), "lidar": None, "radars": ()}
+    is_blind = not config.scene and issubclass(kind, DrivingNetwork) and kind.has_usual_inputs()
+    unused = {"cameras": (), "lidar": None, "radars": ()} if is_blind else {}
     rig = first.rig.model_copy(update={"records_shifted_camera": False, **unused})
     try:
         return PolicyConfig.model_validate(dict(config) | {"rig": rig})

@@ -118,7 +118,7 @@ def train(
 
     chosen = lookup.read_preset(preset, backbone)
     opened = [open_dataset(folder, lookup.read_rig("simlingo")) for folder in datasets]
-    network = PresetModel(fitted_to(opened, chosen.policy), random_backbone)
+    network = PresetModel(fitted_to(opened, chosen.policy, PresetModel), random_backbone)
     _show(measure(network, chosen.driving, opened, steps, copies), as_json)
 
 
