@@ -2,6 +2,7 @@
 
 import json
 import math
+import zlib
 
 import carla
 import numpy as np
@@ -45,24 +46,30 @@ def readings(specs, tick):
     return {spec["id"]: (tick, values.get(spec["id"], picture)) for spec in specs}
 
 
-def controls_under(evaluator, agent_class=PilotAgent):
+def drive_under(evaluator, agent_class=PilotAgent, plan=PLAN):
+    """The controls, and the last decision, since a car that stands has few controls to differ."""
     arguments, calls, more = EVALUATORS[evaluator]
     agent = agent_class(*arguments)
     for call in calls:
         if call == "plan":
-            agent.set_global_plan(*PLAN)
+            agent.set_global_plan(*plan)
         elif call == "sensors":
             specs = agent.sensors()
         else:
             agent.setup(*call)
     controls = [agent.run_step(readings(specs, n), n / 20, *more) for n in range(6)]
+    decision = zlib.crc32(agent.draw_decision().tobytes())
     agent.destroy(*more)
-    return [(control.throttle, control.steer, control.brake) for control in controls]
+    return [(control.throttle, control.steer, control.brake) for control in controls], decision
 
 
 @pytest.mark.parametrize("evaluator", sorted(EVALUATORS.keys() - {"2.x"}))
 def test_every_evaluators_calls_give_the_same_drive(evaluator):
-    assert controls_under(evaluator) == controls_under("2.x")
+    assert drive_under(evaluator) == drive_under("2.x")
+
+
+def test_another_route_gives_another_drive():
+    assert drive_under("2.x", plan=[points[:20] for points in PLAN]) != drive_under("2.x")
 
 
 def test_metric_info_is_written_and_changes_nothing(tmp_path, monkeypatch):
@@ -71,6 +78,6 @@ def test_metric_info_is_written_and_changes_nothing(tmp_path, monkeypatch):
             return {"location": [1e9, 0, 0]}
 
     monkeypatch.setenv("SAVE_PATH", str(tmp_path))
-    assert controls_under("Bench2Drive", UnderBench2Drive) == controls_under("2.x")
+    assert drive_under("Bench2Drive", UnderBench2Drive) == drive_under("2.x")
     written = json.loads((tmp_path / "RouteScenario_.._2/metric_info.json").read_text())
     assert written == {str(step): {"location": [1e9, 0, 0]} for step in range(6)}

@@ -46,9 +46,15 @@ def test_a_broken_map_is_refused_with_its_cause(tmp_path, pattern, replacement, 
 def test_a_map_saved_on_windows_reads_the_same(tmp_path):
     (tmp_path / "Plain.xodr").write_text(TEXT)
     (tmp_path / "Windows.xodr").write_text(TEXT, encoding="utf-8-sig", newline="\r\n")
-    assert (
-        Town(tmp_path / "Windows.xodr").spawn_points == Town(tmp_path / "Plain.xodr").spawn_points
-    )
+    plain = Town(tmp_path / "Plain.xodr").spawn_points
+    assert plain
+    assert Town(tmp_path / "Windows.xodr").spawn_points == plain
+
+
+def test_the_map_that_gets_spoiled_runs(tmp_path):
+    (tmp_path / "Sound.xodr").write_text(TEXT)
+    sim = Simulation(Towns([tmp_path]), "Sound")
+    assert len(sim.scene.around(sim.world.town.spawn_points[0]).tags) > 100
 
 
 @settings(max_examples=150)

@@ -1,5 +1,6 @@
 """Getting CARLA's towns through the package index, keeping them, and driving in them."""
 
+import os
 import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -52,6 +53,7 @@ def test_writing_the_towns_keeps_a_file_of_the_users(tmp_path):
     (mine := tmp_path / "Town05.xodr").write_text("edited")
     done = carla_pilot("towns", "--carla", "--out", tmp_path)
     assert (done.returncode, mine.read_text()) == (2, "edited")
+    assert "Town05.xodr is not CARLA's own" in done.stderr
 
 
 @pytest.mark.parametrize("name", CARLA_TOWNS)
@@ -79,6 +81,7 @@ def test_a_cut_cache_file_is_worked_out_again_and_old_ones_are_removed(tmp_path,
     (kept,) = tmp_path.rglob("*.pickle")
     kept.write_bytes(kept.read_bytes()[:5])
     assert remembered("key", lambda: "third") == "third"
+    os.utime(kept, (0, 0))
     for number in range(100):
         remembered(str(number), list)
-    assert len(list(kept.parent.iterdir())) == 64
+    assert (len(list(kept.parent.iterdir())), kept.exists()) == (64, False)

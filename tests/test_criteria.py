@@ -79,7 +79,9 @@ def test_the_penalty_follows_leaderboard_2_1():
 
 
 def test_totals_wait_for_every_route():
-    assert results_file([route_record("r", 100.0, [])], 2, [])["_checkpoint"]["global_record"] == {}
+    records = [route_record("r", 100.0, [])]
+    waiting, whole = (results_file(records, n, [])["_checkpoint"]["global_record"] for n in (2, 1))
+    assert (waiting, whole["status"]) == ({}, "Perfect")
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs results written by the official evaluator")

@@ -59,6 +59,7 @@ def test_label_cameras_agree_with_the_lidar_and_the_speed(shards):
         route.label(index, "depth", camera)[-1, 128] / 100,
         route.measurement(index).speed / 20,
     )
+    assert step_m > 0.05
     down_px = 63.5 * step_m / (road_m + step_m)
     assert route.label(index, "flow", camera)[-1, 128, 1] == pytest.approx(down_px, rel=0.05)
 
@@ -222,6 +223,7 @@ def test_a_killed_collection_redoes_only_the_unfinished_route_and_gets_the_same_
         DatasetFolder.open(tmp_path / name).routes("disturbed") for name in ("killed", "whole")
     )
     assert len(killed) == 2
+    assert all(len(file_bytes(route)) == 3 * route.frame_count() > 0 for route in killed)
     assert list(map(file_bytes, killed)) == list(map(file_bytes, whole))
 
 

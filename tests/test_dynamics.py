@@ -76,6 +76,8 @@ def test_the_hand_brake_stops_the_car_and_holds_it_against_the_engine():
 @pytest.mark.parametrize("uphill_mps2", [-1.5, 1.5])
 def test_a_car_left_on_a_slope_stays(uphill_mps2):
     assert not speeds_mps(3, uphill_mps2=uphill_mps2).any()
+    level_mps, sloped_mps = (speeds_mps(0.5, 8.0, slope)[-1] for slope in (0.0, uphill_mps2))
+    assert (level_mps - sloped_mps) / uphill_mps2 > 0.2  # one that rolls does feel it
 
 
 def test_reverse_and_back():
@@ -111,7 +113,9 @@ def test_the_wheels_take_seven_ticks_to_reach_a_sharp_turn():
 
 
 def test_reversing_turns_the_other_way():
-    assert turning([0.5] * 20, -3.0)[0] == pytest.approx(-turning([0.5] * 20, 3.0)[0])
+    forwards_radps = turning([0.5] * 20, 3.0)[0]
+    assert forwards_radps[-1] > 0.4
+    assert turning([0.5] * 20, -3.0)[0] == pytest.approx(-forwards_radps)
 
 
 def test_the_car_holds_a_bend_that_no_real_car_could():

@@ -53,8 +53,10 @@ def things_in_the_way(world, pose, half_size_m):
 @pytest.mark.parametrize("name", HILLY_TOWNS)
 def test_a_lorry_fits_every_lane_and_stays_at_its_level(name):
     world = world_of(name)
-    for waypoint in world.town.map.generate_waypoints(3.0):
-        pose = pose_of(waypoint)
+    poses = [pose_of(waypoint) for waypoint in world.town.map.generate_waypoints(3.0)]
+    roadside = next(item for pose in poses for item in world.scenery.near(pose, 20))
+    assert things_in_the_way(world, roadside.pose, LORRY_HALF_SIZE_M)
+    for pose in poses:
         assert not things_in_the_way(world, pose, LORRY_HALF_SIZE_M), pose
         assert world.terrain.land_at(pose.x, pose.y).z < pose.z, pose
         # The map's own lanes disagree by up to 0.4 m where they cross on a hill.
@@ -65,7 +67,9 @@ def test_a_lorry_fits_every_lane_and_stays_at_its_level(name):
 @pytest.mark.parametrize("name", ["Town01", "Town04", "Town06", "Town07", "Town10HD", *HILLY_TOWNS])
 def test_every_pole_stands_on_the_ground_and_outside_the_lanes(name):
     world = world_of(name)
-    for pose in (signal.pose for signal in world.signals if signal.has_pole):
+    poles = [signal.pose for signal in world.signals if signal.has_pole]
+    assert poles
+    for pose in poles:
         foot = carla.Location(pose.x, pose.y, pose.z)
         lane = world.town.map.get_waypoint(foot)
         assert lane.transform.location.distance_2d(foot) > lane.lane_width / 2, pose
@@ -75,6 +79,7 @@ def test_every_pole_stands_on_the_ground_and_outside_the_lanes(name):
 @pytest.mark.parametrize("name", ["Town02", *HILLY_TOWNS])
 def test_every_light_shows_a_lit_lamp_to_each_of_its_lanes(name):
     world = world_of(name)
+    assert world.lights
     for light in world.lights:
         for trigger in light.triggers:
             lane = world.town.map.get_waypoint(carla.Location(trigger.x, trigger.y, trigger.z))

@@ -23,6 +23,8 @@ PLACE = [[215.0, -170.0, 0.0], [0.0, -90.0, 0.0]]
 EXTREMES = [math.nan, math.inf, -1e300, 1e-300, 1e6, -1, 0, 2**31, 2**64 - 1, "", "1e99", b"\xff"]
 LEAVES = st.one_of(st.sampled_from(EXTREMES), st.none(), st.booleans(), st.floats(), st.text())
 VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=4), max_leaves=6)
+SENSORS = [b for b in BLUEPRINTS.values() if "sensor_tick" in b.settable]
+SMALL = [["image_size_x", 2, "8"], ["image_size_y", 2, "8"]]
 
 
 def request(name, *arguments, call_id=1):
@@ -158,19 +160,24 @@ def test_every_call_answers_whatever_it_is_given(sim, name, data):
 
 
 @settings(max_examples=150)
-@given(st.sampled_from([b for b in BLUEPRINTS.values() if "sensor_tick" in b.settable]), st.data())
+@given(st.sampled_from(SENSORS), st.data())
 def test_a_sensor_is_refused_or_it_measures(sim, blueprint, data):
     clear(sim)
     name = data.draw(st.sampled_from(sorted(blueprint.settable)))
     text = data.draw(
         st.sampled_from(["nan", "inf", "-inf", "1e300", "-1", "0", "0.5", "1", "x", ""])
     )
-    small = [["image_size_x", 2, "8"], ["image_size_y", 2, "8"]]
-    if sensor_id := spawned(sim, blueprint.type_id, attributes=[*small, [name, 3, text]]):
+    if sensor_id := spawned(sim, blueprint.type_id, attributes=[*SMALL, [name, 3, text]]):
         messages = []
         sim.subscribe(sensor_id, messages.append)
         sim.tick()
         assert len(messages) == 1
+
+
+def test_the_sensors_that_get_spoiled_are_valid(sim):
+    clear(sim)
+    assert [b.type_id for b in SENSORS if not spawned(sim, b.type_id, attributes=SMALL)] == []
+    clear(sim)
 
 
 @pytest.mark.parametrize(

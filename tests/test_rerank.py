@@ -56,6 +56,8 @@ def test_sampling_reads_the_cell_under_a_point():
 
 def test_on_a_clear_road_confidence_decides_and_a_brake_is_still_offered():
     assert [c.name for c in choose(plan(6), plan(3))] == ["mode 0", "mode 1", "brake"]
+    swapped = choose(plan(6), plan(3), confidences=[0.1, 0.9])
+    assert [c.name for c in swapped] == ["mode 1", "mode 0", "brake"]
 
 
 def test_modes_that_plan_alike_do_not_split_their_vote():

@@ -1,4 +1,5 @@
 import codecs
+from dataclasses import replace
 
 import pytest
 from support import SHARED
@@ -14,8 +15,10 @@ def test_routes_survive_writing_and_reading(tmp_path):
     routes = read_routes(SMOKE_ROUTES)
     assert routes[0].keypoints_m == [(215, -165, 0), (282, -246, 0)]
     assert routes[0].scenarios[0].value("distance", "12") == "28"
-    write_routes(tmp_path / "copy.xml", routes)
-    assert read_routes(tmp_path / "copy.xml") == routes
+    # A route that was read is written as its own XML, and any other from its fields.
+    for written in (routes, [replace(route, xml="") for route in routes]):
+        write_routes(tmp_path / "copy.xml", written)
+        assert read_routes(tmp_path / "copy.xml") == routes
 
 
 @pytest.mark.parametrize(
@@ -94,7 +97,8 @@ def test_entities_are_refused(tmp_path, entity):
     for used in ("e0", "e12"):
         body = TEXT.partition("?>")[2].replace('id="0"', f'id="&{used};"')
         (tmp_path / "r.xml").write_text(f"<!DOCTYPE routes [<!ENTITY e0 {entity}>{laughs}]>{body}")
-        with pytest.raises(InputError, match=r"(?i)entit"):
+        # Only after the file's name, since its folder is named after this test.
+        with pytest.raises(InputError, match=r"(?i)r\.xml .*entit"):
             read_routes(tmp_path / "r.xml")
 
 

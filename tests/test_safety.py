@@ -52,6 +52,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
     (tmp_path / "results.json").write_text("mine")
     done = carla_pilot("eval", "--agent", "expert", "--out", tmp_path)
     assert (done.returncode, (tmp_path / "results.json").read_text()) == (2, "mine")
+    assert "is not empty and holds no run" in done.stderr
 
 
 def test_no_traffic_manager_without_the_guard():

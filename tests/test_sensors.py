@@ -94,6 +94,7 @@ def test_semantic_lidar_and_radar_hit_what_the_cameras_see(world, street):
     assert (tags[where] == points["tag"][inside]).mean() > 0.95
     assert {p.object_idx for p in sweep if p.object_tag == Tag.CAR} == {street[Tag.CAR].id}
     road = points[points["tag"] == Tag.ROAD]
+    assert len(road) > 100
     assert road["incidence_cos"] == pytest.approx(
         2.2 / np.linalg.norm(road["point_m"], axis=1), abs=0.01
     )

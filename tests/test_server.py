@@ -189,17 +189,18 @@ from pilot_sim.protocol.simulation import Simulation
 from pilot_sim.protocol.warm_up import warm_up
 from pilot_sim.towns import Towns
 
-warm_up()
+with event.install_recorder("numba:compiler_lock") as warming:
+    warm_up()
 sim, place = Simulation(Towns(), "TownCounty"), ((215.0, -280.0, 2.0), (0.0, 0.0, 0.0))
 with event.install_recorder("numba:compiler_lock") as compiling:
     for type_id in ("walker.pedestrian.0001", *(t for t in CLASSES if t.startswith("sensor."))):
         sim.subscribe(spawn_actor(sim, (None, type_id, []), place)[0], len)
     sim.tick()
     sim.tick()
-print(len(compiling.buffer))
+print(bool(warming.buffer), len(compiling.buffer))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=300)
-    assert done.stdout == b"0\n", done.stderr
+    assert done.stdout == b"True 0\n", done.stderr
 
 
 def test_a_walker_has_the_attributes_that_data_agents_read(world):

@@ -71,12 +71,12 @@ def test_a_large_towns_lights_have_carlas_order_and_its_stops_are_all_signs():
     lights = lights_of(town)
     greens_s = [first_green_s(lights[name]) for name in ("20560", "20858", "21464", "21380")]
     assert greens_s == pytest.approx([0, 15, 30, 45], abs=0.5)
-    assert all(stop.has_pole for stop in stops_of(town))
+    assert {stop.has_pole for stop in stops_of(town)} == {True}
 
 
 def test_crossing_roads_are_never_green_together_though_the_map_joins_them():
     lights = lights_of(carla_town("Town07"))
-    assert first_green_s(lights["1024"]) != first_green_s(lights["1025"])
+    assert 14 < abs(first_green_s(lights["1024"]) - first_green_s(lights["1025"])) < math.inf
 
 
 def test_a_light_in_a_junction_with_no_controller_is_left_out():

@@ -33,7 +33,10 @@ def test_the_shipped_county_is_seed_zero():
     ("seed", "layout"), [(0, TOWN), (1, TOWN), (2, TOWN), (0, COUNTY), (1, COUNTY)]
 )
 def test_every_lane_leads_on_without_a_gap(seed, layout):
-    for waypoint in carla.Map("T", generate_town("T", seed, layout)).generate_waypoints(1.0):
+    town = carla.Map("T", generate_town("T", seed, layout))
+    waypoints = town.generate_waypoints(1.0)
+    assert len(waypoints) > 1000
+    for waypoint in waypoints:
         steps = [
             w.transform.location.distance(waypoint.transform.location) for w in waypoint.next(1.0)
         ]
@@ -66,6 +69,7 @@ def test_a_position_far_from_any_road_is_refused(town):
 def test_generated_routes_are_seeded_and_trace_to_about_their_length(town):
     routes = [generate_route(town.map, "0", 300, random.Random(seed)) for seed in range(8)]
     assert routes[0] == generate_route(town.map, "0", 300, random.Random(0)) != routes[1]
+    assert max(len(route.scenarios) for route in routes) > 1
     for route in routes:
         traced = trace(town.map, route)
         assert 270 < traced.along_m[-1] < 380

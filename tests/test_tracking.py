@@ -49,7 +49,9 @@ def test_a_small_fast_thing_must_fit_twice():
     def scene_at(time_s):
         return [sides(20 - 8 * time_s, 5, 1.2, 0.2)]
 
-    assert np.isnan(track(scene_at, sweeps=3)[1]).all()
+    cells_m, velocities_mps = track(scene_at, sweeps=3)
+    assert len(cells_m) > 0
+    assert np.isnan(velocities_mps).all()
     assert abs(track(scene_at, sweeps=4)[1] - (-8, 0)).max() < 0.5
 
 

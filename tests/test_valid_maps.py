@@ -81,5 +81,7 @@ def test_a_junction_may_have_the_id_of_a_road(tmp_path):
 @pytest.mark.parametrize("rule", ["RHT", "LHT"])
 def test_a_roads_borders_are_its_outer_edges_on_whichever_side_it_drives(tmp_path, rule):
     town = town_of(tmp_path, ROAD.replace("<road ", f'<road rule="{rule}" '))
-    for border in borders_of(town.lanes_of(next(iter(town.surveys_m)))):
+    borders = list(borders_of(town.lanes_of(next(iter(town.surveys_m)))))
+    assert sorted(border.points_m[0, 1] for border in borders) == pytest.approx([-3.5, 3.5])
+    for border in borders:
         assert border.points_m[:, 1] * border.outward[:, 1] == pytest.approx(3.5)

@@ -183,9 +183,10 @@ def test_each_lamp_shows(bit):
     assert np.abs(picture(sim) - unlit).max() > 60
 
 
-def test_a_walker_jumps_and_one_that_is_mortal_stops_when_hit():
+@pytest.mark.parametrize("invincible", ["false", "true"])
+def test_a_walker_jumps_and_one_that_is_mortal_stops_when_hit(invincible):
     sim = simulation()
-    walker = spawn(sim, "walker.pedestrian.0001", STREET, 8, up_m=0.93, is_invincible="false")
+    walker = spawn(sim, "walker.pedestrian.0001", STREET, 8, up_m=0.93, is_invincible=invincible)
     walker.control = walker.control._replace(jump=True)
     run(sim, 0.4)
     assert walker.pose.z > 1.6
@@ -195,7 +196,9 @@ def test_a_walker_jumps_and_one_that_is_mortal_stops_when_hit():
     run(sim, 0.6)
     car.control = VehicleControl(brake=1.0)
     run(sim, 2)
-    assert walker.velocity_mps == (0, 0, 0)
+    sim.world.destroy(car)  # it could hold any walker still
+    run(sim, 0.5)
+    assert any(walker.velocity_mps) == (invincible == "true")
 
 
 def test_a_prop_at_rest_is_not_stepped_yet_is_seen_hit_moved_and_destroyed():
