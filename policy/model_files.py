@@ -4,6 +4,7 @@ import importlib
 import inspect
 import os
 import sys
+import sysconfig
 import traceback
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -119,11 +120,11 @@ def _imported(path: Path) -> ModuleType:
     """A file in a package is imported as part of it, so that its relative imports work."""
     root = _root(path)
     _add_to_path(root)
-    if str(path.parent) not in sys.path:
+    if not _is_installed(path) and str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # models often load a backbone
     with modules_of(ours=False):
-        _forget(_sources(path))
+        _forget([] if _is_installed(path) else _sources(path))
         if root != path.parent:
             name = ".".join(path.relative_to(root).with_suffix("").parts)
             return importlib.import_module(name.removesuffix(".__init__"))
@@ -139,8 +140,16 @@ def _root(path: Path) -> Path:
     return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
 
 
+def _is_installed(path: Path) -> bool:
+    is_standard = path.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+    return is_standard or _root(path).name in ("site-packages", "dist-packages")
+
+
 def _sources(path: Path) -> list[Path]:
-    found = source_files(path, [_root(path), path.parent], within=[_root(path)])
+    root = _root(path)
+    # Beside an installed package lie other people's, such as torch.
+    own = root / path.relative_to(root).parts[0] if _is_installed(path) else root
+    found = source_files(path, [root, path.parent], within=[own])
     ours = (*OUR_PACKAGES, OUR_FOLDER / "carla_pilot")  # beside a model in the root of a clone
     return [file for file in found if not any(map(file.is_relative_to, ours))] or [path]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from carla_pilot.junctions import junction_percents
 from pilot_eval.runs.attempt import Outcome
 from pilot_eval.runs.job import Run
 from pilot_eval.scoring.files import RESULTS_FILE, read_results
@@ -42,7 +43,7 @@ def results_of(run: Run, outcomes: dict[int, Outcome], agent: str) -> RunResults
     jobs = run.jobs()
     records = {job.index: outcomes[job.index].record for job in jobs if job.index in outcomes}
     results = RunResults(
-        **vars(total(join(files), metric_files)),
+        **vars(total(join(files), metric_files, junction_percents(run.routes, run.maps))),
         out=run.out,
         records=list(records.values()),
         agent=agent,
