@@ -1,4 +1,4 @@
-"""How bad input is reported."""
+"""How bad input is reported. Agents' own Pythons import this, so it keeps to 3.7."""
 
 REFUSED_EXIT_CODE = 2  # the last line then says why
 

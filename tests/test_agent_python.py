@@ -16,6 +16,8 @@ import pytest
 from support import carla_pilot, records_in
 
 from pilot_core.gnss import GeoReference
+from pilot_core.module_names import OUR_FOLDER
+from pilot_core.source_digest import source_files
 from pilot_eval import hosted
 from pilot_eval.runs.track import POSITION, SPEED, read_track
 
@@ -172,7 +174,11 @@ def test_a_wrong_set_up_gets_its_cause_and_is_not_tried_again(evaluate, options,
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("path", sorted(Path(*hosted.__path__).glob("*.py")), ids=lambda p: p.name)
+HOSTED = sorted(Path(*hosted.__path__).glob("*.py"))
+THEY_IMPORT = {file for path in HOSTED for file in source_files(path, [OUR_FOLDER], [OUR_FOLDER])}
+
+
+@pytest.mark.parametrize("path", sorted(THEY_IMPORT), ids=lambda p: f"{p.parent.name}/{p.name}")
 def test_what_is_hosted_keeps_to_python_3_7_and_to_what_every_agent_has(path):
     nodes = list(ast.walk(ast.parse(path.read_text(), feature_version=(3, 7))))
     imported = {
@@ -180,4 +186,7 @@ def test_what_is_hosted_keeps_to_python_3_7_and_to_what_every_agent_has(path):
     }
     imported |= {n.module for n in nodes if isinstance(n, ast.ImportFrom) and not n.level}
     allowed = sys.stdlib_module_names | {"carla", "numpy", "py_trees", "setuptools"}
+    allowed |= {"pilot_core", "pilot_eval"}
+    if path.name == "errors.py":
+        allowed |= {"pydantic"}  # inside a function that nothing hosted calls
     assert {name.partition(".")[0] for name in imported} <= allowed

@@ -88,6 +88,24 @@ def test_every_light_shows_a_lit_lamp_to_each_of_its_lanes(name):
             assert light.id in shown.actor_ids[shown.paint[:, 3] == Material.GLOWING], trigger
 
 
+@pytest.mark.parametrize("name", ["Town01", "Town05", "Town10HD"])
+def test_pedestrian_crossings_walkers_have_room_at_every_junction(name):
+    """Where scenario_runner puts them. It skips the scenario if one cannot be spawned."""
+    world, places = world_of(name), []
+    for entry, _ in world.town.map.get_topology():
+        lane = entry.previous(0.5)[0]
+        if entry.is_junction and not lane.is_junction:
+            for _ in range(8):
+                if lane and lane.lane_type != carla.LaneType.Sidewalk:
+                    lane = lane.get_right_lane()
+            if lane and lane.lane_type == carla.LaneType.Sidewalk:
+                kerb = pose_of(lane)
+                offsets_m = ((0.4, 1.5), (1.0, 2.5), (1.6, 0.5))
+                places += [Pose3d(*kerb.to_parent_xy(*at), kerb.z + 0.5) for at in offsets_m]
+    assert len(places) > 30
+    assert [at for at in places if things_in_the_way(world, at, (0.2, 0.2, 0.9))] == []
+
+
 def test_a_crosswalk_on_a_hill_lies_on_the_road():
     for x in np.arange(150, 151, 0.25):
         assert surface_under("Town03", x, -144.1, 7.8)[1] == pytest.approx(7.8, abs=0.25)

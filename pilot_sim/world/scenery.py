@@ -37,12 +37,16 @@ KINDS = {
     "pole": Kind(1.2, (0.1, 0.4), ((0.06, 0.1), (0.06, 0.1), (2.5, 4.0))),
     "static": Kind(1.2, (0.1, 1.5), ((0.2, 0.5), (0.2, 1.0), (0.25, 0.9))),
 }
+STRUCTURES = ("guardrail", "bridge")  # these follow the road, and may touch each other
 SPACING_M = (2.0, 7.0)  # between tries along a roadside; an item that does not fit is dropped
 FARTHEST_OUT_M = 28.0  # no item's corner is farther from its road
 
 # Scenarios put props and walkers on the sidewalk, or past the last lane where there is none.
 CLEARANCES_M = {"sidewalk": 0.8, "driving": FREE_BESIDE_LANE_M + 1.5}
 OTHER_CLEARANCE_M = 2.8  # from any other kind of lane, such as a shoulder
+# PedestrianCrossing puts walkers up to 2.5 m to the right of the middle of the sidewalk, and 1.6 m
+# on from where it reaches a junction. It is skipped if one of them has no room.
+CROSSING_CLEARANCE_M = 3.3
 
 RAIL_ABOVE_M = 1.2  # the drop to the land that gets a rail; lower, and gentle banks get one too
 RAIL_OFFSET_M = 0.35  # from the road's edge; a rail must stay outside FREE_BESIDE_RAISED_LANE_M
@@ -97,13 +101,28 @@ class Scenery:
         for index, lane_index in roads.query(shapes, "dwithin", distance=reach_m).T.tolist():
             if index not in blocked and _in_the_way(items[index], shapes[index], lanes[lane_index]):
                 blocked.add(index)
+        crossings = shapely.STRtree([at for s in stretches for at in self._crossing_starts(s)])
+        in_reach = crossings.query(shapes, "dwithin", distance=CROSSING_CLEARANCE_M)[0].tolist()
+        blocked |= {index for index in in_reach if items[index].blueprint.shape not in STRUCTURES}
         fitting: list[tuple[Actor, shapely.Geometry]] = []
         for index, (item, shape) in enumerate(zip(items, shapes, strict=True)):
             if index not in blocked and not _overlaps(item, shape, [s for _, s in fitting]):
-                if item.blueprint.shape not in ("guardrail", "bridge"):
+                if item.blueprint.shape not in STRUCTURES:
                     item.pose.z = min(self._terrain.land_at(*at).z for at in _footprint(item))
                 fitting.append((item, shape))
         return fitting
+
+    def _crossing_starts(self, stretch: Stretch) -> Iterator[shapely.Point]:
+        """The middle of each sidewalk's end, on the side where traffic enters a junction."""
+        for lane in self._town.lanes_of(stretch) if stretch.junction_id == -1 else ():
+            driving = [n for n, kind in stretch.kinds if kind == "driving" and n * lane.id > 0]
+            if lane.kind == "sidewalk" and driving:
+                end = -1 if (lane.id < 0) != stretch.keeps_left else 0
+                last = self._town.map.get_waypoint_xodr(
+                    stretch.road_id, driving[0], float(lane.stations_m[end])
+                )
+                if last and any(onward.is_junction for onward in last.next(0.5)):
+                    yield shapely.Point((lane.inner_m[end, :2] + lane.outer_m[end, :2]) / 2)
 
     def _candidates_beside(self, stretch: Stretch) -> list[Actor]:
         rng = random.Random(f"{self._seed} {stretch.road_id} {stretch.start_m:.1f}")
@@ -168,13 +187,13 @@ def _footprint(item: Actor) -> list[tuple[float, float]]:
 
 
 def _overlaps(item: Actor, shape: shapely.Geometry, others: list[shapely.Geometry]) -> bool:
-    may_touch = item.blueprint.shape in ("guardrail", "bridge")
+    may_touch = item.blueprint.shape in STRUCTURES
     return not may_touch and bool(np.any(shapely.intersects(shape, others)))
 
 
 def _in_the_way(item: Actor, shape: shapely.Geometry, lane: SampledLane) -> bool:
     kind, apart_m = item.blueprint.shape, shapely.distance(shape, lane.outline)
-    if kind not in ("guardrail", "bridge"):
+    if kind not in STRUCTURES:
         return bool(apart_m < CLEARANCES_M.get(lane.kind, OTHER_CLEARANCE_M))
     nearest = np.abs(lane.inner_m[:, :2] - (item.pose.x, item.pose.y)).sum(axis=1).argmin()
     lane_z = lane.inner_m[nearest, 2]
