@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-TIMEOUT_S = 600.0  # as long as Bench2Drive's evaluator waits for a server
+ROUTE_HANGS_AFTER_S = 600.0  # as long as Bench2Drive's evaluator waits for a server
 SLURM_TASKS = 8
 MOST_REPETITIONS = 10_000
 HIGHEST_SEED = 2**30  # leaves room to add a repetition's number within 32 bits

@@ -55,7 +55,7 @@ def evaluate(
     seed: int = 0,
     workers: int = 1,
     shard: str = "0/1",
-    timeout: float = choices.TIMEOUT_S,
+    timeout: float = choices.ROUTE_HANGS_AFTER_S,
     video: bool = False,
     slurm: bool = False,
     slurm_tasks: int = choices.SLURM_TASKS,

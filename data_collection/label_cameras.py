@@ -8,7 +8,7 @@ import numpy as np
 from data_collection.dataset.records import LabelKind
 from policy.rig import Camera, Rig
 
-TIMEOUT_S = 60.0
+PICTURE_TIMEOUT_S = 60.0
 BLUEPRINTS: dict[LabelKind, str] = {
     "depth": "sensor.camera.depth",
     "semantics": "sensor.camera.semantic_segmentation",
@@ -43,7 +43,7 @@ class LabelCameras:
     def read(self, frame: int) -> dict[tuple[LabelKind, Camera], np.ndarray]:
         pictures = {}
         for (kind, camera), queue in self._queues.items():
-            while (image := queue.get(timeout=TIMEOUT_S)).frame < frame:
+            while (image := queue.get(timeout=PICTURE_TIMEOUT_S)).frame < frame:
                 pass
             if image.frame != frame:
                 raise RuntimeError(f"the {kind} camera skipped frame {frame}")

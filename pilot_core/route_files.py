@@ -14,7 +14,7 @@ from lxml.etree import _Element as Element
 
 from pilot_core.errors import InputError
 
-LARGEST_BYTES = 32 * 2**20
+LARGEST_ROUTES_BYTES = 32 * 2**20
 OLD_DEFAULT_WEATHER = {"sun_altitude_angle": 70.0, "cloudiness": 30.0}
 Point = tuple[float, float, float]
 
@@ -81,10 +81,10 @@ def write_for_evaluator(path: Path, route: Route, number: int) -> None:
 def _parse(path: Path) -> Element:
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST_BYTES + 1)
-        if len(data) > LARGEST_BYTES:
+            data = file.read(LARGEST_ROUTES_BYTES + 1)
+        if len(data) > LARGEST_ROUTES_BYTES:
             raise InputError(
-                f"{path} is over the {LARGEST_BYTES >> 20} MiB limit for routes files."
+                f"{path} is over the {LARGEST_ROUTES_BYTES >> 20} MiB limit for routes files."
             )
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         tree = etree.parse(io.BytesIO(data.lstrip()), parser)

@@ -16,14 +16,16 @@ INTEGRAL_LIMIT_M = 1.0  # so that being held up for long does not end in a surge
 # How CARLA's Lincoln answers its controls. docs/simulator.md has the sources.
 INNER_WHEEL_RAD_PER_STEER = 1.17
 HALF_TRACK_PER_WHEELBASE = 0.278
-STEERING_CURVE_MPS = (0.0, 5.6, 16.7, 33.3)
+ROUNDED_STEERING_CURVE_MPS = (0.0, 5.6, 16.7, 33.3)
 STEERING_CURVE_SHARE = (1.0, 0.9, 0.8, 0.7)
 THROTTLE_MPS2 = 8.9
 THROTTLE_HALVES_AT_MPS = 23.0
 COASTING_MPS2 = 1.1
 COASTING_PER_S = 0.45  # at a crawl the engine's braking falls with the speed
 BRAKE_MPS2 = 5.3
-LOCKS_BELOW_MPS = 2.0  # any braking stops the car dead, so the engine does the gentle slowing
+AVOIDS_BRAKE_BELOW_MPS = (
+    2.0  # any braking stops the car dead, so the engine does the gentle slowing
+)
 WORTH_LOCKING_MPS2 = 2.5  # a little more than the engine takes off at that speed
 
 # The stopped state. The gap between its two target speeds keeps it from flickering.
@@ -96,7 +98,7 @@ class Controller:
         spread_m2 = max(x * x + y * y + 2 * x * EGO_HALF_WHEELBASE_M, 1.0)
         middle_tan = 4 * EGO_HALF_WHEELBASE_M * y / spread_m2
         inner_rad = math.atan2(middle_tan, 1 - HALF_TRACK_PER_WHEELBASE * abs(middle_tan))
-        share = float(np.interp(abs(speed_mps), STEERING_CURVE_MPS, STEERING_CURVE_SHARE))
+        share = float(np.interp(abs(speed_mps), ROUNDED_STEERING_CURVE_MPS, STEERING_CURVE_SHARE))
         return _within(inner_rad / (INNER_WHEEL_RAD_PER_STEER * share), 1.0)
 
 
@@ -104,7 +106,7 @@ def _pedals(demand_mps2: float, speed_mps: float) -> tuple[float, float]:
     if demand_mps2 > 0:
         full_mps2 = THROTTLE_MPS2 / (1 + speed_mps / THROTTLE_HALVES_AT_MPS)
         return min(math.sqrt(demand_mps2 / full_mps2), 1.0), 0.0
-    if speed_mps < LOCKS_BELOW_MPS and -demand_mps2 < WORTH_LOCKING_MPS2:
+    if speed_mps < AVOIDS_BRAKE_BELOW_MPS and -demand_mps2 < WORTH_LOCKING_MPS2:
         return 0.0, 0.0
     return 0.0, min(-demand_mps2 / BRAKE_MPS2, 1.0)
 

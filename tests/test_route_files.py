@@ -6,7 +6,12 @@ from support import SHARED
 
 from leaderboard_configs import SMOKE_ROUTES
 from pilot_core.errors import InputError
-from pilot_core.route_files import LARGEST_BYTES, read_routes, write_for_evaluator, write_routes
+from pilot_core.route_files import (
+    LARGEST_ROUTES_BYTES,
+    read_routes,
+    write_for_evaluator,
+    write_routes,
+)
 
 TEXT = SMOKE_ROUTES.read_text()
 
@@ -103,7 +108,7 @@ def test_entities_are_refused(tmp_path, entity):
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
-    (tmp_path / "big.xml").write_text(TEXT + " " * LARGEST_BYTES)
+    (tmp_path / "big.xml").write_text(TEXT + " " * LARGEST_ROUTES_BYTES)
     with pytest.raises(InputError, match="32 MiB"):
         read_routes(tmp_path / "big.xml")
 

@@ -51,4 +51,6 @@ def test_bodies_and_lane_lines_are_fitted_in_a_hundred_steps(dataset, tmp_path):
         fitted = metrics.finished(network.metrics(outputs, batch))
     heads = ("drivable", "risk", "occupancy_now", "occupancy_at_1_s", "lane_line", "route")
     assert [head for head in heads if fitted[f"{head}_iou"] < 0.6] == []
+    all_road_iou = batch["planes"][:, 0].float().mean()  # what calling everything road would get
+    assert fitted["drivable_iou"] > (1 + all_road_iou) / 2
     assert fitted["lane_direction_cosine"] > 0.8

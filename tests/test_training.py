@@ -19,11 +19,12 @@ from support import carla_pilot, drive, environment, wait_for
 from carla_pilot.lookup import read_preset, read_rig
 from data_collection.dataset.store import DatasetFolder
 from leaderboard_configs import PRESETS
+from pilot_core.files import sha256
 from pilot_core.route_files import Route, write_routes
 from pilot_eval.runs.processes import module_command
 from policy.model import as_tensors
 from policy.network.lidar import voxel_grids
-from policy.weights import load_any_stage
+from policy.weights import load_any_stage, save_model
 from training import start
 from training.data import sources
 from training.data.cache import cache_key, cached_routes
@@ -114,6 +115,10 @@ def test_every_parameter_trains_and_the_result_drives(trained, pretrained, tmp_p
         "--weights",
         trained[0] / "weights.safetensors",
     )
+    first = json.loads((tmp_path / "run/routes/0000/drive.jsonl").read_text().splitlines()[0])
+    confidences = {candidate.get("confidence") for candidate in first["candidates"]}
+    assert len(confidences - {None}) > 4
+    assert sha256(tmp_path / "run/driven.safetensors") == sha256(trained[0] / "weights.safetensors")
 
 
 def test_driving_starts_from_the_perception_weights_at_a_tenth_of_the_rate(pretrained, tiny):
@@ -234,11 +239,16 @@ def test_the_cache_follows_the_settings_and_the_files_but_not_a_move(dataset, co
 @pytest.mark.parametrize("stage", ["perception", "driving"])
 def test_view_draws_predictions_beside_labels(dataset, pretrained, trained, tmp_path, stage):
     weights = pretrained if stage == "perception" else trained[0] / "weights.safetensors"
-    done = carla_pilot(
-        "view", dataset.root, "--frame=20", "--weights", weights, "--out", tmp_path / "f.png"
-    )
-    assert done.returncode == 0, done.stderr
-    assert min(part.std() for part in np.array_split(cv2.imread(str(tmp_path / "f.png")), 3)) > 15
+    model = load_any_stage(weights)
+    save_model(type(model)(model.config), tmp_path / "untrained.safetensors")
+    pictures = []
+    for drawn in (weights, tmp_path / "untrained.safetensors"):
+        options = ("--frame=20", "--weights", drawn, "--out", tmp_path / "f.png")
+        done = carla_pilot("view", dataset.root, *options)
+        assert done.returncode == 0, done.stderr
+        pictures.append(cv2.imread(str(tmp_path / "f.png")))
+    # The predictions follow the weights, and the cameras and labels do not.
+    assert 0.02 < (pictures[0] != pictures[1]).any(axis=2).mean() < 0.6
 
 
 def test_a_recorded_frame_gives_the_network_what_the_live_agent_gave_it(config, hop, tmp_path):

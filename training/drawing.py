@@ -17,7 +17,7 @@ from training.data.samples import DrivingLabels, Sample, batch_of
 from training.labels.rasters import TURN_STEPS, Planes, planes_of
 
 LINE_COLOURS = ((255, 190, 40), (235, 235, 235), (90, 90, 255), (40, 220, 255))  # by LaneLine
-SIGNAL_COLOURS = (overhead.FAINT, (80, 255, 80), (40, 220, 255), (50, 50, 255), (60, 140, 255))
+STOP_LINE_COLOURS = (overhead.FAINT, (80, 255, 80), (40, 220, 255), (50, 50, 255), (60, 140, 255))
 HIDDEN = (110, 60, 90)
 ARROW_EVERY_M = 3.0
 NO_DEPTH_CM = 2**16 - 1
@@ -117,7 +117,7 @@ def _panels(
     unseen.field(planes.risk, HIDDEN)
     unseen.field(planes.route, overhead.ROAD)
     unseen.field(planes.distribution, overhead.CHOSEN)
-    unseen.field(planes.stop_line, SIGNAL_COLOURS[signal])
+    unseen.field(planes.stop_line, STOP_LINE_COLOURS[signal])
     titles = (
         "road, bodies and plans",
         "lane lines",

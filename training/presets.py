@@ -19,7 +19,7 @@ class PresetModel(DrivingNetwork):
     A subclass that adds no parameter can use a preset's weights, such as the shipped ones.
     """
 
-    loss_weights = MappingProxyType(driving.WEIGHTS)
+    loss_weights = MappingProxyType(driving.DRIVING_WEIGHTS)
 
     def losses(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         return driving.driving_losses(outputs, DrivingLabels.of(batch), self.config.extent)
@@ -29,7 +29,7 @@ class PresetModel(DrivingNetwork):
 
 
 class PerceptionModel(PerceptionNetwork):
-    loss_weights = MappingProxyType(perception.WEIGHTS)
+    loss_weights = MappingProxyType(perception.PERCEPTION_WEIGHTS)
 
     def losses(self, outputs: Perceived, batch: Batch) -> dict[str, Tensor]:
         return perception.perception_losses(outputs, batch["semantics"], batch["depth_m"])

@@ -13,7 +13,7 @@ from pilot_core.files import write_json
 from pilot_eval.runs.processes import module_command
 from pilot_eval.scoring import results
 
-TIMEOUT_S = 1800  # only ends a command that hangs, so it is far above any that is timed
+COMMAND_HANGS_AFTER_S = 1800  # only ends a command that hangs, so it is far above any that is timed
 SCORED_RECORDS = 2200  # ten repetitions of Bench2Drive's 220 routes
 TOWN12_ROUTE = 1711  # the first of Bench2Drive's
 
@@ -24,7 +24,7 @@ def _seconds(*arguments: object) -> float:
         module_command("carla_pilot", *arguments),
         capture_output=True,
         check=True,
-        timeout=TIMEOUT_S,
+        timeout=COMMAND_HANGS_AFTER_S,
     )
     return time.perf_counter() - started_s
 

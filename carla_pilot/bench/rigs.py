@@ -25,4 +25,4 @@ def _rig(height_px: int, width_px: int) -> list[BenchSensor]:
     return [*cameras, BenchSensor(LIDAR, spin, ((0, 0, 2.3), (0, 0, 0)))]
 
 
-RIGS = {"none": [], "small": _rig(128, 256), "large": _rig(384, 768)}
+TIMED_RIGS = {"none": [], "small": _rig(128, 256), "large": _rig(384, 768)}

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import carla
 
 from carla_pilot.bench.embree import Cars, race
-from carla_pilot.bench.rigs import RIGS
+from carla_pilot.bench.rigs import TIMED_RIGS
 from carla_pilot.bench.session import Session, session
 from pilot_core.clock import TICK_S
 from pilot_sim.protocol.arguments import Transform
@@ -19,7 +19,7 @@ from pilot_sim.world.town import Town
 
 Figures = dict[str, float]
 
-WARM_UP_TICKS = 40  # not timed, since the first ticks build the tiles around the ego
+UNTIMED_TICKS = 40  # not timed, since the first ticks build the tiles around the ego
 EMBREE_RACES = 10  # moments of the drive to race at; each builds Embree's tree anew
 MAP_LOADS = 50  # enough for a leak to show between the first ten and the last ten
 
@@ -32,11 +32,11 @@ REFILL_TICKS = 200  # the Traffic Manager removes stuck cars, so traffic thins o
 
 
 def speed(town: Path, rig_name: str, ticks: int, with_race: bool = True) -> Figures:
-    rig, moments = RIGS[rig_name], list[Cars]()
+    rig, moments = TIMED_RIGS[rig_name], list[Cars]()
     with session(town) as run:
         run.fill_traffic()
         run.mount(rig, run.cars[0])
-        for _ in range(WARM_UP_TICKS):
+        for _ in range(UNTIMED_TICKS):
             run.tick()
         start_s, start_cpu_s = time.perf_counter(), run.server_cpu_s()
         for tick in range(ticks):
@@ -69,7 +69,7 @@ def start(town: Path) -> Figures:
 def _look(run: Session) -> None:
     spectator = run.world.get_spectator()
     spectator.set_transform(run.world.get_map().get_spawn_points()[0])
-    run.mount(RIGS["small"], spectator)
+    run.mount(TIMED_RIGS["small"], spectator)
     run.tick()
 
 
@@ -117,7 +117,7 @@ def endurance(town: Path, ticks: int) -> Figures:
         sizes_mb, speeds_mps = [], []
         for _ in range(0, ticks, REFILL_TICKS):
             run.fill_traffic()
-            run.mount(RIGS["small"], run.cars[0])
+            run.mount(TIMED_RIGS["small"], run.cars[0])
             run.tick()
             run.unmount()
             for _ in range(REFILL_TICKS - 1):
@@ -135,7 +135,7 @@ def endurance(town: Path, ticks: int) -> Figures:
 def measure(town: Path, parts: list[str], ticks: int) -> dict[str, Figures]:
     figures: dict[str, Figures] = {}
     if "speed" in parts:
-        figures |= {f"{name} rig": speed(town, name, ticks) for name in RIGS}
+        figures |= {f"{name} rig": speed(town, name, ticks) for name in TIMED_RIGS}
     if "start" in parts:
         start(town)  # fills the cache of compiled code
         figures["start"] = start(town)

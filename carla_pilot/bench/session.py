@@ -18,7 +18,7 @@ from pilot_eval.runs.processes import LOOPBACK, ONE_THREAD, child, free_port, mo
 from pilot_eval.runs.servers import LISTENING
 
 CARS = 20  # the figures in docs/speed.md are for this many
-TIMEOUT_S = 120.0  # must cover a first start, in which the server compiles its sensors
+FIRST_START_TIMEOUT_S = 120.0  # must cover a first start, in which the server compiles its sensors
 CORES = sorted(os.sched_getaffinity(0))  # the last is the server's, and the rest the client's
 EGO = "vehicle.lincoln.mkz_2020"  # the leaderboard's
 
@@ -27,7 +27,7 @@ class Session:
     def __init__(self, port: int, server_id: int) -> None:
         self._server = Path("/proc", str(server_id))
         self.client = carla.Client(LOOPBACK, port, 2)
-        self.client.set_timeout(TIMEOUT_S)
+        self.client.set_timeout(FIRST_START_TIMEOUT_S)
         self.world = self.client.get_world()
         self.world.apply_settings(carla.WorldSettings(True, fixed_delta_seconds=TICK_S))
         self.cars: list[carla.Vehicle] = []
@@ -83,7 +83,7 @@ class Session:
         """Returns once every sensor's reading has arrived."""
         frame = self.world.tick()
         for _ in self._sensors:
-            while self._readings.get(timeout=TIMEOUT_S) != frame:
+            while self._readings.get(timeout=FIRST_START_TIMEOUT_S) != frame:
                 pass
 
 
@@ -92,7 +92,7 @@ def session(town: Path) -> Iterator[Session]:
     os.sched_setaffinity(0, CORES[:-1] or CORES)
     arguments = ("sim", "--port=0", f"--town={town.stem}", f"--maps={town.parent}")
     with TemporaryDirectory() as folder:
-        log, deadline_s = Path(folder, "server.log"), time.monotonic() + TIMEOUT_S
+        log, deadline_s = Path(folder, "server.log"), time.monotonic() + FIRST_START_TIMEOUT_S
         with child(
             module_command("carla_pilot", *arguments), log, os.environ | ONE_THREAD
         ) as server:

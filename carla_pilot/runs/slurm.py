@@ -14,7 +14,7 @@ from pilot_eval.runs.job import Run
 from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.supervisor import Ledger
 
-POLL_S = 1.0
+RESULTS_POLL_S = 1.0
 QUEUE_POLL_S = 15.0  # each question loads the cluster's controller
 COMMAND_TIMEOUT_S = 120
 TIME_LIMIT_MINUTES = 480  # a task that runs out loses only the routes that it was driving
@@ -35,7 +35,7 @@ def drive_on_slurm(run: Run, request: Request, ledger: Ledger, progress: RunProg
     )
     is_queued, asked_at_s = True, time.monotonic()
     while is_queued and not all(map(ledger.is_done, waiting)):
-        time.sleep(POLL_S)
+        time.sleep(RESULTS_POLL_S)
         if time.monotonic() - asked_at_s > QUEUE_POLL_S:
             is_queued, asked_at_s = _is_queued(array_id), time.monotonic()
         ledger.refresh()

@@ -27,8 +27,8 @@ NEEDS_FUTURE_FRAMES = 8  # a plan is made from the speeds that follow, for 2 s a
 GOOD_FROM_PERCENT = 94.0
 FORGIVEN = ("min_speed_infractions", "outside_route_lanes")
 REJOINS_AFTER_POINTS = 4  # skipped, so that a shifted car steers back gently
-BODIES = {"car": "vehicle", "vehicle": "vehicle", "walker": "walker", "bicycle": "bicycle"}
-BODIES |= dict.fromkeys(("static", "static_car", "static_trafficwarning"), "static")
+KINDS_BY_CLASS = {"car": "vehicle", "vehicle": "vehicle", "walker": "walker", "bicycle": "bicycle"}
+KINDS_BY_CLASS |= dict.fromkeys(("static", "static_car", "static_trafficwarning"), "static")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class SimlingoRoute(RouteFolder):
     def boxes(self, index: int) -> list[Box]:
         path, shift, boxes = self._file("boxes", index), self._shift(index), []
         for number, box in enumerate(read_json(path) if path.exists() else []):
-            if kind := BODIES.get(box["class"]):
+            if kind := KINDS_BY_CLASS.get(box["class"]):
                 x_m, y_m, z_m = box["position"]
                 seen = Pose(x_m, y_m, box["yaw"]).seen_from(shift)
                 fields = {

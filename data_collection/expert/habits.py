@@ -13,11 +13,15 @@ WATCHED_WITHIN_M = 40.0  # of the waiting ego: wide enough to see a stream enter
 JUDGED_WITHIN_M = 25.0  # well inside what is watched, so that a used way has a trail all along
 FORGETS_AFTER_M = 20.0  # the next junction has other streams, but edging forward is no new one
 
-TICKS_PER_LOOK = 3  # each look rebuilds the tree, but rarer ones leave gaps in a fast car's trail
+TICKS_PER_TRAIL_POINT = (
+    3  # each look rebuilds the tree, but rarer ones leave gaps in a fast car's trail
+)
 MOST_PLACES = 1200  # bounds the cost of a look, and lets old trails fade
 
 ON_TRAIL_M = 1.8  # half a lane, so that the next lane's trail does not count
-HEADING_WEIGHT_M = 2.0  # for each radian or so: a trail that only crosses a way is not near it
+TRAIL_HEADING_WEIGHT_M = (
+    2.0  # for each radian or so: a trail that only crosses a way is not near it
+)
 USED_FROM_SHARE = 0.9  # of a way's points; high, because the branches of a fork share their start
 FEWEST_CARS = 3  # fewer may have gone the same way by chance
 
@@ -35,14 +39,17 @@ class Habits:
             self._trail.clear()
             self._cars, self._tree = set(), None
         self._ticks += 1
-        if not is_waiting or self._ticks % TICKS_PER_LOOK:
+        if not is_waiting or self._ticks % TICKS_PER_TRAIL_POINT:
             return
         self._watched_from_m = here_m
         for body in others:
             x_m, y_m, yaw_rad = body.pose
             if body.paths and math.dist(here_m, (x_m, y_m)) < WATCHED_WITHIN_M:
                 self._cars.add(body.id)
-                heading = HEADING_WEIGHT_M * math.cos(yaw_rad), HEADING_WEIGHT_M * math.sin(yaw_rad)
+                heading = (
+                    TRAIL_HEADING_WEIGHT_M * math.cos(yaw_rad),
+                    TRAIL_HEADING_WEIGHT_M * math.sin(yaw_rad),
+                )
                 self._trail.append((x_m, y_m, *heading))
         self._tree = KDTree(self._trail) if len(self._cars) >= FEWEST_CARS else None
 
@@ -58,9 +65,9 @@ class Habits:
     def _is_used(self, path: LanePath) -> bool:
         if self._tree is None:
             return False
-        places = np.hstack([path.points_m[:-1], HEADING_WEIGHT_M * np.diff(path.points_m, axis=0)])[
-            ::3
-        ]
+        places = np.hstack(
+            [path.points_m[:-1], TRAIL_HEADING_WEIGHT_M * np.diff(path.points_m, axis=0)]
+        )[::3]
         near = places[
             np.linalg.norm(places[:, :2] - self._watched_from_m, axis=1) < JUDGED_WITHIN_M
         ]

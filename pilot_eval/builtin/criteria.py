@@ -12,7 +12,9 @@ from pilot_eval.builtin.ego import EgoState
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.scoring.results import Infraction
 
-MOVING_MPS = 0.1  # the leaderboard's: a slower car is blocked, and not to blame for a collision
+JUDGED_MOVING_MPS = (
+    0.1  # the leaderboard's: a slower car is blocked, and not to blame for a collision
+)
 
 
 def place(location: carla.Location) -> str:
@@ -54,7 +56,7 @@ class Collisions(Criterion):
                 other.id == self._last_id != 0 and ego.time_s - self._last_s <= self.SAME_ACTOR_S
             )
             ignored = again or self._last_place is not None or "sidewalk" in other.type_id
-            if ignored or max(self._speeds_mps) < MOVING_MPS:
+            if ignored or max(self._speeds_mps) < JUDGED_MOVING_MPS:
                 continue
             self._last_id, self._last_s, self._last_place = other.id, ego.time_s, ego.location
             family = other.type_id.split(".")[0]
@@ -154,7 +156,7 @@ class Blocked(Criterion):
         self._moved_at_s, self._excused_at_s = 0.0, excused_at_s
 
     def update(self, ego: EgoState) -> list[Infraction]:
-        if ego.speed_mps >= MOVING_MPS:
+        if ego.speed_mps >= JUDGED_MOVING_MPS:
             self._moved_at_s = ego.time_s
         if ego.time_s - max(self._moved_at_s, self._excused_at_s()) <= self.LIMIT_S:
             return []

@@ -12,7 +12,7 @@ from pilot_eval.scoring.results import Infraction
 
 # As in scenario_runner's ParkedObstacle and ConstructionObstacleTwoWays.
 ENDS_AFTER_M = 50.0  # past the obstacle
-TIMEOUT_S = 240.0
+SCENARIO_TIMEOUT_S = 240.0
 PARKED_OFF_CENTRE_LANES = 0.35  # towards the blocked side
 CONES_OFF_CENTRE_LANES = 0.425  # away from it, so that the cones close the lane
 
@@ -98,7 +98,7 @@ def _beside(
 
 def _until_passed(stage: ScenarioWorld, at_m: float) -> Iterator[None]:
     """The scenario has a time limit of its own, in place of the one for being blocked."""
-    deadline_s = stage.ego.time_s + TIMEOUT_S
+    deadline_s = stage.ego.time_s + SCENARIO_TIMEOUT_S
     while stage.ego.along_m < at_m + ENDS_AFTER_M:
         if stage.ego.time_s > deadline_s:
             stage.infractions.append(Infraction("scenario_timeouts", "Agent timed out a scenario"))

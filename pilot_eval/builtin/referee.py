@@ -12,14 +12,16 @@ from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.scoring.results import Infraction
 
 # A drive ends 30 m off its route, and a light's pole may stand across a wide junction.
-SIGNALS_WITHIN_M = 150.0
+JUDGED_SIGNALS_WITHIN_M = 150.0
 
 
 def _near(route: TracedRoute, signals: Iterable[carla.Actor]) -> list[carla.Actor]:
     """A large town has too many to look at on every tick."""
     tree = KDTree(route.points_m[:, :2])
     places = ((signal, signal.get_location()) for signal in signals)
-    return [signal for signal, at in places if tree.query((at.x, at.y))[0] < SIGNALS_WITHIN_M]
+    return [
+        signal for signal, at in places if tree.query((at.x, at.y))[0] < JUDGED_SIGNALS_WITHIN_M
+    ]
 
 
 class Referee:

@@ -10,7 +10,9 @@ import numpy as np
 
 Spec = dict[str, Any]
 
-TIMEOUT_S = 120.0  # for one reading: a slow server is waited for, but a dead one ends the drive
+READING_TIMEOUT_S = (
+    120.0  # for one reading: a slow server is waited for, but a dead one ends the drive
+)
 
 MOUNT_RADIUS_M = 3.0  # the leaderboard's limit, from the car's origin
 MAP_SENSOR = "sensor.opendrive_map"
@@ -108,7 +110,7 @@ class MountedSensors:
             data[self._map_spec["id"]] = (frame, {"opendrive": self._opendrive})
             self._map_due_s = time_s + 1 / self._map_spec["reading_frequency"]
         for sensor_id, queue in self._queues.items():
-            while (reading := queue.get(timeout=TIMEOUT_S))[0] != frame:
+            while (reading := queue.get(timeout=READING_TIMEOUT_S))[0] != frame:
                 pass
             data[sensor_id] = reading
         return data

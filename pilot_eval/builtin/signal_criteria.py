@@ -4,7 +4,7 @@ import carla
 import numpy as np
 from shapely import LineString
 
-from pilot_eval.builtin.criteria import MOVING_MPS, Criterion, place
+from pilot_eval.builtin.criteria import JUDGED_MOVING_MPS, Criterion, place
 from pilot_eval.builtin.ego import EgoState
 from pilot_eval.scoring.results import Infraction
 
@@ -99,7 +99,7 @@ class StopSigns(Criterion):
                 self._armed_id = next((i for i in self._signs if self._reaches(i, lane)), 0)
             self._has_stopped = False
             return []
-        self._has_stopped |= ego.speed_mps < MOVING_MPS
+        self._has_stopped |= ego.speed_mps < JUDGED_MOVING_MPS
         if self._reaches(self._armed_id, lane):
             return []
         (sign, _), self._armed_id = self._signs[self._armed_id], 0

@@ -8,7 +8,7 @@ import numpy as np
 from pilot_eval.builtin.ego import EgoState, ground_speed_mps
 from pilot_eval.builtin.tracing import TracedRoute, xyz
 
-CARS = 10  # more make busier streets and slower ticks
+BACKGROUND_CARS = 10  # more make busier streets and slower ticks
 
 # Distances from the ego.
 FIRST_SPAWN_M = (12.0, 70.0)  # before it moves, cars may appear close by
@@ -116,7 +116,7 @@ class Traffic:
         self._rng.shuffle(options)
         taken = [car.get_location() for car in self.cars]
         for point in (self._spawn_points[index] for index in options):
-            if len(self.cars) >= CARS:
+            if len(self.cars) >= BACKGROUND_CARS:
                 break
             if all(point.location.distance(at) > SPAWN_CLEARANCE_M for at in taken) and self._spawn(
                 point

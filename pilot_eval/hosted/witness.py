@@ -19,7 +19,7 @@ BEAT_S = 0.5  # of wall time, between writes of the progress file; a tick can be
 
 TICKS_PER_LOOK = 20  # progress is only for display, so once a game second is enough
 # More metres than a car covers between looks. The whole route could match a later pass nearby.
-LOOK_AHEAD_POINTS = 60
+POINTS_PER_LOOK = 60
 
 
 class Witness:
@@ -65,7 +65,7 @@ class Witness:
         tick = Tick(*(round(value, 4) for value in values))
         print(json.dumps(tick._asdict()), file=self._track)
         if self._ticks % TICKS_PER_LOOK == 0:
-            ahead_m = self._line_m[self._passed : self._passed + LOOK_AHEAD_POINTS]
+            ahead_m = self._line_m[self._passed : self._passed + POINTS_PER_LOOK]
             self._passed += int(np.linalg.norm(ahead_m - (tick.x_m, tick.y_m), axis=1).argmin())
         if time.monotonic() > self._beat_due_s:
             self._beat(tick)

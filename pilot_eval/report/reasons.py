@@ -24,7 +24,7 @@ PHRASES = {
     "scenario_timeouts": "Did not get through a scenario in time",
 }
 # By a record's status, for the endings that no infraction explains.
-ENDINGS = {
+ENDING_PHRASES = {
     results.SIMULATION_CRASHED: "The server or the evaluator crashed, not the agent",
     results.AGENT_CRASHED: "The agent raised an error",
     results.AGENT_NOT_SET_UP: "The agent raised an error while it was being set up",
@@ -55,8 +55,8 @@ def events_of(drive: Drive, ticks: np.ndarray, line_m: np.ndarray) -> list[Event
         for message in messages
     ]
     ending = drive.status.removeprefix("Failed - ")
-    if ending in ENDINGS:
-        events.append(_at(ENDINGS[ending], ticks, _last_stop(ticks)))
+    if ending in ENDING_PHRASES:
+        events.append(_at(ENDING_PHRASES[ending], ticks, _last_stop(ticks)))
     elif not events and not drive.is_success:
         events.append(_at(f"Ended with the status: {drive.status}", ticks, len(ticks) - 1))
     slowest = min(percentages(drive.infractions.get(MINIMUM_SPEED, [])), default=100.0)

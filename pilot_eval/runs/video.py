@@ -14,7 +14,7 @@ import numpy as np
 
 from pilot_eval.hosted.notes import Tick
 
-WIDTH_PX = 1152
+VIDEO_WIDTH_PX = 1152
 TALLEST_CAMERA_PX = 400
 BAR_HEIGHT_PX = 44
 PICTURES_PER_S = 10  # of game time
@@ -66,7 +66,7 @@ def drive_pictures(messages: BinaryIO) -> Iterator[np.ndarray]:
 
 def _side_by_side(cameras: list[np.ndarray]) -> np.ndarray:
     across = sum(bgra.shape[1] / bgra.shape[0] for bgra in cameras)
-    height_px = min(int(WIDTH_PX / across), TALLEST_CAMERA_PX)
+    height_px = min(int(VIDEO_WIDTH_PX / across), TALLEST_CAMERA_PX)
     resized = [
         cv2.resize(bgra, (height_px * bgra.shape[1] // bgra.shape[0], height_px))
         for bgra in cameras
@@ -75,14 +75,14 @@ def _side_by_side(cameras: list[np.ndarray]) -> np.ndarray:
 
 
 def _centred(row: np.ndarray) -> np.ndarray:
-    if row.shape[1] > WIDTH_PX:
-        return cv2.resize(row, (WIDTH_PX, row.shape[0] * WIDTH_PX // row.shape[1]))
-    left, odd = divmod(WIDTH_PX - row.shape[1], 2)
+    if row.shape[1] > VIDEO_WIDTH_PX:
+        return cv2.resize(row, (VIDEO_WIDTH_PX, row.shape[0] * VIDEO_WIDTH_PX // row.shape[1]))
+    left, odd = divmod(VIDEO_WIDTH_PX - row.shape[1], 2)
     return cv2.copyMakeBorder(row, 0, 0, left, left + odd, cv2.BORDER_CONSTANT, value=BACKGROUND)
 
 
 def _controls(tick: Tick) -> np.ndarray:
-    bar = np.full((BAR_HEIGHT_PX, WIDTH_PX, 3), BACKGROUND, np.uint8)
+    bar = np.full((BAR_HEIGHT_PX, VIDEO_WIDTH_PX, 3), BACKGROUND, np.uint8)
     status = f"{tick.time_s:.1f} s    {3.6 * tick.speed_mps:.0f} km/h"
     cv2.putText(bar, status, (12, 28), FONT, 0.6, TEXT, 1, cv2.LINE_AA)
     for number, (name, colour) in enumerate(PEDALS.items()):

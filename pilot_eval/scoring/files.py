@@ -12,7 +12,7 @@ from pilot_eval.scoring.comfort import METRIC_FILE
 from pilot_eval.scoring.records import Drive, Foreign
 from pilot_eval.scoring.rules import Rules, penalty
 
-LARGEST_BYTES = 256 * 2**20  # a file is parsed whole, in memory
+LARGEST_RESULTS_BYTES = 256 * 2**20  # a file is parsed whole, in memory
 MOST_DRIVES = 1_000_000  # each planned drive takes memory and time, even if it has no record
 PENALTY_TOLERANCE = 1e-3  # messages round their percentages, so a penalty is good to about 1e-4
 
@@ -81,15 +81,15 @@ def breaks(drive: Drive, rules: Rules) -> bool:
 def _read(path: Path) -> ResultsFile | None:
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST_BYTES + 1)
+            data = file.read(LARGEST_RESULTS_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if not data.strip(b"\0 \r\n"):
         raise InputError(f"{path} is empty. Drive its routes again, or delete it.")
     if b'"_checkpoint"' not in data.replace(b"\0", b""):  # the zeros are UTF-16's
         return None
-    if len(data) > LARGEST_BYTES:
-        raise InputError(f"{path} is over the limit of {LARGEST_BYTES >> 20} MiB.")
+    if len(data) > LARGEST_RESULTS_BYTES:
+        raise InputError(f"{path} is over the limit of {LARGEST_RESULTS_BYTES >> 20} MiB.")
     try:
         layout = _Layout.model_validate(json.loads(data))
     except (ValueError, RecursionError) as error:

@@ -25,7 +25,7 @@ class Foreign(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Scores(Foreign):
+class RouteScores(Foreign):
     score_route: Percent
     score_penalty: float = Field(ge=0, le=1.001)
     score_composed: Percent
@@ -41,7 +41,7 @@ class Drive(Foreign):
     route_id: str
     status: str
     infractions: dict[str, list[str]]
-    scores: Scores
+    scores: RouteScores
     meta: Meta = Meta()
     num_infractions: int | None = None  # from 2.0 on
     # Bench2Drive's.

@@ -21,7 +21,7 @@ from pilot_sim.sensors.base import Sensor
 from pilot_sim.sensors.collision import CollisionSensor
 from pilot_sim.sensors.lidar import Lidar, SemanticLidar
 from pilot_sim.sensors.motion import Gnss, Imu
-from pilot_sim.sensors.radar import Radar
+from pilot_sim.sensors.radar import RadarSensor
 from pilot_sim.world.actors import REST, Actor, RigidBody, Vehicle, Walker, WalkerControl
 from pilot_sim.world.catalogue import BLUEPRINTS, MESH_PROP, WALKER_AI, parked_car
 from pilot_sim.world.doors import Door
@@ -45,7 +45,7 @@ CLASSES: dict[str, type[Actor]] = {
     "sensor.camera.optical_flow": camera.OpticalFlowCamera,
     "sensor.lidar.ray_cast": Lidar,
     "sensor.lidar.ray_cast_semantic": SemanticLidar,
-    "sensor.other.radar": Radar,
+    "sensor.other.radar": RadarSensor,
     "sensor.other.collision": CollisionSensor,
     "sensor.other.gnss": Gnss,
     "sensor.other.imu": Imu,

@@ -20,7 +20,7 @@ from pilot_sim.world.signals import SignalActor, TrafficLight
 from pilot_sim.world.tags import Tag
 from pilot_sim.world.world import World
 
-CELL_M = 16.0  # sensors in one cell share one selection of triangles
+SELECTION_CELL_M = 16.0  # sensors in one cell share one selection of triangles
 DRAW_DISTANCE_M = 132.0  # from the middle of that cell, so a sensor in its corner sees 120 m
 CACHED_CELLS = 6  # one car's sensors can straddle four; each cell holds a copy of its triangles
 HORIZON_M = 3000.0  # level ground goes on this far, so that it meets the sky
@@ -51,7 +51,7 @@ class Scene:
 
     def around(self, sensor: Pose3d) -> Mesh:
         """The world at this tick, out to the draw distance. It is overwritten on the next."""
-        near = self._surroundings(cell_of(sensor.x, sensor.y, CELL_M))
+        near = self._surroundings(cell_of(sensor.x, sensor.y, SELECTION_CELL_M))
         if near.now_s != self._world.time_s:
             near.now, near.now_s = self._with_actors(near), self._world.time_s
         return near.now
@@ -78,7 +78,7 @@ class Scene:
         return near.store.select(slice(end))
 
     def _gather(self, cell: Cell) -> _Surroundings:
-        centre = Pose3d(*((index + 0.5) * CELL_M for index in cell))
+        centre = Pose3d(*((index + 0.5) * SELECTION_CELL_M for index in cell))
         tiles = [
             tile
             for tile in cells_within(centre.x, centre.y, DRAW_DISTANCE_M + TILE_M / 4)

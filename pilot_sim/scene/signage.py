@@ -19,7 +19,7 @@ from pilot_sim.world.signals import (
 )
 from pilot_sim.world.tags import Tag
 
-STEEL = (95, 98, 102)
+DARK_STEEL = (95, 98, 102)
 HOUSING = (28, 28, 26)
 SIGN_RED = (190, 25, 30)
 WHITE = (230, 230, 225)
@@ -76,13 +76,13 @@ def _pole_mesh(signal: SignalActor) -> Mesh:
         parts += [housing.placed(head) for head in heads]
         for head in heads[1:]:
             reach_m = signal.pose.to_local_xy(head.x, head.y)[0] / 2
-            mast = box((reach_m, 0, top_m - 0.3), (abs(reach_m), 0.06, 0.06), STEEL)
+            mast = box((reach_m, 0, top_m - 0.3), (abs(reach_m), 0.06, 0.06), DARK_STEEL)
             parts.append(mast.placed(signal.pose))
     else:
         top_m, pose = SIGN_HEIGHT_M, signal.pose
         facing = Pose3d(pose.x, pose.y, pose.z + top_m, yaw_deg=signal.traffic_yaw_deg + 180.0)
         parts.append(_plate(signal).placed(facing).tagged(Tag.TRAFFIC_SIGN))
-    pole = box((0, 0, (top_m - FOOTING_M) / 2), (0.06, 0.06, (top_m + FOOTING_M) / 2), STEEL)
+    pole = box((0, 0, (top_m - FOOTING_M) / 2), (0.06, 0.06, (top_m + FOOTING_M) / 2), DARK_STEEL)
     parts.append(pole.placed(signal.pose))
     return join(parts).tagged(Tag.POLE).of_actor(signal.id)
 
@@ -108,7 +108,9 @@ def _plate(signal: SignalActor) -> Mesh:
     else:
         outline = np.array([(0.08, -0.45, 0.3), (0.08, 0.45, 0.3), (0.08, 0.0, -0.5)])
         legend = polygon(outline * (1.25, 0.55, 0.55), FORWARD, WHITE)
-    return join([polygon(outline, FORWARD, SIGN_RED), polygon(outline, BACKWARD, STEEL), legend])
+    return join(
+        [polygon(outline, FORWARD, SIGN_RED), polygon(outline, BACKWARD, DARK_STEEL), legend]
+    )
 
 
 def _lettering(text: str, width_m: float, colour: Rgb) -> Mesh:

@@ -18,7 +18,7 @@ from pilot_sim.world.tags import Tag
 LARGEST_SIDE_PX = 4096  # a square picture of this size is already 64 MiB a tick
 
 # CARLA's encoding of depth.
-FARTHEST_M = 1000.0  # the sky, and all that is farther, reads as this
+FAR_PLANE_M = 1000.0  # the sky, and all that is farther, reads as this
 DEPTH_STEPS = 2**24 - 1
 
 LARGEST_FLOW = 2.0  # a whole picture; a point that was behind the camera would have no bound
@@ -99,7 +99,7 @@ class DepthCamera(CameraSensor):
     stream_type = 1
 
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
-        share = 1 / np.maximum(view.inverse_depth.astype(float) * FARTHEST_M, 1.0)
+        share = 1 / np.maximum(view.inverse_depth.astype(float) * FAR_PLANE_M, 1.0)
         steps = np.round(share * DEPTH_STEPS).astype(np.uint32)
         return _bgra(steps & 0xFF, steps >> 8 & 0xFF, steps >> 16)
 

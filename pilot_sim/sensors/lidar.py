@@ -11,7 +11,7 @@ from pilot_sim.scene.mesh import Mesh
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.ray_fan import cast_fan
 
-MOST_RAYS = 2_000_000  # in one measurement, whose arrays are all held at once
+MOST_LIDAR_RAYS = 2_000_000  # in one measurement, whose arrays are all held at once
 # The layout of CARLA's SemanticLidarDetection.
 SEMANTIC_POINT = np.dtype(
     [("point_m", "<f4", 3), ("incidence_cos", "<f4"), ("actor_id", "<u4"), ("tag", "<u4")]
@@ -34,8 +34,10 @@ class SpinningLidar(Sensor):
         self._slopes = np.tan(np.radians(np.linspace(upper_deg, lower_deg, channels)))
         self.range_m = self.number("range", 0.1, 1000)
         rays_per_s = self.number("points_per_second", 1, 1e7)
-        if rays_per_s * self.period_s > MOST_RAYS:
-            raise SimulatorError(f"points_per_second x sensor_tick must be at most {MOST_RAYS}")
+        if rays_per_s * self.period_s > MOST_LIDAR_RAYS:
+            raise SimulatorError(
+                f"points_per_second x sensor_tick must be at most {MOST_LIDAR_RAYS}"
+            )
         self._columns_per_s = rays_per_s / channels
         self._spin_radps = math.tau * self.number("rotation_frequency", 0.01, 200)
 

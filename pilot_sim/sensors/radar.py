@@ -9,10 +9,12 @@ from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.rasteriser import plane_of, to_sensor
 from pilot_sim.sensors.ray_fan import edge_planes, passes_through
 
-MOST_RAYS = 100_000  # in one measurement; fewer than a LiDAR's, as each tries every triangle ahead
+MOST_RADAR_RAYS = (
+    100_000  # in one measurement; fewer than a LiDAR's, as each tries every triangle ahead
+)
 
 
-class Radar(Sensor):
+class RadarSensor(Sensor):
     stream_type = 9
 
     def configure(self) -> None:
@@ -20,7 +22,9 @@ class Radar(Sensor):
         fields_deg = [self.number(f"{axis}_fov", 0, 179) for axis in ("horizontal", "vertical")]
         self._spread = np.tan(np.radians(fields_deg) / 2)
         self._range_m = self.number("range", 0.1, 1000)
-        self._rays_per_s = self.number("points_per_second", 1, MOST_RAYS / max(self.period_s, 1))
+        self._rays_per_s = self.number(
+            "points_per_second", 1, MOST_RADAR_RAYS / max(self.period_s, 1)
+        )
 
     def measure(self, moment: Moment) -> list[bytes]:
         count = int(self._rays_per_s * self.interval_s + 1e-6)

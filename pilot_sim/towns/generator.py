@@ -19,7 +19,7 @@ AVENUE_KMH = 50  # and on the country road
 SIGN_AFTER_M = 18.0  # into a street, clear of its junction's signals and crosswalk
 
 # A county's outskirts, measured from the edge of its grid.
-LINK_M = 90.0  # south, to where the motorway's ramps fork
+MOTORWAY_LINK_M = 90.0  # south, to where the motorway's ramps fork
 UNDERPASS_M = 170.0  # north: the country road is straight until it is past the motorway
 MOTORWAY_BEYOND_M = 110.0  # north, to the bridge over that road
 
@@ -113,7 +113,7 @@ class _Streets:
         self.arms[2, top].append(self._add_street((1, top), 1j, loop, 1, "shoulder"))
         east, west = (
             self._add_street(
-                node, -1j, [(self._mouth(node, -1j).imag - self._ys[0] + LINK_M, 0.0)], 1
+                node, -1j, [(self._mouth(node, -1j).imag - self._ys[0] + MOTORWAY_LINK_M, 0.0)], 1
             )
             for node in ((3, 0), (1, 0))
         )

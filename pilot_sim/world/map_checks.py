@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 # Far beyond any real map, so that only a broken file is refused.
 LONGEST_ROAD_M = 100_000.0
-FARTHEST_M = 1e6  # for coordinates, heights and offsets
+LARGEST_COORDINATE_M = 1e6  # for coordinates, heights and offsets
 WIDEST_LANE_M = 1000.0
 MOST_TURNING_RAD = 1000.0  # of one curve: far more than the ramp of any car park
 
@@ -74,7 +74,7 @@ def _check_road(road: Element, ids: Ids, signals: set[str | None]) -> None:
     for geometry in _from_start(road, "planView/geometry", "s", length_m):
         _check_geometry(geometry)
     for path in ("elevationProfile/elevation", "lanes/laneOffset"):
-        _check_cubics(road.findall(path), "s", length_m, FARTHEST_M)
+        _check_cubics(road.findall(path), "s", length_m, LARGEST_COORDINATE_M)
     sections = _from_start(road, "lanes/laneSection", "s", length_m)
     for section, section_m in zip(sections, _spans_m(sections, "s", length_m), strict=True):
         _check_section(section, section_m)
@@ -97,11 +97,11 @@ def _check_geometry(geometry: Element) -> None:
     if curve is None:
         raise ValueError(f"a <geometry> is none of {', '.join(CURVES)}")
     if curve.tag == "poly3":
-        _check_cubic(curve, length_m, FARTHEST_M)
+        _check_cubic(curve, length_m, LARGEST_COORDINATE_M)
     elif curve.tag == "paramPoly3":
         for axis in "UV":
             span = length_m if curve.get("pRange") == "arcLength" else 1.0
-            _check_cubic(curve, span, FARTHEST_M, axis)
+            _check_cubic(curve, span, LARGEST_COORDINATE_M, axis)
     for name in {"arc": ["curvature"], "spiral": ["curvStart", "curvEnd"]}.get(curve.tag, ()):
         turning_rad = abs(_number(curve, name, -ANY_SIZE, ANY_SIZE)) * length_m
         if turning_rad > MOST_TURNING_RAD:
@@ -218,7 +218,10 @@ def _whole(element: Element, name: str) -> int:
 
 
 def _number(
-    element: Element, name: str, low: float = -FARTHEST_M, high: float = FARTHEST_M
+    element: Element,
+    name: str,
+    low: float = -LARGEST_COORDINATE_M,
+    high: float = LARGEST_COORDINATE_M,
 ) -> float:
     try:
         value = float(element.get(name, "nan"))

@@ -14,7 +14,7 @@ from pilot_sim.world.town import Town
 
 KERB_HEIGHT_M = 0.15
 
-CELLS = 8  # along a tile's side; more would follow the roads better, with more triangles
+CELLS_PER_TILE = 8  # along a tile's side; more would follow the roads better, with more triangles
 BELOW_ROAD_M = 0.06  # so that land never shows through a road
 FLAT_WITHIN_M = 0.03  # a town whose roads differ by less gets one plane for its land
 FOLLOWS_ROADS_WITHIN_M = 90.0  # farther gives gentler hills, and more roads to weigh for each tile
@@ -96,8 +96,10 @@ class Terrain:
     def land_at(self, x: float, y: float) -> Ground:
         if self.is_flat:
             return Ground(self.floor_m)
-        cell_m = TILE_M / CELLS
-        (i, u), (j, v) = (divmod(min(at % TILE_M / cell_m, CELLS - 1e-9), 1) for at in (x, y))
+        cell_m = TILE_M / CELLS_PER_TILE
+        (i, u), (j, v) = (
+            divmod(min(at % TILE_M / cell_m, CELLS_PER_TILE - 1e-9), 1) for at in (x, y)
+        )
         corners = self.heights_m(cell_of(x, y))[int(i) : int(i) + 2, int(j) : int(j) + 2]
         (a, b), (c, d) = corners.tolist()
         # The same two triangles as are drawn.
@@ -110,7 +112,7 @@ class Terrain:
         heights_m = np.full(len(corners_m), self.floor_m)
         surveys_m = [town.surveys_m[s] for s in town.stretches_near(tile, FOLLOWS_ROADS_WITHIN_M)]
         if not surveys_m:
-            return heights_m.reshape(CELLS + 1, -1)
+            return heights_m.reshape(CELLS_PER_TILE + 1, -1)
         points_m = np.concatenate(surveys_m)
         apart_m = np.linalg.norm(corners_m - points_m[:, :2], axis=2)
         weights = (np.maximum(FOLLOWS_ROADS_WITHIN_M - apart_m, 0) / (apart_m + 5)) ** 3
@@ -122,7 +124,7 @@ class Terrain:
                 banks_m = points_m[:, 2] + CUTTING_SLOPE * np.maximum(apart_m - CUTTING_FROM_M, 0)
                 lowest_m = banks_m.min(axis=1, where=apart_m < CUTTING_TO_M, initial=np.inf)
                 heights_m = np.minimum(heights_m, lowest_m - BELOW_ROAD_M)
-        return np.asarray(np.maximum(heights_m, self.floor_m)).reshape(CELLS + 1, -1)
+        return np.asarray(np.maximum(heights_m, self.floor_m)).reshape(CELLS_PER_TILE + 1, -1)
 
 
 def _on_or_beside(waypoint: carla.Waypoint, x: float, y: float, z: float) -> Ground | None:
@@ -141,6 +143,6 @@ def _slopes(lane: Pose3d) -> tuple[float, float]:
 
 
 def corners_of(tile: Cell) -> np.ndarray:
-    """(CELLS + 1, CELLS + 1, 2) world points."""
-    steps = np.indices((CELLS + 1, CELLS + 1)).transpose(1, 2, 0) / CELLS
+    """(CELLS_PER_TILE + 1, CELLS_PER_TILE + 1, 2) world points."""
+    steps = np.indices((CELLS_PER_TILE + 1, CELLS_PER_TILE + 1)).transpose(1, 2, 0) / CELLS_PER_TILE
     return np.asarray((steps + tile) * TILE_M)

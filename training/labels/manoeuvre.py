@@ -18,9 +18,9 @@ MOST_FACES = 4  # lamps are stored in a fixed number of places
 LAMP_RISE_M = {Signal.RED: 0.35, Signal.GREEN: -0.35}
 
 # Where one behaviour ends and another begins.
-STANDING_MPS = 0.2
+LABELLED_STANDING_MPS = 0.2
 CHANGE_MPS2 = 0.3
-TURN_RAD = math.radians(10)
+TURNS_FROM_RAD = math.radians(10)
 OBSTACLE_AHEAD_M = 15.0
 OBSTACLE_BESIDE_M = 1.75  # half a lane
 
@@ -67,7 +67,10 @@ def stops_for_red(line: StopLineLabel | None, plan: Plan) -> bool:
 def behaviours(
     speed_mps: float, plan: Plan, line: StopLineLabel | None, bodies: np.ndarray
 ) -> Behaviours:
-    stands, change_mps2 = speed_mps <= STANDING_MPS, plan.speeds_mps[ONE_SECOND] - speed_mps
+    stands, change_mps2 = (
+        speed_mps <= LABELLED_STANDING_MPS,
+        plan.speeds_mps[ONE_SECOND] - speed_mps,
+    )
     x_m, y_m = bodies[:, 0, :2].T
     is_blocked = ((x_m > 0) & (x_m < OBSTACLE_AHEAD_M) & (np.abs(y_m) < OBSTACLE_BESIDE_M)).any()
     goes = bool(plan.travelled_m[-1] > 1.0)
@@ -76,9 +79,9 @@ def behaviours(
         stops_for_obstacle=bool(stands and is_blocked),
         stops_for_red=stops_for_red(line, plan),
         speeds_up=bool(change_mps2 > CHANGE_MPS2),
-        goes_straight=goes and abs(bearing_rad) <= TURN_RAD,
-        turns_left=bearing_rad < -TURN_RAD,
-        turns_right=bearing_rad > TURN_RAD,
+        goes_straight=goes and abs(bearing_rad) <= TURNS_FROM_RAD,
+        turns_left=bearing_rad < -TURNS_FROM_RAD,
+        turns_right=bearing_rad > TURNS_FROM_RAD,
         slows_down=bool(change_mps2 < -CHANGE_MPS2),
         stands=stands,
     )
@@ -87,13 +90,13 @@ def behaviours(
 def situation(
     stored: Measurement, plan: Plan, line: StopLineLabel | None, bodies: np.ndarray
 ) -> Situation:
-    stands, soon_mps = stored.speed <= STANDING_MPS, plan.speeds_mps[ONE_SECOND - 2]
+    stands, soon_mps = stored.speed <= LABELLED_STANDING_MPS, plan.speeds_mps[ONE_SECOND - 2]
     x_m, y_m, _, _, half_width_m = bodies[:, 0].T
     moves = np.abs(bodies[:, -1, :2] - bodies[:, 0, :2]).sum(axis=1) > 1.0
     is_near = (x_m > 0) & (x_m < 25) & (np.abs(y_m) < 8) & (half_width_m < SMALL_BODY_HALF_WIDTH_M)
     fits = [
         (is_near & moves).any(),
-        stands and soon_mps <= STANDING_MPS,
+        stands and soon_mps <= LABELLED_STANDING_MPS,
         stands,
         line and line.signal == Signal.YELLOW,
         soon_mps < stored.speed - 1.5,

@@ -13,7 +13,7 @@ from training.losses import fields, plans, signals
 from training.losses.common import entropy
 from training.losses.subscores import scorer_loss, subscore_labels
 
-WEIGHTS = {
+DRIVING_WEIGHTS = {
     "trajectory": 1.5,
     "confidence": 0.7,
     "behaviour": 0.5,

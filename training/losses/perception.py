@@ -6,7 +6,7 @@ from torch.nn import functional
 from policy.network.image import DEPTH_RANGE_M, DEPTH_SCALE, Perceived
 from training.losses.common import entropy, weighted_mean
 
-WEIGHTS = {"semantic": 0.3, "depth": 1.0, "depth_gradient": 1.0, "depth_range": 0.5}
+PERCEPTION_WEIGHTS = {"semantic": 0.3, "depth": 1.0, "depth_gradient": 1.0, "depth_range": 0.5}
 UNLABELLED = 0  # CARLA's semantic tag
 FARTHEST_WEIGHT = 0.1  # against the nearest pixels, whose depth matters most to driving
 SMOOTH_WITHIN = 0.02  # of scaled log depth: errors under about 15% are squared

@@ -41,7 +41,7 @@ def evaluate(
     seed: options.Seed = 0,
     workers: options.Workers = 1,
     shard: options.Shard = "0/1",
-    timeout: options.Timeout = choices.TIMEOUT_S,
+    timeout: options.Timeout = choices.ROUTE_HANGS_AFTER_S,
     video: options.Video = False,
     slurm: options.Slurm = False,
     slurm_tasks: options.SlurmTasks = choices.SLURM_TASKS,
