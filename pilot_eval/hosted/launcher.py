@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pilot_core.errors import REFUSED_EXIT_CODE
 from pilot_core.module_names import prefer_users_modules
-from pilot_eval.hosted import large_towns, machine
+from pilot_eval.hosted import actor_lookups, large_towns, machine
 from pilot_eval.hosted.guard import require_guard
 from pilot_eval.hosted.notes import note_declared_track
 
@@ -86,6 +86,7 @@ def run(
     restore_old_python()
     evaluator = load(script)
     large_towns.speed_up(planner_cache)
+    actor_lookups.speed_up()
     machine.disarm(evaluator, may_start_server=not server_is_running)
     machine.shorten_watchdog_naps(evaluator)
     machine.find_weather_names(evaluator, script.parents[2])
