@@ -268,7 +268,7 @@ def test_a_recorded_frame_gives_the_network_what_the_live_agent_gave_it(config, 
     live = [np.load(path) for path in sorted((tmp_path / "given").iterdir())]
     assert len(live) == len(samples) > 10
     for index, given in enumerate(live):
-        sample, before = samples[index, None], live[max(index - 2, 0)]
+        sample, before = samples[index, None], live[index - 2 if index >= 2 else index]
         assert np.array_equal(sample.inputs["pictures"], [given["pictures"], before["pictures"]])
         # In a batch with another frame, to whose length its sweeps may be padded.
         grids = model.on_device(batch_of([sample, samples[5, None]]).inputs)["voxels"][0]
