@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pilot_eval.hosted.actor_lookups import TABLES, index_actors
+from pilot_eval.hosted.actor_lookups import SEARCHED_TABLES, index_actors
 
 
 class Actor:
@@ -32,7 +32,7 @@ def provider(monkeypatch):
     return importlib.reload(module).CarlaDataProvider
 
 
-@pytest.mark.parametrize(("getter", "table"), TABLES.items())
+@pytest.mark.parametrize(("getter", "table"), SEARCHED_TABLES.items())
 def test_the_answers_are_the_searchs_through_repeats_changes_and_clearing(provider, getter, table):
     search, values, rng = getattr(provider, getter), getattr(provider, table), random.Random(0)
     index_actors(provider)

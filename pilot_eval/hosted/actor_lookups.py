@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from typing import Any, Callable
 
-TABLES = {
+SEARCHED_TABLES = {
     "get_location": "_actor_location_map",
     "get_transform": "_actor_transform_map",
     "get_velocity": "_actor_velocity_map",
@@ -25,7 +25,7 @@ def speed_up() -> None:
 
 
 def index_actors(provider: Any) -> None:
-    for getter, table in TABLES.items():
+    for getter, table in SEARCHED_TABLES.items():
         search = getattr(provider, getter)
         if set(search.__code__.co_names) == NAMES_IN_A_SEARCH | {table}:  # not a fork's own
             setattr(provider, getter, staticmethod(_indexed(provider, table, search)))
