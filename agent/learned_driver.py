@@ -28,7 +28,8 @@ BLACK_BELOW = 3  # of 255 levels, which leaves room for JPEG's noise
 class LearnedDriver:
     def __init__(self, settings: PilotSettings) -> None:
         model_file = ModelFile.find(settings.model) if settings.model else None
-        if model_file and settings.model_sha256 not in (None, model_file.sha256()):
+        expected = settings.model_sha256
+        if model_file and expected is not None and expected != model_file.sha256():
             raise InputError(f"{model_file.path}, or what it imports, changed during the run.")
         self._predictor = predictor_for(load_model(settings.weights, model_file))
         self._settings, config = settings, self._predictor.config

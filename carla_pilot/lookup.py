@@ -30,6 +30,7 @@ def scored_routes(path: Path | None, subset: str) -> "list[Route] | None":
 
 
 def read_preset(name: str, backbone: str | None = None) -> "Preset":
+    from pilot_core.overrides import overridden
     from pilot_core.settings import read_settings
     from training.config import Preset
 
@@ -38,10 +39,8 @@ def read_preset(name: str, backbone: str | None = None) -> "Preset":
         return preset
     if not (preset.policy.scene and preset.policy.scene.image.frozen_backbone):
         raise InputError(f"--backbone replaces a frozen one, and the preset {name} has none.")
-    changed = preset.model_dump()
     source = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
-    changed["policy"]["scene"]["image"]["frozen_backbone"] = source
-    return Preset.model_validate(changed)
+    return overridden(preset, {"policy.scene.image.frozen_backbone": source})
 
 
 def read_rig(name: str) -> "Rig":

@@ -133,7 +133,7 @@ def _train_here(request: _Request) -> None:
         training, validation = start.driving_samples(opened, model, share, cache)
     else:
         training, validation = start.perception_samples(opened, policy, share, cache)
-    loss_weights = {**model.loss_weights, **config.loss_weights}
+    loss_weights = config.loss_weights_over(model.loss_weights)
     description = {
         "stage": request.stage.value,
         "model": kind.__name__,

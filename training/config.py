@@ -1,5 +1,7 @@
 """A preset: a policy, and how to train each of its stages."""
 
+from collections.abc import Mapping
+
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from pilot_core.settings import Settings
@@ -17,6 +19,9 @@ class TrainingConfig(Settings):
     average_decay: float = Field(0.998, ge=0, lt=1)
     augment: bool = True
     validation_share: float = Field(0.04, ge=0, lt=1)
+
+    def loss_weights_over(self, models_own: Mapping[str, float]) -> dict[str, float]:
+        return {**models_own, **self.loss_weights}
 
 
 class Preset(Settings):

@@ -48,7 +48,7 @@ class Task(lightning.LightningModule):
         self.average.requires_grad_(False)
         self.history: list[dict[str, float]] = []
         self._config, self._out, self._is_pretrained = config, out, is_pretrained
-        self._weights = {**model.loss_weights, **config.loss_weights}
+        self._weights = config.loss_weights_over(model.loss_weights)
         self._tallies = Tallies()
         self._forward: Callable[[Batch], Any] = model.__call__
         if torch.cuda.is_available() and model.config.compile_on_gpu:

@@ -70,6 +70,7 @@ class Scenery:
         rng = random.Random(self._seed)
         self._odds = [kind.odds * rng.uniform(0.4, 1.6) for kind in KINDS.values()]
         self._candidates = lru_cache(8 * CACHED_TILES)(self._candidates_beside)
+        self._crossing_starts = lru_cache(8 * CACHED_TILES)(self._crossing_starts_on)
         self._fitting = lru_cache(CACHED_TILES)(self._fitting_in)
         self.in_tile = lru_cache(CACHED_TILES)(self._in_tile)
 
@@ -112,8 +113,9 @@ class Scenery:
                 fitting.append((item, shape))
         return fitting
 
-    def _crossing_starts(self, stretch: Stretch) -> Iterator[shapely.Point]:
+    def _crossing_starts_on(self, stretch: Stretch) -> list[shapely.Point]:
         """The middle of each sidewalk's end, on the side where traffic enters a junction."""
+        starts = []
         for lane in self._town.lanes_of(stretch) if stretch.junction_id == -1 else ():
             driving = [n for n, kind in stretch.kinds if kind == "driving" and n * lane.id > 0]
             if lane.kind == "sidewalk" and driving:
@@ -122,7 +124,9 @@ class Scenery:
                     stretch.road_id, driving[0], float(lane.stations_m[end])
                 )
                 if last and any(onward.is_junction for onward in last.next(0.5)):
-                    yield shapely.Point((lane.inner_m[end, :2] + lane.outer_m[end, :2]) / 2)
+                    middle_m = (lane.inner_m[end, :2] + lane.outer_m[end, :2]) / 2
+                    starts.append(shapely.Point(middle_m))
+        return starts
 
     def _candidates_beside(self, stretch: Stretch) -> list[Actor]:
         rng = random.Random(f"{self._seed} {stretch.road_id} {stretch.start_m:.1f}")
