@@ -14,7 +14,7 @@ from pilot_core.clock import TICK_S
 from pilot_core.errors import InputError
 from planner.control import Control, Controller
 from planner.reranking.ranking import braking_only, most_confident, rerank
-from planner.reranking.standstill import RedWatch, Standstill
+from planner.reranking.standstill import Standstill
 from planner.reranking.weights import Scoring
 from planner.tracking.tracker import Tracker
 from policy.inference import predictor_for
@@ -37,8 +37,7 @@ class LearnedDriver:
         self._ticks_per_plan = round(config.replan_s / TICK_S)
         self._controller = Controller(settings.control)
         self._tracker = Tracker()
-        self._standstill = Standstill()
-        self._red_watch = RedWatch(config.replan_s)
+        self._standstill = Standstill(config.replan_s)
         self._tick = 0
         self._log = settings.drive_log.open("w", encoding="utf-8") if settings.drive_log else None
 
@@ -66,11 +65,8 @@ class LearnedDriver:
         obstacles = None
         if self.rig.lidar:
             obstacles = self._tracker.update(seen.lidar_m, seen.pose, seen.time_s)
-        prediction, speed_mps = pending.prediction(), seen.motion.speed_mps
-        if prediction.scene:
-            scene = self._red_watch.believed(prediction.scene, speed_mps)
-            prediction = replace(prediction, scene=scene)
-        is_stuck = self._standstill.wants_to_creep(prediction.scene, speed_mps, seen.time_s)
+        prediction = pending.prediction()
+        is_stuck = self._standstill.wants_to_creep(prediction.scene, seen.motion.speed_mps)
         creeps = is_stuck and may_creep(self.rig, prediction)
         seen = pending.observation
         scoring = Scoring(settings.reranking, lambda plan: model.costs(plan, seen), settings.costs)

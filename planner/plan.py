@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pilot_core.frames import arc_lengths_m, interpolate
+from pilot_core.frames import EGO_HALF_LENGTH_M, arc_lengths_m, interpolate
 
 # A plan says where to be over the next 4 s, and which way to go for the next 40 m.
 WAYPOINTS = 40
@@ -30,6 +30,12 @@ class Signal(IntEnum):
 # Where the ego's centre waits, before the line. Farther back than this a stop at a sign does
 # not count; nearer than this a light beside the line is seen edge-on.
 WAITING_DISTANCE_M = {Signal.YELLOW: 5.5, Signal.RED: 5.5, Signal.STOP_SIGN: 4.3}
+STOPS_FOR_YELLOW_MPS2 = 4.5  # if a stop takes more it drives on; less would risk meeting the red
+
+
+def can_stop_for_yellow(speed_mps: float, line_m: float) -> bool:
+    """With its bumper half a metre short of a line that is `line_m` from the car's centre."""
+    return speed_mps**2 < 2 * STOPS_FOR_YELLOW_MPS2 * (line_m - EGO_HALF_LENGTH_M - 0.5)
 
 
 def from_origin(points_m: np.ndarray) -> np.ndarray:

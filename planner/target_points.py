@@ -7,6 +7,7 @@ import numpy as np
 
 from pilot_core.frames import Pose, arc_lengths_m
 from pilot_core.road_options import RoadOption
+from planner.route_progress import RouteProgress
 
 # A smaller radius can be missed on a detour; a larger one drops a turn's point before the turn.
 # Recorded targets depend on it, so weights must drive with the radius that they were trained on.
@@ -38,7 +39,10 @@ def thin(points_m: np.ndarray, options: Sequence[RoadOption], spacing_m: float) 
 
 
 class TargetTracker:
-    """A target stays fixed in the world until the car comes within the switching radius."""
+    """A target stays fixed in the world until the car comes within the switching radius.
+
+    One that the car passed wide is cleared once it lies that far behind, along the route.
+    """
 
     def __init__(
         self, dense_points_m: np.ndarray, options: Sequence[RoadOption], spacing_m: float
@@ -48,9 +52,14 @@ class TargetTracker:
         self._options = [options[index] for index in kept]
         self._along_m = arc_lengths_m(self._points_m)
         self._cleared = 0
+        self._progress = RouteProgress(dense_points_m)
+        dense_m = arc_lengths_m(dense_points_m[:, :2])
+        self._left_behind_at = np.searchsorted(dense_m, dense_m[kept] + SWITCH_RADIUS_M)
 
     def update(self, pose: Pose) -> Targets:
         last = len(self._points_m) - 1
+        behind = np.searchsorted(self._left_behind_at, self._progress.update(pose), side="right")
+        self._cleared = max(self._cleared, min(int(behind), last) - 1)
         limit_m = self._along_m[self._cleared] + TARGET_SEARCH_M
         end = int(np.searchsorted(self._along_m, limit_m, side="right")) + 1
         ranges_m = np.linalg.norm(self._points_m[self._cleared + 1 : end] - pose.position_m, axis=1)

@@ -1,6 +1,3 @@
-from dataclasses import replace
-from unittest.mock import Mock
-
 import numpy as np
 import pytest
 from scenes import EXTENT, plan
@@ -12,7 +9,6 @@ from planner.prediction import PredictedScene, Prediction, Subscores
 from planner.reranking.pooling import pooled
 from planner.reranking.ranking import rerank
 from planner.reranking.risk import OCCUPANCY_TIMES_S
-from planner.reranking.standstill import RedWatch, Standstill
 from planner.tracking.tracker import Obstacles
 
 X_M, Y_M = np.moveaxis(EXTENT.centres_m(0.5), -1, 0)
@@ -96,6 +92,14 @@ def test_a_plan_over_the_line_gives_way_to_one_that_stops_before_it(signal, wait
     candidates = choose(plan(6), signal=signal, line_m=15.0)
     assert gates(candidates)["mode 0"] == ["crosses the stop line"]
     assert candidates[0].plan.travelled_m[-1] == pytest.approx(waits_at_m, abs=0.05)
+
+
+@pytest.mark.parametrize(("speed_mps", "stops"), [(6.0, True), (12.0, False)])
+def test_yellow_gates_the_line_unless_it_is_too_late_to_stop(speed_mps, stops):
+    motion = Motion(speed_mps=speed_mps, since_standstill_m=50.0)
+    candidates = choose(plan(speed_mps), signal=Signal.YELLOW, line_m=15.0, motion=motion)
+    assert candidates[0].name == ("stop at line" if stops else "mode 0")
+    assert gates(candidates)["mode 0"] == ["crosses the stop line"] * stops
 
 
 def test_green_and_a_sign_already_obeyed_hold_nobody():
@@ -247,28 +251,3 @@ def test_creeping_does_not_hold_back_a_policy_that_pulls_away():
 def test_the_blind_baseline_creeps_too():
     standing = Prediction([plan(0)], np.array([0.99]))
     assert rerank(standing, Motion(), np.array((40.0, 0.0)), True)[0].name == "creep"
-
-
-def test_only_a_long_wait_with_no_red_light_is_being_stuck():
-    def creeping_seconds(signal, speed_mps=0.0):
-        scene = signal is not None and Mock(signal=np.eye(len(Signal))[signal])
-        standstill = Standstill()
-        return [s for s in range(16) if standstill.wants_to_creep(scene or None, speed_mps, s)]
-
-    assert creeping_seconds(Signal.GREEN) == creeping_seconds(Signal.NONE) == [13, 14, 15]
-    assert creeping_seconds(None) == [13, 14, 15]
-    assert creeping_seconds(Signal.RED) == []
-    assert creeping_seconds(Signal.NONE, speed_mps=1.0) == []
-
-
-def test_only_a_red_that_never_ends_is_doubted_and_only_until_the_car_is_past_it():
-    def doubted_seconds(signals, speeds_mps):
-        watch, scene = RedWatch(1.0), PredictedScene(EXTENT, X_M, X_M, None, 5.0, [])
-        seen = (replace(scene, signal=np.eye(len(Signal))[signal]) for signal in signals)
-        believed = [s.signal.argmax() for s in map(watch.believed, seen, speeds_mps)]
-        return np.flatnonzero(np.not_equal(believed, signals)).tolist()
-
-    red, standing = [Signal.RED] * 50, [0.0] * 101
-    assert doubted_seconds(2 * red, standing[:57] + [3.0] * 43) == list(range(55, 60))
-    assert doubted_seconds([*red, Signal.GREEN, *red], standing) == []
-    assert doubted_seconds([Signal.NONE] * 51 + red, standing) == []

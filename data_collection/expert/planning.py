@@ -54,7 +54,7 @@ class Expert:
     def decide(self, world: Snapshot) -> ExpertDecision:
         """Call it on every tick."""
         line, steering, car = self.line, self._steering, world.ego
-        self._progress_m, right_m = line.progress_m(car.pose.position_m, self._progress_m)
+        self._progress_m, right_m = line.progress_m(car.pose, self._progress_m)
         ego = Placed(car, self._progress_m, right_m, 1.0, *car.half_size_m[:2])
         if self._last is None:
             steering.start(ego)

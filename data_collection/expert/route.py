@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from pilot_core.frames import arc_lengths_m, interpolate
+from pilot_core.frames import Pose, arc_lengths_m, interpolate
 from pilot_core.road_options import RoadOption
+from planner.route_progress import OFF_ROUTE_BEYOND_M, PROGRESS_SEARCH_M, rejoins_at
 from planner.target_points import LANE_CHANGES
 
 POINT_SPACING_M = 0.5  # finer follows tight bends better, but each search covers more points
@@ -17,8 +18,6 @@ POINTS_PER_LOOKUP = 2  # of the lane on the map, which changes too slowly to nee
 
 SMOOTHING_M = 0.7  # takes the kinks out of the plan; more would cut the corners of junctions
 LANE_CHANGE_SMOOTHING_M = 4.0  # spreads the plan's sideways jump over about 16 m
-
-PROGRESS_SEARCH_M = 10.0  # far more than a tick's drive, but short of where a route loops back
 
 # Where the ego's centre waits before a junction or a lane change, and how far past it traffic
 # still matters. At a junction that keeps its bumper outside; at a change, it has barely turned.
@@ -112,10 +111,15 @@ class RouteLine:
         shape = points_m.shape[:-1]
         return along_m.reshape(shape), right_m.reshape(shape), yaw_rad.reshape(shape)
 
-    def progress_m(self, position_m: np.ndarray, before_m: float) -> tuple[float, float]:
+    def progress_m(self, pose: Pose, before_m: float) -> tuple[float, float]:
         """With the offset to the right. Searches near the last answer: a route may cross itself."""
         window = self.window(before_m - 2, before_m + PROGRESS_SEARCH_M)
-        along_m, right_m, _ = self.locate(position_m, window)
+        along_m, right_m, _ = self.locate(pose.position_m, window)
+        is_off_route = np.linalg.norm(self.at(along_m) - pose.position_m) > OFF_ROUTE_BEYOND_M
+        if is_off_route and (onward := rejoins_at(self.points_m[window.start :], pose)):
+            rejoined_m = self.along_m[window.start + onward]
+            window = self.window(rejoined_m, rejoined_m + PROGRESS_SEARCH_M)
+            along_m, right_m, _ = self.locate(pose.position_m, window)
         return float(along_m), float(right_m)
 
 

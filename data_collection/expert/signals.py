@@ -4,10 +4,9 @@ import math
 
 from data_collection.expert.snapshot import Body, StopLine
 from planner.localisation import STANDSTILL_MPS
-from planner.plan import WAITING_DISTANCE_M, Signal
+from planner.plan import WAITING_DISTANCE_M, Signal, can_stop_for_yellow
 
 SEEN_WITHIN_M = 90.0  # a calm stop from the expert's top speed takes about 80 m
-STOPS_FOR_YELLOW_MPS2 = 4.5  # if a stop takes more it drives on; less would risk meeting the red
 # The evaluators count a stop within 4 m of a sign's trigger, and the line is 3 m past that trigger.
 STOP_COUNTS_WITHIN_M = 6.0
 STAYS_ASTRIDE_BELOW_MPS = 2.5  # any faster, a stop could itself carry the tail over the line
@@ -40,8 +39,7 @@ class SignalKeeper:
                 self._obeyed_line_m = line.along_m
             return line.along_m != self._obeyed_line_m
         if line.signal == Signal.YELLOW:
-            room_m = distance_m - ego.half_size_m[0] - 0.5
-            return ego.speed_mps**2 < 2 * STOPS_FOR_YELLOW_MPS2 * room_m
+            return can_stop_for_yellow(ego.speed_mps, distance_m)
         return line.signal == Signal.RED
 
 

@@ -16,6 +16,7 @@ from planner.plan import (
     WAYPOINTS,
     Plan,
     Signal,
+    can_stop_for_yellow,
 )
 from planner.prediction import PredictedScene, Prediction, Subscores
 from planner.reranking.evasions import sidesteps
@@ -98,6 +99,10 @@ def line_to_respect(scene: PredictedScene | None, motion: Motion) -> tuple[float
     line_m = scene.stop_line_m
     if scene.signal[Signal.RED] > SIGNAL_BELIEVED_ABOVE:
         return line_m, Signal.RED
+    # The two are added, since a network that cannot tell them apart still knows that it must stop.
+    is_not_green = scene.signal[[Signal.YELLOW, Signal.RED]].sum() > SIGNAL_BELIEVED_ABOVE
+    if is_not_green and can_stop_for_yellow(motion.speed_mps, line_m):
+        return line_m, Signal.YELLOW
     has_stopped = motion.since_standstill_m + line_m < STOP_COUNTS_WITHIN_PREDICTED_M
     if scene.signal[Signal.STOP_SIGN] > SIGNAL_BELIEVED_ABOVE and not has_stopped:
         return line_m, Signal.STOP_SIGN
