@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from carla_pilot.dataset import Dataset
     from carla_pilot.evaluating import evaluate
     from carla_pilot.runs.results import RoutesFailedError, RunResults
-    from carla_pilot.scoring import Scores, score
+    from carla_pilot.scoring import Scores, score, table
     from carla_pilot.training import train
     from pilot_core.errors import InputError
     from pilot_eval.guard import guarded_environment
+    from pilot_eval.scoring.table import SeedTable
     from planner.bev import BevExtent
     from planner.plan import Plan, Signal
     from planner.prediction import PredictedScene, Prediction, Subscores
@@ -41,12 +42,14 @@ __all__ = [
     "RoutesFailedError",
     "RunResults",
     "Scores",
+    "SeedTable",
     "Signal",
     "Subscores",
     "collect",
     "evaluate",
     "guarded_environment",
     "score",
+    "table",
     "train",
 ]
 _NAMES_BY_MODULE = {
@@ -54,10 +57,11 @@ _NAMES_BY_MODULE = {
     "carla_pilot.dataset": ("Dataset",),
     "carla_pilot.evaluating": ("evaluate",),
     "carla_pilot.runs.results": ("RoutesFailedError", "RunResults"),
-    "carla_pilot.scoring": ("Scores", "score"),
+    "carla_pilot.scoring": ("Scores", "score", "table"),
     "carla_pilot.training": ("train",),
     "pilot_core.errors": ("InputError",),
     "pilot_eval.guard": ("guarded_environment",),
+    "pilot_eval.scoring.table": ("SeedTable",),
     "planner.bev": ("BevExtent",),
     "planner.plan": ("Plan", "Signal"),
     "planner.prediction": ("PredictedScene", "Prediction", "Subscores"),

@@ -4,49 +4,17 @@ import json
 
 import numpy as np
 import pytest
+from made_up_results import ASTRAY, HIT, SLOW, joined, record, totals, write
 from scipy.signal import savgol_filter
 from support import SHARED, carla_pilot
 
 from pilot_core.errors import InputError
 from pilot_core.route_files import Route, write_routes
+from pilot_eval.report.page import Section
 from pilot_eval.scoring.comfort import comfort
-from pilot_eval.scoring.files import read_results
-from pilot_eval.scoring.intervals import compare
-from pilot_eval.scoring.joining import join
-from pilot_eval.scoring.results import Infraction, results_file, route_record, scored
+from pilot_eval.scoring.comparing import compare
+from pilot_eval.scoring.results import Infraction
 from pilot_eval.scoring.rules import Rules, penalty
-from pilot_eval.scoring.totals import total
-
-HIT = Infraction("collisions_vehicle", "Agent collided against a car at (x=1.0, y=2.0, z=0.0)")
-SLOW = Infraction(
-    "min_speed_infractions", "Average speed is 75.0% of the surrounding traffic's one"
-)
-ASTRAY = Infraction(
-    "outside_route_lanes", "Agent went outside its route lanes for about 9.0 meters (10.0% of it)"
-)
-
-
-def record(name, *infractions, percent=100.0, failure="", rules=Rules.V2_0, kind=None):
-    made = route_record(f"RouteScenario_{name}_rep0", percent, list(infractions), failure, 500.0)
-    extra = {"save_name": f"saved_{name}", "scenario_name": f"{kind}_1"} if kind else {}
-    return scored(made, Rules.BENCH2DRIVE if kind else rules) | extra
-
-
-def write(path, *records, planned=None, **run):
-    content = results_file(list(records), planned or len(records), [])
-    declared = {"rules": "leaderboard 2.0", "server": "embedded", "agent": "a", "repetitions": 1}
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps(content | ({"run": declared | run} if run else {})))
-    return path
-
-
-def joined(*paths, routes=None):
-    return join(read_results(list(paths))[0], routes)
-
-
-def totals(*paths, routes=None, **options):
-    files, metric_files = read_results(list(paths))
-    return total(join(files, routes), metric_files, **options)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +54,7 @@ def test_bench2drive_is_scored_over_220_unless_another_set_is_named(tmp_path):
     assert (totals(theirs).driving_score, totals(ours).driving_score) == (160 / 220, 40)
     assert (named.driving_score, named.scored_over) == (30, "the 2 routes that --routes names")
     assert "Bench2Drive's 220" in totals(theirs).scored_over
-    assert totals(theirs).abilities["overtaking"] == {"successes": 1, "routes": 2, "rate": 0.5}
+    assert totals(theirs).abilities["overtaking"]["rate"] == 0.5
 
 
 def test_shards_count_once_beside_their_merge_and_a_drive_replaces_its_crash(tmp_path):
@@ -139,6 +107,7 @@ def test_a_file_that_an_editor_saved_reads_the_same(tmp_path, encoding):
     [
         (lambda text: text[:200], "not a valid results file"),
         (lambda text: text.replace('"score_route": 100.0', '"score_route": NaN'), "score_route"),
+        (lambda text: text[:10], "r.json is cut short"),
         (lambda text: "", "r.json is empty"),
         (lambda text: "{}", "holds no leaderboard results"),
     ],
@@ -255,3 +224,32 @@ def test_our_own_runs_show_the_normalised_score_only_for_town13(tmp_path, name):
         "normalised_driving_score" in (tmp_path / "report.csv").read_text(),
     )
     assert shown == (name == "town13",) * 3
+
+
+def test_leaderboard_1_repeats_a_route_under_one_id(tmp_path):
+    drives = [record("0"), record("0", percent=40.0), record("1"), record("1", percent=20.0)]
+    for drive in drives:
+        drive["route_id"] = drive["route_id"].removesuffix("_rep0")
+        del drive["num_infractions"]
+    found = totals(write(tmp_path / "r.json", *drives))
+    assert (found.routes, found.recorded, found.driving_score) == (4, 4, 65)
+
+
+@pytest.mark.parametrize("types", [{"skipped_scenario_types": ["Accident"]}, {}])
+def test_a_skipped_scenario_is_in_the_official_totals_and_not_in_our_tables(tmp_path, types):
+    skipped = record("0", kind="Accident") | {"skipped_scenarios": 1} | types
+    drives = skipped, record("1", HIT, kind="Accident")
+    path = write(tmp_path / "r.json", *drives, rules="Bench2Drive", route_ids=["0", "1"])
+    found = totals(path)
+    assert (found.driving_score, found.successes, found.skipped_scenarios) == (80, 1, 1)
+    tally = {"successes": 0, "routes": 1, "rate": 0, "skipped": 1, "official_rate": 0.5}
+    assert found.abilities["overtaking"] == tally
+    assert Section("", joined(path), found, []).scenarios == [("Accident", 1, 0, 60, 1)]
+    assert "0 of 1, leaving out 1 skipped" in carla_pilot("score", path).stdout
+
+
+def test_a_long_route_still_counts_for_the_types_that_it_met(tmp_path):
+    types = {"scenario_types": ["A", "A", "B", "C"], "skipped_scenario_types": ["A", "B"]}
+    path = write(tmp_path / "r.json", record("0") | types | {"skipped_scenarios": 2})
+    rows = Section("", joined(path), totals(path), []).scenarios
+    assert rows == [("A", 1, 1, 100, 0), ("C", 1, 1, 100, 0), ("B", 0, 0, None, 1)]

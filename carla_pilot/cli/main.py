@@ -20,6 +20,7 @@ from carla_pilot.cli.commands import (
     routes,
     score,
     sim,
+    table,
     towns,
     train,
     view,
@@ -37,6 +38,7 @@ app = typer.Typer(
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
 app.command("eval")(evaluate.evaluate)
 app.command()(score.score)
+app.command()(table.table)
 app.command()(report.report)
 app.command()(doctor.doctor)
 app.command()(collect.collect)

@@ -1,27 +1,26 @@
 """Totals and comparisons, as text."""
 
 from carla_pilot.console import console
-from pilot_eval.scoring.intervals import Comparison, Interval
+from pilot_eval.scoring.comparing import Comparison
+from pilot_eval.scoring.intervals import Interval
 from pilot_eval.scoring.totals import Totals
-
-SAME_WITHIN = 0.05  # points: a smaller change rounds to none in the table
 
 
 def print_totals(totals: Totals) -> None:
-    fewest, most = totals.success_rate_interval
     skipped = f"; {totals.skipped_scenarios} scenarios skipped" if totals.skipped_scenarios else ""
     interval = _interval(totals.driving_score_interval)
     rows = {
         "Driving score": f"{totals.driving_score:7.2f}   {interval}{skipped}",
     }
-    if spread := totals.normalised_driving_score_interval:
+    if totals.normalised_driving_score is not None:
+        spread = totals.normalised_driving_score_interval
         normalised = f"{totals.normalised_driving_score:7.2f}"
         rows["Normalised driving score"] = f"{normalised}   {_interval(spread)}"
     rows |= {
         "Route completion": f"{totals.route_completion:7.2f}",
         "Infraction penalty": f"{totals.infraction_penalty:8.3f}",
         "Success rate": f"{totals.success_rate:8.2%}  {totals.successes} of {totals.routes}; "
-        f"95% interval {fewest:.1%} to {most:.1%}",
+        + _interval(totals.success_rate_interval, ".1%"),
     }
     if totals.missing and (mean := totals.mean_of_recorded["driving_score"]) is not None:
         rows["Without the missing routes"] = f"{mean:7.2f}   is the mean of the records"
@@ -30,12 +29,15 @@ def print_totals(totals: Totals) -> None:
     if totals.comfort is not None:
         rows["Comfort"] = f"{totals.comfort:8.2%}"
     for name, tally in totals.abilities.items():
-        if tally["routes"]:
-            rows[f"Ability: {name}"] = (
-                f"{tally['rate']:8.2%}  {tally['successes']} of {tally['routes']}"
-            )
+        if tally["routes"] or tally["skipped"]:
+            rows[f"Ability: {name}"] = _ability(tally)
     if totals.ability_mean is not None:
         rows["Ability: mean"] = f"{totals.ability_mean:8.2%}"
+    if totals.official_ability_mean not in (None, totals.ability_mean):
+        official = f"{totals.official_ability_mean:8.2%}"
+        rows["Ability: official mean"] = (
+            f"{official}  as Bench2Drive's tool counts, with the skipped"
+        )
     for kind, count in totals.infractions.items():
         if count:
             name = kind.removesuffix("_infractions")
@@ -52,20 +54,23 @@ def print_totals(totals: Totals) -> None:
     console.print("", *totals.notes, sep="\n")
 
 
-def _interval(scores: Interval) -> str:
-    return f"95% interval {scores[0]:.1f} to {scores[1]:.1f}"
+def _interval(ends: Interval | None, style: str = ".1f") -> str:
+    if not ends:
+        return "no interval from one route"
+    return f"95% interval {ends[0]:{style}} to {ends[1]:{style}}"
+
+
+def _ability(tally: dict[str, float | None]) -> str:
+    tested = f"{tally['successes']} of {tally['routes']}"
+    shown = f"{tally['rate']:8.2%}  {tested}" if tally["routes"] else "    none  0 tested"
+    if not tally["skipped"]:
+        return shown
+    return f"{shown}, leaving out {tally['skipped']} skipped"
 
 
 def print_comparison(comparison: Comparison) -> None:
-    pairs, (low, high) = comparison.pairs, comparison.interval
-    changed = [pair for pair in pairs if abs(pair.driving_score - pair.against) > SAME_WITHIN]
     console.print(f"\n{'Route':<20}{'Score':>8}{'Against':>9}{'Change':>8}")
-    for name, score, against in changed:
-        console.print(f"{name:<20}{score:8.1f}{against:9.1f}{score - against:+8.1f}")
-    better = sum(pair.driving_score > pair.against for pair in changed)
-    verdict = "could be chance" if low <= 0 <= high else "is unlikely to be chance"
-    console.print(
-        f"\nOf {len(pairs)} routes, {better} are better, {len(changed) - better} worse and "
-        f"{len(pairs) - len(changed)} the same.\nThe mean change is {comparison.difference:+.2f}, "
-        f"95% interval {low:+.2f} to {high:+.2f}, which {verdict}."
-    )
+    for pair in comparison.changed:
+        scores = f"{pair.driving_score:8.1f}{pair.against:9.1f}{pair.change:+8.1f}"
+        console.print(f"{pair.route_id:<20}{scores}")
+    console.print(f"\n{comparison.summary}")

@@ -1,6 +1,5 @@
 """Writes the report's page and its table of routes."""
 
-import csv
 import os
 from collections import defaultdict
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pilot_core.errors import InputError, first_fault
 from pilot_core.route_files import Route
 from pilot_eval.hosted.notes import LINE_FILE, VIDEO_FILE, Tick
+from pilot_eval.report.overview import Overview
 from pilot_eval.report.reasons import PHRASES, Event, events_of
 from pilot_eval.report.route_map import SIZE_PX, RouteMap, route_map
 from pilot_eval.runs import track
@@ -23,9 +23,8 @@ from pilot_eval.scoring.joining import JoinedRun
 from pilot_eval.scoring.normalised import normalised_score
 from pilot_eval.scoring.records import Drive
 from pilot_eval.scoring.results import INFRACTION_LABELS
+from pilot_eval.scoring.spreadsheet import as_csv
 from pilot_eval.scoring.totals import Totals
-
-FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts with one
 
 
 class Entry(NamedTuple):
@@ -39,7 +38,8 @@ class ScenarioRow(NamedTuple):
     kind: str
     drives: int
     successes: int
-    driving_score: float
+    driving_score: float | None  # there is none if every one was skipped
+    skipped: int
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,13 @@ class Section:
         for drive in self.run.drives.values():
             for kind in set(drive.kinds):
                 groups[kind].append(drive)
-        rows = [
-            ScenarioRow(
-                kind,
-                len(drives),
-                sum(drive.is_success for drive in drives),
-                fmean(drive.scores.score_composed for drive in drives),
-            )
-            for kind, drives in groups.items()
-        ]
-        return sorted(rows, key=lambda row: (row.driving_score, row.kind))
+        rows = []
+        for kind, drives in groups.items():
+            met = [drive for drive in drives if kind not in drive.skipped_kinds]
+            score = fmean(drive.scores.score_composed for drive in met) if met else None
+            successes = sum(drive.is_success for drive in met)
+            rows.append(ScenarioRow(kind, len(met), successes, score, len(drives) - len(met)))
+        return sorted(rows, key=lambda row: (not row.drives, row.driving_score or 0, row.kind))
 
     def _entry(self, drive: Drive) -> Entry:
         keypoints_m = next((r.keypoints_m for r in self.routes if r.id == drive.key[0]), [])
@@ -91,7 +88,7 @@ class Section:
         return Entry(drive, events, route_map(line_m, ticks[:, track.POSITION], events), video)
 
 
-def write_report(sections: list[Section], page: Path) -> None:
+def write_report(sections: list[Section], overview: Overview, page: Path) -> None:
     def link(path: Path) -> str:
         return quote(os.path.relpath(path.resolve(), page.resolve().parent))
 
@@ -104,14 +101,11 @@ def write_report(sections: list[Section], page: Path) -> None:
     )
     table = page.with_suffix(".csv")
     names = {"link": link, "table": table, "phrases": PHRASES, "map_px": SIZE_PX}
-    text = templates.get_template("page.html").render(sections=sections, **names)
+    text = templates.get_template("page.html").render(sections=sections, overview=overview, **names)
     page.parent.mkdir(parents=True, exist_ok=True)
     page.write_text(text, encoding="utf-8", errors="replace")
     rows = [row for section in sections for row in _rows(section)]
-    with table.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.DictWriter(file, list({name: None for row in rows for name in row}))
-        writer.writeheader()
-        writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    table.write_text(as_csv(rows), encoding="utf-8-sig", errors="replace", newline="")
 
 
 def _rows(section: Section) -> list[dict[str, object]]:
@@ -140,9 +134,3 @@ def _rows(section: Section) -> list[dict[str, object]]:
         {**common, "route": name, "repetition": n, "status": "Missing", "driving_score": 0}
         for name, n in section.run.missing
     ]
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run such text as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS)
-    return f"'{value}" if is_formula else value

@@ -26,8 +26,8 @@ PHRASES = {
 # By a record's status, for the endings that no infraction explains.
 ENDING_PHRASES = {
     results.SIMULATION_CRASHED: "The server or the evaluator crashed, not the agent",
-    results.AGENT_CRASHED: "The agent raised an error",
-    results.AGENT_NOT_SET_UP: "The agent raised an error while it was being set up",
+    results.AGENT_CRASHED: "The agent failed",
+    results.AGENT_NOT_SET_UP: "The agent failed while it was being set up",
     results.SENSORS_INVALID: "The evaluator refused the agent's sensors",
     "TickRuntime": "Had not finished after Bench2Drive's 200 s",
     "Started": "The evaluator stopped before it had a result",
@@ -56,13 +56,19 @@ def events_of(drive: Drive, ticks: np.ndarray, line_m: np.ndarray) -> list[Event
     ]
     ending = drive.status.removeprefix("Failed - ")
     if ending in ENDING_PHRASES:
-        events.append(_at(ENDING_PHRASES[ending], ticks, _last_stop(ticks)))
+        text = ": ".join(filter(None, (ENDING_PHRASES[ending], drive.agent_error)))
+        events.append(_at(text, ticks, _last_stop(ticks)))
     elif not events and not drive.is_success:
         events.append(_at(f"Ended with the status: {drive.status}", ticks, len(ticks) - 1))
     slowest = min(percentages(drive.infractions.get(MINIMUM_SPEED, [])), default=100.0)
     if not events and slowest < 100 and drive.scores.score_penalty < 1:
         events.append(
             Event(f"Lost points for speed alone: at worst {slowest:.0f}% of the traffic's")
+        )
+    if drive.invalid_controls:
+        text = f"Gave controls that are not numbers, on {drive.invalid_controls} ticks"
+        events.append(
+            _at(text, ticks, int(track.has_invalid_control(ticks).argmax()) if len(ticks) else 0)
         )
     return sorted(events, key=lambda event: np.inf if event.time_s is None else event.time_s)
 

@@ -39,12 +39,30 @@ JunctionPercent = Callable[[str], float | None]
 
 @dataclass
 class Tally:
+    """A route whose scenario was skipped tests nothing, though Bench2Drive's tool counts it."""
+
     successes: int = 0
     routes: int = 0
+    skipped: int = 0
+    skipped_successes: int = 0
 
-    @property
-    def rate(self) -> float | None:
-        return self.successes / self.routes if self.routes else None
+    def add(self, is_success: bool, was_skipped: bool) -> None:
+        if was_skipped:
+            self.skipped += 1
+            self.skipped_successes += is_success
+        else:
+            self.routes += 1
+            self.successes += is_success
+
+    def figures(self) -> dict[str, float | None]:
+        every = self.routes + self.skipped
+        return {
+            "successes": self.successes,
+            "routes": self.routes,
+            "rate": self.successes / self.routes if self.routes else None,
+            "skipped": self.skipped,
+            "official_rate": (self.successes + self.skipped_successes) / every if every else None,
+        }
 
 
 def tally_abilities(
@@ -60,6 +78,5 @@ def tally_abilities(
                 needed_percent = junction_percent(drive.key[0])
                 undecided += needed_percent is None
                 earned = needed_percent is not None and drive.scores.score_route > needed_percent
-            tallies[ability].successes += earned
-            tallies[ability].routes += 1
+            tallies[ability].add(earned, drive.kinds[0] in drive.skipped_kinds)
     return tallies, undecided

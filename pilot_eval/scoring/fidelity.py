@@ -5,7 +5,7 @@ from statistics import fmean, median
 
 from pilot_core.errors import InputError
 from pilot_core.route_files import Route
-from pilot_eval.scoring.intervals import compare
+from pilot_eval.scoring.comparing import check_comparable
 from pilot_eval.scoring.joining import JoinedRun
 from pilot_eval.scoring.records import Drive
 from pilot_eval.scoring.totals import UNKNOWN_SERVER, changed_rules_note
@@ -79,7 +79,7 @@ def measure(
     run: JoinedRun, published: JoinedRun, second: JoinedRun | None, routes: list[Route]
 ) -> Fidelity:
     for other in filter(None, (published, second)):
-        compare(run, other)  # refuses other rules, and other routes under the same ids
+        check_comparable(run, other)
     on_carla, again = _results(published), _results(second) if second else {}
     firsts, keys = first_of_each_type(routes), {*run.drives, *run.missing}
     rows = [

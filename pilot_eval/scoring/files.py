@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from pydantic import ConfigDict, Field, NonNegativeInt
@@ -13,6 +15,7 @@ from pilot_eval.scoring.records import Drive, Foreign
 from pilot_eval.scoring.rules import Rules, penalty
 
 LARGEST_RESULTS_BYTES = 256 * 2**20  # a file is parsed whole, in memory
+NAMES_ITSELF_WITHIN_BYTES = 256  # with room for the keys that some forks put first
 MOST_DRIVES = 1_000_000  # each planned drive takes memory and time, even if it has no record
 PENALTY_TOLERANCE = 1e-3  # messages round their percentages, so a penalty is good to about 1e-4
 
@@ -30,7 +33,13 @@ class Declaration(Foreign):
     agent: str
     route_ids: list[str]
     repetitions: int = Field(ge=1, le=10_000)
+    seed: int = 0
+    routes_sha256: str | None = None
     rule_changes: list[str] = Field(default_factory=list)
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.repetitions)
 
 
 class _Checkpoint(Foreign):
@@ -64,7 +73,9 @@ def read_results(paths: list[Path]) -> tuple[list[ResultsFile], dict[str, Path]]
             if METRIC_FILE in names:
                 metrics[Path(folder).name] = Path(folder, METRIC_FILE)
                 subfolders.clear()
-            candidates = (Path(folder, name) for name in sorted(names) if name != METRIC_FILE)
+            # A Mac leaves a `._` file beside each one that it copies.
+            names = [name for name in sorted(names) if name != METRIC_FILE and name[0] != "."]
+            candidates = (Path(folder, name) for name in names)
             found += [_read(file) for file in candidates if file.suffix.lower() == ".json"]
         results = list(filter(None, found if path.is_dir() else [_read(path)]))
         if not results:
@@ -87,6 +98,8 @@ def _read(path: Path) -> ResultsFile | None:
     if not data.strip(b"\0 \r\n"):
         raise InputError(f"{path} is empty. Drive its routes again, or delete it.")
     if b'"_checkpoint"' not in data.replace(b"\0", b""):  # the zeros are UTF-16's
+        if _is_cut_short(data):
+            raise InputError(f"{path} is cut short. Drive its routes again, or delete it.")
         return None
     if len(data) > LARGEST_RESULTS_BYTES:
         raise InputError(f"{path} is over the limit of {LARGEST_RESULTS_BYTES >> 20} MiB.")
@@ -95,10 +108,31 @@ def _read(path: Path) -> ResultsFile | None:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a valid results file: {first_fault(error)}.") from error
     drives, progress, run = layout.checkpoint.records, layout.checkpoint.progress, layout.run
+    drives = _with_repetitions(drives)
     planned = len(run.route_ids) * run.repetitions if run else progress[-1] if progress else None
     if (planned or 0) > MOST_DRIVES:
         raise InputError(f"{path} plans over the limit of {MOST_DRIVES:,} drives.")
     return ResultsFile(path, drives, planned, run, [run.rules] if run else _fitting_rules(drives))
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """A results file names itself in its first line or two. A shorter one must be whole JSON."""
+    if len(data) > NAMES_ITSELF_WITHIN_BYTES:
+        return False
+    try:
+        json.loads(data)
+    except ValueError:
+        return True
+    return False
+
+
+def _with_repetitions(drives: list[Drive]) -> list[Drive]:
+    """Leaderboard 1.0 gives each repetition of a route the same id, and lists them in a row."""
+    numbered = []
+    for route_id, alike in groupby(drives, lambda drive: drive.route_id):
+        is_numbered = re.search(r"_rep\d+$", route_id)
+        numbered += [d if is_numbered else d.as_repetition(n) for n, d in enumerate(alike)]
+    return numbered
 
 
 def _fitting_rules(drives: list[Drive]) -> list[Rules]:

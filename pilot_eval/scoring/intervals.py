@@ -1,75 +1,63 @@
-"""How sure a mean over routes is, and how two runs differ route by route."""
+"""How sure a mean over routes is, and how sure a difference between two runs is."""
 
-from collections import defaultdict
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from pilot_core.errors import InputError
-from pilot_eval.scoring.joining import JoinedRun
-from pilot_eval.scoring.normalised import normalised_score
-
-RESAMPLES = 2000  # leaves 50 beyond each end; more would steady the ends, and slow `score`
-PERCENTILES = (2.5, 97.5)
+LEVEL = 0.95
+TAIL = (1 - LEVEL) / 2
+FEWEST_PAIRS = 6  # five changes all go the same way once in 16 times by chance, which is over 5%
+SIGN_FLIPS = 4999  # drawn where there are too many to try them all
 Interval = tuple[float, float]
 
 
-def bootstrap(values: np.ndarray) -> Interval:
-    """A 95% interval of the mean. The same values give the same one, in any order."""
-    rng, ordered = np.random.default_rng(0), np.sort(values)
-    means = [ordered[rng.integers(len(values), size=len(values))].mean() for _ in range(RESAMPLES)]
-    low, high = np.percentile(means, PERCENTILES).tolist()
-    return low, high
+def mean_interval(values: np.ndarray, highest: float) -> Interval | None:
+    """For values from 0 to `highest`, one for each route. A single one gives no interval.
+
+    A few routes often all succeed, and then their spread says nothing about failures not yet seen.
+    So each end allows for one more route at that end of the scale, as in Gaffke's bound. Its
+    distribution is taken as the beta with the same two moments. For successes and failures that is
+    exact, and gives the Clopper-Pearson interval.
+    """
+    if len(values) < 2:
+        return None
+    shares = np.clip(values / highest, 0, 1)
+    return highest * _lower_end(shares), highest * (1 - _lower_end(1 - shares))
 
 
-def by_route(run: JoinedRun) -> dict[str, np.ndarray]:
-    """Score, success and normalised score, as means over a route's repetitions, which are alike."""
-    means = defaultdict[str, np.ndarray](lambda: np.zeros(3))
-    for (name, _), drive in run.drives.items():
-        figures = (drive.scores.score_composed, drive.is_success, normalised_score(drive))
-        means[name] += np.divide(figures, run.repetitions)
-    return dict(means)
+def _lower_end(shares: np.ndarray) -> float:
+    from scipy.special import betaincinv  # slow to import
+
+    with_worst = np.append(np.sort(shares), 0.0)  # sorted, so that order changes no last digit
+    mean, variance = with_worst.mean(), with_worst.var() / (len(with_worst) + 1)
+    if not variance:
+        return 0.0
+    size = mean * (1 - mean) / variance - 1
+    return float(betaincinv(mean * size, (1 - mean) * size, TAIL))
 
 
-def intervals(run: JoinedRun) -> list[Interval]:
-    """Of each figure in `by_route`. Missing routes are zeros."""
-    present = list(by_route(run).values())
-    absent = max(run.planned // run.repetitions - len(present), 0)
-    return [bootstrap(values) for values in np.array(present + [np.zeros(3)] * absent).T]
+class Evidence(NamedTuple):
+    interval: Interval | None
+    p_value: float
+    is_significant: bool
 
 
-class Pair(NamedTuple):
-    route_id: str
-    driving_score: float
-    against: float
+def evidence_of(changes: np.ndarray) -> Evidence:
+    """Whether paired changes differ from zero, by a permutation test that assumes no shape.
 
+    The interval is Student's. That alone overrates a few changes among many ties, so it is
+    stretched to hold zero wherever the test leaves chance open.
+    """
+    from scipy import stats  # slow to import
 
-@dataclass(frozen=True)
-class Comparison:
-    pairs: list[Pair]  # the greatest loss first
-    difference: float
-    interval: Interval
-
-
-def compare(run: JoinedRun, other: JoinedRun) -> Comparison:
-    """Over the routes that both were to drive. One that only the other recorded scores zero."""
-    if not set(run.rules) & set(other.rules):
-        both = " and ".join(side.rules[0].value for side in (run, other))
-        raise InputError(f"The two runs follow different rules, {both}, so they do not compare.")
-    ours, theirs = by_route(run), by_route(other)
-    names = ours.keys() | theirs.keys() | {*(run.route_ids or []), *(other.route_ids or [])}
-    for side in (run, other):
-        names &= set(side.route_ids or names)
-    if not names & ours.keys() & theirs.keys():
-        raise InputError("The two runs have no route in common.")
-    for key in run.drives.keys() & other.drives.keys():
-        if len({side.drives[key].town_name for side in (run, other)} - {""}) > 1:
-            raise InputError(f"Route {key[0]!r} is in a different town in each of the two runs.")
-    pairs = [
-        Pair(name, *(float(side[name][0]) if name in side else 0.0 for side in (ours, theirs)))
-        for name in sorted(names)
-    ]
-    pairs.sort(key=lambda pair: pair.driving_score - pair.against)
-    gains = np.array([pair.driving_score - pair.against for pair in pairs])
-    return Comparison(pairs, float(gains.mean()), bootstrap(gains))
+    moved, p_value = np.sort(changes[changes != 0]), 1.0
+    if len(moved) > 1:
+        options = {"permutation_type": "samples", "n_resamples": SIGN_FLIPS, "random_state": 0}
+        p_value = float(stats.permutation_test([moved], np.sum, vectorized=True, **options).pvalue)
+    passes = p_value < 1 - LEVEL
+    if len(changes) < FEWEST_PAIRS or np.allclose(changes, changes[0]):
+        return Evidence(None, p_value, passes)
+    low, high = map(float, stats.ttest_1samp(changes, 0.0).confidence_interval(LEVEL))
+    if not passes:
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Evidence((low, high), p_value, not low <= 0 <= high)

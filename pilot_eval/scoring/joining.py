@@ -1,6 +1,8 @@
 """Joins the files of one run, and decides how many drives it is scored over."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ class UnlikeRunsError(InputError):
         where = f"{first} holds more than one run" if first == second else f"{first} and {second}"
         verb = ", with" if first == second else " are not of one run. They have"
         super().__init__(
-            f"{where}{verb} {difference}. Score runs one at a time, or compare two with --against."
+            f"{where}{verb} {difference}. Score runs one at a time, compare two with --against, "
+            "or set several side by side with `table`."
         )
 
 
@@ -39,11 +42,34 @@ class JoinedRun:
         every = ((name, n) for name in self.route_ids or [] for n in range(self.repetitions))
         return [key for key in every if key not in self.drives]
 
+    @property
+    def route_count(self) -> int:
+        return self.planned // self.repetitions
+
+    def by_route(self, figure: Callable[[Drive], float]) -> dict[str, float]:
+        """Means over each recorded route's repetitions, in which a missing one is a zero."""
+        means = defaultdict[str, float](float)
+        for (name, _), drive in self.drives.items():
+            means[name] += figure(drive) / self.repetitions
+        return dict(means)
+
+    def repetition(self, number: int) -> "JoinedRun":
+        """One drive of each route: the run as one seed would have made it."""
+        keys = {(name, 0): (name, n) for name, n in self.drives if n == number}
+        return replace(
+            self,
+            drives={key: self.drives[was] for key, was in keys.items()},
+            sources={key: self.sources[was] for key, was in keys.items()},
+            repetitions=1,
+            planned=self.route_count,
+        )
+
 
 def join(files: list[ResultsFile], routes: list[Route] | None = None) -> JoinedRun:
     rules, run = _common_rules(files), _common_declaration(files)
-    drives, sources = _distinct_drives(files)
-    repetitions = run.repetitions if run else 1 + max((n for _, n in drives), default=0)
+    seeds = sorted({seed for file in files if file.run for seed in file.run.seeds})
+    drives, sources = _distinct_drives([_renumbered(file, run, seeds) for file in files])
+    repetitions = len(seeds) or 1 + max((n for _, n in drives), default=0)
     route_ids, count = None, len(drives)
     if routes is not None or run:
         route_ids = run.route_ids if run and routes is None else [r.id for r in routes or []]
@@ -83,7 +109,8 @@ def _common_rules(files: list[ResultsFile]) -> list[Rules]:
 def _common_declaration(files: list[ResultsFile]) -> Declaration | None:
     def identity(run: Declaration) -> dict[str, Any]:
         # Each shard of a run may be given a running server of its own.
-        return run.model_dump() | {"server": ":" in run.server or run.server}
+        server = ":" in run.server or run.server
+        return run.model_dump(exclude={"seed", "repetitions"}) | {"server": server}
 
     first, *others = sorted(files, key=lambda file: file.run is None)
     if first.run is None:
@@ -98,6 +125,14 @@ def _common_declaration(files: list[ResultsFile]) -> Declaration | None:
         elif changed := [key for key in ours | theirs if ours.get(key) != theirs.get(key)]:
             raise UnlikeRunsError(first.path, other.path, f"different {', '.join(changed)}")
     return first.run
+
+
+def _renumbered(file: ResultsFile, run: Declaration | None, seeds: list[int]) -> ResultsFile:
+    """Runs that differ only in seed are pooled, as the repetitions of one."""
+    if not (own := file.run or run):
+        return file
+    first = seeds.index(own.seed)
+    return replace(file, drives=[d.as_repetition(first + d.key[1]) for d in file.drives])
 
 
 def _distinct_drives(files: list[ResultsFile]) -> tuple[dict[Key, Drive], dict[Key, Path]]:

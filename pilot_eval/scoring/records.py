@@ -1,6 +1,7 @@
 """One drive's record, as every evaluator writes it."""
 
 import re
+from collections import Counter
 from functools import cached_property
 from typing import Annotated
 
@@ -51,6 +52,10 @@ class Drive(Foreign):
     # Ours.
     scenario_types: tuple[str, ...] = ()
     skipped_scenarios: int = 0
+    skipped_scenario_types: tuple[str, ...] = ()
+    route_sha256: str = ""
+    agent_error: str = ""
+    invalid_controls: int = 0
     track: str = ""
     comfort: float | None = None
     folder: str = Field("", pattern=r"^(routes/\d+)?$")
@@ -71,6 +76,22 @@ class Drive(Foreign):
         """Its scenario types. Bench2Drive names a scenario for its type and a number."""
         named = re.sub(r"_\d+$", "", self.scenario_name)
         return self.scenario_types or ((named,) if named else ())
+
+    @property
+    def skipped_kinds(self) -> set[str]:
+        """The types of which it met no scenario, and so says nothing about.
+
+        Where a record gives only a count, any of its types may be among them.
+        """
+        if self.skipped_scenarios and not self.skipped_scenario_types:
+            return set(self.kinds)
+        return set(self.kinds) - set(Counter(self.kinds) - Counter(self.skipped_scenario_types))
+
+    def as_repetition(self, number: int) -> "Drive":
+        if number == self.key[1]:
+            return self
+        route_id = f"RouteScenario_{self.key[0]}_rep{number}"
+        return Drive.model_validate(self.model_dump() | {"route_id": route_id})
 
     @property
     def faults(self) -> dict[str, list[str]]:

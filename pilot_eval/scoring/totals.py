@@ -2,16 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+
+import numpy as np
 
 from pilot_core.errors import InputError, first_fault
 from pilot_eval.scoring.abilities import JunctionPercent, tally_abilities
 from pilot_eval.scoring.comfort import comfort, motion_in
 from pilot_eval.scoring.files import breaks
-from pilot_eval.scoring.intervals import Interval, intervals
+from pilot_eval.scoring.intervals import Interval, mean_interval
 from pilot_eval.scoring.joining import JoinedRun
 from pilot_eval.scoring.normalised import normalised_score
 from pilot_eval.scoring.records import Drive
@@ -35,22 +37,24 @@ class Totals:
     recorded: int
     missing: int
     crashed: list[str]
+    invalid_controls: list[str]
     skipped_scenarios: int | None
     driving_score: float
-    driving_score_interval: Interval
+    driving_score_interval: Interval | None
     normalised_driving_score: float | None
     normalised_driving_score_interval: Interval | None
     route_completion: float
     infraction_penalty: float
     successes: int
     success_rate: float
-    success_rate_interval: Interval
+    success_rate_interval: Interval | None
     mean_of_recorded: dict[str, float | None]
     driven_km: float
     infractions: dict[str, int]
     infractions_per_km: dict[str, float]
     abilities: dict[str, dict[str, float | None]]
     ability_mean: float | None
+    official_ability_mean: float | None
     efficiency: float | None
     comfort: float | None
     notes: list[str]
@@ -77,9 +81,9 @@ def total(
     ]
     driven_km = sum(drive.driven_km for drive in drives)
     tallies, undecided = tally_abilities(drives, junction_percent) if is_bench2drive else ({}, 0)
-    rates = [tally.rate for tally in tallies.values()]
+    abilities = {name: tally.figures() for name, tally in tallies.items()}
     comforts = [_comfort_of(drive, metric_files) for drive in drives]
-    score_interval, success_interval, normalised_interval = intervals(run)
+    normalised_interval = _interval(run, normalised_score)
     normalised = sum(map(normalised_score, drives)) / run.planned
     return Totals(
         rules=" or ".join(rules.value for rules in run.rules),
@@ -91,22 +95,24 @@ def total(
         recorded=len(drives),
         missing=run.planned - len(drives),
         crashed=[drive.route_id for drive in drives if drive.crashed],
+        invalid_controls=[drive.route_id for drive in drives if drive.invalid_controls],
         skipped_scenarios=sum(drive.skipped_scenarios for drive in drives) if run.run else None,
         driving_score=sums["driving_score"] / run.planned,
-        driving_score_interval=score_interval,
+        driving_score_interval=_interval(run, lambda drive: drive.scores.score_composed),
         normalised_driving_score=normalised if _may_be_town13(run) else None,
         normalised_driving_score_interval=normalised_interval if _may_be_town13(run) else None,
         route_completion=sums["route_completion"] / run.planned,
         infraction_penalty=sums["infraction_penalty"] / run.planned,
         successes=int(sums["success_rate"]),
         success_rate=sums["success_rate"] / run.planned,
-        success_rate_interval=success_interval,
+        success_rate_interval=_interval(run, lambda drive: drive.is_success, highest=1.0),
         mean_of_recorded={k: value / len(drives) if drives else None for k, value in sums.items()},
         driven_km=driven_km,
         infractions={kind: counts[kind] for kind in kinds},
         infractions_per_km={kind: counts[kind] / max(driven_km, 0.001) for kind in kinds},
-        abilities={name: asdict(t) | {"rate": t.rate} for name, t in tallies.items()},
-        ability_mean=None if None in rates else _mean(rates),
+        abilities=abilities,
+        ability_mean=_mean_of_all([figures["rate"] for figures in abilities.values()]),
+        official_ability_mean=_mean_of_all([f["official_rate"] for f in abilities.values()]),
         efficiency=_mean(map(_efficiency_of, drives)) if is_bench2drive else None,
         comfort=_mean(comforts),
         notes=_notes(run, undecided, len(comforts) - comforts.count(None)),
@@ -115,6 +121,14 @@ def total(
 
 def changed_rules_note(rules: str, changes: list[str]) -> str:
     return f"The evaluator is a fork, and its scores are not {rules} scores: {'; '.join(changes)}."
+
+
+def _interval(
+    run: JoinedRun, figure: Callable[[Drive], float], highest: float = 100.0
+) -> Interval | None:
+    """A route's repetitions are alike, so they count as one value. A missing route is a zero."""
+    present = list(run.by_route(figure).values())
+    return mean_interval(np.array(present + [0.0] * (run.route_count - len(present))), highest)
 
 
 def _may_be_town13(run: JoinedRun) -> bool:
@@ -128,6 +142,10 @@ def _may_be_town13(run: JoinedRun) -> bool:
 def _mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
+
+
+def _mean_of_all(values: list[float | None]) -> float | None:
+    return None if None in values else _mean(values)
 
 
 def _efficiency_of(drive: Drive) -> float | None:
@@ -149,7 +167,9 @@ def _notes(run: JoinedRun, undecided: int, with_comfort: int) -> list[str]:
     driven = [drive for drive in run.drives.values() if not drive.was_cut_short]
     odd = [drive.route_id for drive in driven if breaks(drive, run.rules[0])]
     changes = run.run.rule_changes if run.run else []
+    invalid = sum(drive.invalid_controls > 0 for drive in run.drives.values())
     notes = {
+        f"The agent gave controls that are not numbers on {invalid} of the drives.": invalid,
         changed_rules_note(run.rules[0].value, changes): changes,
         "Scores on the embedded server are not CARLA scores.": run.run
         and run.run.server == "embedded",

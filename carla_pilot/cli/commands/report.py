@@ -9,7 +9,9 @@ from pilot_core.errors import InputError
 
 
 def report(
-    runs: Annotated[list[Path], Argument(help="Folders or results files. Shards are joined.")],
+    runs: Annotated[
+        list[Path], Argument(help="Folders or results files. Shards and seeds are joined.")
+    ],
     out: Annotated[
         Path | None, Option(help="An .html file, or a folder.", show_default="in the first run")
     ] = None,
@@ -19,33 +21,28 @@ def report(
 ) -> None:
     """Write a static page of totals, scenarios, maps, failures and videos, and a CSV of routes."""
     from carla_pilot.junctions import junction_percents
+    from pilot_eval.report.overview import overview_of
     from pilot_eval.report.page import Section, write_report
-    from pilot_eval.scoring.files import read_results
-    from pilot_eval.scoring.joining import UnlikeRunsError, join
+    from pilot_eval.scoring.grouping import distinct_runs, labelled
     from pilot_eval.scoring.totals import total
 
     chosen = lookup.scored_routes(routes, routes_subset)
     junctions = junction_percents(chosen or [], lookup.map_folders(maps))
 
-    def section(paths: list[Path]) -> Section:
-        files, metric_files = read_results(paths)
-        run, title = join(files, chosen), ", ".join(path.resolve().name for path in paths)
-        return Section(title, run, total(run, metric_files, junctions), chosen or [])
-
-    sections = [([runs[0]], section(runs[:1]))]
-    for path in runs[1:]:
-        for number, (paths, _) in enumerate(sections):
-            try:
-                sections[number] = [*paths, path], section([*paths, path])
-                break
-            except UnlikeRunsError:
-                continue
-        else:
-            sections.append(([path], section([path])))
+    found = labelled(distinct_runs(runs, chosen))
+    sections = [
+        Section(name, named.run, total(named.run, named.metric_files, junctions), chosen or [])
+        for name, named in found
+    ]
+    overview = overview_of(found)
     place = out or (runs[0] if runs[0].is_dir() else Path())
     page = place if place.suffix.lower() == ".html" else place / "report.html"
     try:
-        write_report([made for _, made in sections], page)
+        write_report(sections, overview, page)
     except OSError as error:
         raise InputError(f"Cannot write {page}: {error.strerror}. Choose another --out.") from error
+    for name, other, comparison in overview.comparisons:
+        print(f"{name} against {other}. {comparison.summary}")
+    for obstacle in overview.obstacles:
+        print(obstacle)
     print(f"Wrote {page} and {page.with_suffix('.csv')}")
