@@ -1,6 +1,5 @@
 """Model, reranker and controller in a row, and the log of what they decided."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from agent.parts import Part
 from agent.sensor_path import SensorPath
 from agent.settings import PilotSettings
 from pilot_core.clock import TICK_S
-from pilot_core.errors import InputError
+from pilot_core.files import json_line
 from planner.control import Control, Controller
 from planner.reranking.ranking import braking_only, most_confident, rerank
 from planner.reranking.standstill import Standstill
@@ -28,9 +27,6 @@ BLACK_BELOW = 3  # of 255 levels, which leaves room for JPEG's noise
 class LearnedDriver:
     def __init__(self, settings: PilotSettings) -> None:
         model_file = ModelFile.find(settings.model) if settings.model else None
-        expected = settings.model_sha256
-        if model_file and expected is not None and expected != model_file.sha256():
-            raise InputError(f"{model_file.path}, or what it imports, changed during the run.")
         self._predictor = predictor_for(load_model(settings.weights, model_file))
         self._settings, config = settings, self._predictor.config
         self.rig = config.rig
@@ -50,7 +46,7 @@ class LearnedDriver:
         if self._log:
             state = {"time_s": time_s, **sensors.pose._asdict(), **sensors.motion._asdict()}
             decided = self._decision.described(self._settings.logs_fields) if replans else {}
-            print(json.dumps({**state, **control._asdict(), **decided}), file=self._log)
+            self._log.write(json_line({**state, **control._asdict(), **decided}))
         return control
 
     def _decide(self, seen: Observation) -> Decision:

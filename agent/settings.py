@@ -21,7 +21,6 @@ class DrivingSettings(Settings):
 class PilotSettings(DrivingSettings):
     weights: Path
     model: str | None = None  # as for --model
-    model_sha256: str | None = None  # a run must not go on with code that was edited meanwhile
     drive_log: Path | None = None
     logs_fields: bool = False
     without: tuple[Part, ...] = ()

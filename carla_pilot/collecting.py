@@ -9,6 +9,7 @@ from carla_pilot import choices
 from carla_pilot.choices import Benchmark, Label
 from carla_pilot.keywords import AnyChanges, AnyPath, AnyPaths, NameOrPath, Several
 from carla_pilot.lookup import read_preset, read_rig
+from carla_pilot.runs.preflight import check_sensors
 from carla_pilot.runs.recording import Collection, CollectionSettings
 from carla_pilot.runs.request import Request
 from carla_pilot.runs.results import RunResults
@@ -18,12 +19,14 @@ from pilot_core.errors import InputError
 from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
 from pilot_eval.official.checkout import roots_restored
+from policy.rig import SHIFTED_CAMERA
 
 
 class _Request(Request):
     command = "collect"
 
     out: Path
+    allow_benchmark_routes: bool
     disturb: bool
     preset: NameOrPath
     rig: NameOrPath | None
@@ -37,6 +40,7 @@ def collect(
     benchmark: str | None = None,
     routes: AnyPath | None = None,
     routes_subset: str = "",
+    allow_benchmark_routes: bool = False,
     repetitions: int = 1,
     agent: str = "expert",
     weights: AnyPath | None = None,
@@ -50,10 +54,12 @@ def collect(
     server: str = "embedded",
     maps: AnyPaths | None = None,
     gpu: int | Sequence[int] | None = None,
+    graphics_adapter: int | Sequence[int] | None = None,
     seed: int = 0,
     workers: int = 1,
     shard: str = "0/1",
     timeout: float = choices.ROUTE_HANGS_AFTER_S,
+    max_game_time: float | None = None,
     video: bool = False,
     slurm: bool = False,
     slurm_tasks: int = choices.SLURM_TASKS,
@@ -67,7 +73,9 @@ def collect(
     server crashed on a route.
     """
     request = _Request.of(locals())
-    if request.benchmark not in (None, Benchmark.smoke) and not request.routes:
+    if request.benchmark not in (None, Benchmark.smoke) and not (
+        request.routes or request.allow_benchmark_routes
+    ):
         raise InputError("Give --routes. A benchmark's own routes are not for training on.")
     if request.agent not in ("expert", "learned"):
         raise InputError(f"collect's --agent must be expert or learned, not {request.agent!r}.")
@@ -91,7 +99,10 @@ def _collection(request: _Request) -> Collection:
     )
     if not settings.rig.cameras:
         raise InputError(f"{source} has no camera, so there is nothing to record.")
-    run = request.checked_run(EXPERT_ENTRY)
+    run = request.checked_run(EXPERT_ENTRY, refuses_held_out=not request.allow_benchmark_routes)
+    rig = settings.rig
+    shifted = [rig.camera_spec(rig.cameras[0]) | {"id": SHIFTED_CAMERA}]
+    check_sensors(run, rig.specs() + shifted * rig.records_shifted_camera)
     learner, driving = None, DrivingSettings()
     if request.agent == "learned":
         from carla_pilot.runs.learner import Learner  # the expert alone needs no torch

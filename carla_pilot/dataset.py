@@ -31,7 +31,7 @@ class Dataset(torch.utils.data.Dataset[Batch]):
     """The frames of a folder that `collect` or `merge` made, or of one in SimLingo's layout.
 
     A sample is a dictionary of tensors, whose keys, frames and units are in docs/library.md.
-    Routes on which the undisturbed expert made a fault are left out.
+    Frames near a crash or a fault of the expert are left out, as `train` leaves them out.
     """
 
     @modules_of(ours=True)
@@ -39,7 +39,8 @@ class Dataset(torch.utils.data.Dataset[Batch]):
         self._folder = open_dataset(Path(path), read_rig("simlingo"))
         self.rig = self._folder.rig
         self._routes = sound_routes(self._folder)
-        self._starts = np.cumsum([0, *(route.frame_count() for route in self._routes)])
+        self._frames = list(map(self._folder.usable_frames, self._routes))
+        self._starts = np.cumsum([0, *map(len, self._frames)])
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -60,7 +61,8 @@ class Dataset(torch.utils.data.Dataset[Batch]):
     def _locate(self, index: SupportsIndex) -> tuple[int, int]:
         if not -len(self) <= (place := operator.index(index)) < len(self):
             raise IndexError(f"the dataset has {len(self)} frames, so no frame {place}")
-        return frame_at(self._starts, place % len(self))
+        number, kept = frame_at(self._starts, place % len(self))
+        return number, int(self._frames[number][kept])
 
     def _sensors(self, seen: Observation) -> dict[str, np.ndarray]:
         arrays = dict(zip((camera.id for camera in self.rig.cameras), seen.pictures, strict=True))

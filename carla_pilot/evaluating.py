@@ -1,6 +1,5 @@
 """`evaluate`: drives routes with an agent, and scores them."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,19 +7,18 @@ from agent.parts import Part
 from carla_pilot import choices
 from carla_pilot.keywords import AnyChanges, AnyPath, AnyPaths, NameOrPath, Several
 from carla_pilot.lookup import read_preset
-from carla_pilot.runs.driving import Driver, drive, save_agent_settings
+from carla_pilot.runs.agent_files import agent_files
+from carla_pilot.runs.driving import Driver, drive, our_agents_files, save_agent_settings
+from carla_pilot.runs.preflight import check_sensors
 from carla_pilot.runs.request import Request
 from carla_pilot.runs.results import RunResults
 from leaderboard_configs import EXPERT_ENTRY, PILOT_ENTRY, WEIGHTS
 from pilot_core.errors import InputError
-from pilot_core.files import sha256
 from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
 from pilot_core.settings import read_settings
 from pilot_eval.official.checkout import roots_restored
-from pilot_eval.runs.job import Job
-
-WEIGHTS_SUFFIXES = (".bin", ".ckpt", ".pt", ".pth", ".safetensors")
+from pilot_eval.runs.job import Job, Run
 
 
 class _Request(Request):
@@ -51,11 +49,13 @@ def evaluate(
     server: str = "embedded",
     maps: AnyPaths | None = None,
     gpu: int | Sequence[int] | None = None,
+    graphics_adapter: int | Sequence[int] | None = None,
     out: AnyPath | None = None,
     seed: int = 0,
     workers: int = 1,
     shard: str = "0/1",
     timeout: float = choices.ROUTE_HANGS_AFTER_S,
+    max_game_time: float | None = None,
     video: bool = False,
     slurm: bool = False,
     slurm_tasks: int = choices.SLURM_TASKS,
@@ -79,20 +79,22 @@ def evaluate(
         raise InputError("--set changes our agents' settings. Give yours its own --agent-config.")
     with roots_restored():
         if name in WEIGHTS:
-            return drive(request.checked_run(PILOT_ENTRY), request, _learned(request))
+            run = request.checked_run(PILOT_ENTRY)
+            return drive(run, request, _learned(run, request))
         if name == "expert":
             return drive(request.checked_run(EXPERT_ENTRY), request, _expert(request))
         run = request.checked_run(Path(name))
-        return drive(run, request, _agent_file(run.agent_file, request))
+        return drive(run, request, _agent_file(run, request.agent_config))
 
 
-def _learned(request: _Request) -> Driver:
+def _learned(run: Run, request: _Request) -> Driver:
     from carla_pilot.runs.learner import Learner  # the other agents need no torch
 
     weights = request.weights or WEIGHTS[request.agent]
     learner = Learner.tried(weights, request.model)
     if request.agent == "blind" and learner.rig.cameras:
         raise InputError(f"{weights} is not blind: it reads sensors. Use --agent learned.")
+    check_sensors(run, learner.rig.specs())
     driving = overridden(learner.default_settings, request.set)
     without = tuple(sorted({*request.without}))
     learner.say_which_gates_are_off()
@@ -108,7 +110,7 @@ def _learned(request: _Request) -> Driver:
         "without": [part.value for part in without],
         "settings": driving.model_dump(mode="json"),
     }
-    return Driver(description, agent_config)
+    return Driver(description, agent_config, *our_agents_files(learner.model_path))
 
 
 def _expert(request: _Request) -> Driver:
@@ -122,20 +124,10 @@ def _expert(request: _Request) -> Driver:
     return Driver(
         {"agent": "expert", "settings": driving.model_dump(mode="json")},
         lambda job: save_agent_settings(job, settings),
+        *our_agents_files(),
     )
 
 
-def _agent_file(path: Path, request: _Request) -> Driver:
-    config, work_dir = request.agent_config, request.work_dir or Path()
-    # Agents name their weights here: as a file, a folder, or several joined by `+`.
-    parts = [work_dir / part for part in {config, *config.split("+")} if part]
-    named = [part for part in parts if os.path.exists(part)]  # noqa: PTH110
-    files = [part for part in named if part.is_file()]
-    files += [f for part in named for f in part.glob("*") if f.suffix in WEIGHTS_SUFFIXES]
-    description = {
-        "agent": path.name,
-        "agent_sha256": sha256(path),
-        "agent_config": config,
-        "agent_config_sha256": sha256(*sorted(files)) if files else None,
-    }
-    return Driver(description, lambda _: config)
+def _agent_file(run: Run, config: str) -> Driver:
+    description = {"agent": run.agent_file.name, "agent_config": config}
+    return Driver(description, lambda _: config, agent_files(run, config), run.agent_file.parent)

@@ -28,6 +28,8 @@ from pilot_core.errors import REFUSED_EXIT_CODE, InputError
 from pilot_core.files import sha256
 from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
+from pilot_core.source_digest import users_source_files
+from pilot_eval.runs.code import Code, named_from, our_files
 from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.run_folder import claim_folder
 from pilot_eval.scoring.files import RUN_FILE
@@ -42,6 +44,8 @@ from training.records import BEST_FILE, BOARD_FOLDER, CHECKPOINT_FILE
 
 if TYPE_CHECKING:
     from training.loop import Samples
+
+TRAINING_CODE = ("data_collection/dataset", "pilot_core", "planner", "policy", "training")
 
 
 class _Request(Keywords):
@@ -84,7 +88,7 @@ def train(
     """Train a preset or your own `model` on one dataset or several, and return the weights file.
 
     The keywords are the options of `carla-pilot train`. Given the `out` of an unfinished
-    training, it goes on from the last whole epoch. Raises InputError for a request that cannot be
+    training, it goes on from its last checkpoint. Raises InputError for a request that cannot be
     met.
     """
     request = _Request.of(locals())
@@ -134,7 +138,11 @@ def _train_here(request: _Request) -> None:
     else:
         training, validation = start.perception_samples(opened, policy, share, cache)
     loss_weights = config.loss_weights_over(model.loss_weights)
+    theirs = users_source_files(model_file.path) if model_file else []
+    files = named_from(model_file.path.parent, theirs) if model_file else {}
+    code = Code(our_files(*TRAINING_CODE) | files)
     description = {
+        "code_sha256": code.sha256,
         "stage": request.stage.value,
         "model": kind.__name__,
         "model_sha256": model_file.sha256() if model_file else None,
@@ -148,7 +156,7 @@ def _train_here(request: _Request) -> None:
     }
     task = Task(model, config, out, bool(origin["is_pretrained"]))
     is_first, has_begun = loop.is_first_process(), (out / CHECKPOINT_FILE).exists()
-    with claim_folder(out, description) if is_first else nullcontext():
+    with claim_folder(out, description, code, lambda: has_begun) if is_first else nullcontext():
         if is_first:
             verb = "Resuming the training" if has_begun else "Training"
             counts = f"{verb} on {len(training)} samples, validating on {len(validation)}."
@@ -158,7 +166,7 @@ def _train_here(request: _Request) -> None:
             loop.fit(task, config, training, validation, setting)
         except BaseException:
             # Nothing was learned, and the corrected command or model must not be another run.
-            if is_first and not (has_begun or task.history):
+            if is_first and not (out / CHECKPOINT_FILE).exists():
                 shutil.rmtree(out / BOARD_FOLDER, ignore_errors=True)
                 (out / RUN_FILE).unlink()
             raise

@@ -2,27 +2,15 @@
 
 import difflib
 import json
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import yaml
-
 from pilot_core.errors import InputError, first_fault
-from pilot_core.settings import Kind
+from pilot_core.settings import Kind, parse_yaml
 
 Changes = Mapping[str, object]
 # These take keys that only a user's model knows, and so are checked when it is built or run.
 OPEN_TABLES = ("model", "loss_weights")
-
-
-class _Loader(yaml.SafeLoader):
-    """YAML 1.1 takes `1e-3` for text, but a learning rate is usually written so."""
-
-
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
-)
 
 
 def parse_changes(given: Changes | Iterable[str] | None) -> Changes:
@@ -35,8 +23,8 @@ def parse_changes(given: Changes | Iterable[str] | None) -> Changes:
         if not (key and has_value):
             raise InputError(f"--set takes KEY=VALUE, not {text!r}.")
         try:
-            changes[key.strip()] = yaml.load(value, _Loader)
-        except yaml.YAMLError as error:
+            changes[key.strip()] = parse_yaml(value)
+        except ValueError as error:
             raise InputError(f"--set {key} has no valid value: {first_fault(error)}") from error
     return changes
 

@@ -1,6 +1,7 @@
 """The files of code that a module stands on, found by reading its imports and running none."""
 
 import ast
+import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -20,6 +21,25 @@ def source_digest(module: str) -> str:
 
 def our_source_files(module: str) -> list[Path]:
     return source_files(OUR_FOLDER / f"{module.replace('.', '/')}.py", [OUR_FOLDER], OUR_PACKAGES)
+
+
+def users_source_files(path: Path, on_path: Sequence[Path] = ()) -> list[Path]:
+    """A user's file, and what it imports from beside it and from the folders `on_path`."""
+    root = package_root(path)
+    # Beside an installed package lie other people's, such as torch.
+    own = root / path.relative_to(root).parts[0] if is_installed(path) else root
+    found = source_files(path, [root, path.parent, *on_path], within=[own, *on_path])
+    ours = (*OUR_PACKAGES, OUR_FOLDER / "carla_pilot")  # beside a file in the root of a clone
+    return [file for file in found if not any(map(file.is_relative_to, ours))] or [path]
+
+
+def package_root(path: Path) -> Path:
+    return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+
+
+def is_installed(path: Path) -> bool:
+    is_standard = path.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+    return is_standard or bool({"site-packages", "dist-packages"} & set(path.parts))
 
 
 def source_files(start: Path, roots: Sequence[Path], within: Sequence[Path]) -> list[Path]:

@@ -2,12 +2,10 @@
  *
  * Left alone, the 0.9.15 and 0.9.16 clients open an unauthenticated port on every interface,
  * aim a socket at a public address, and sometimes wait for ever in world.tick(). */
-#define _GNU_SOURCE
-#include <dlfcn.h>
+#include "server_guard.c" /* `bind` and `redirected` */
+
 #include <errno.h>
-#include <netinet/in.h>
 #include <pthread.h>
-#include <string.h>
 #include <time.h>
 
 #define NANOSECONDS_PER_SECOND 1000000000L
@@ -17,22 +15,6 @@
 
 /* Lets Python check that this library is loaded. */
 const int carla_pilot_guard = 1;
-
-/* The address to use: loopback, written into `spare`, if `given` is the IPv4 host `unwanted`. */
-static const struct sockaddr *redirected(const struct sockaddr *given, socklen_t size,
-                                         uint32_t unwanted, struct sockaddr_in *spare) {
-  if (given == NULL || size != sizeof *spare || given->sa_family != AF_INET) return given;
-  memcpy(spare, given, sizeof *spare);
-  if (ntohl(spare->sin_addr.s_addr) != unwanted) return given;
-  spare->sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  return (const struct sockaddr *)spare;
-}
-
-int bind(int socket, __CONST_SOCKADDR_ARG address, socklen_t size) {
-  int (*libc_bind)(int, const struct sockaddr *, socklen_t) = dlsym(RTLD_NEXT, "bind");
-  struct sockaddr_in spare;
-  return libc_bind(socket, redirected(address.__sockaddr__, size, INADDR_ANY, &spare), size);
-}
 
 int connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t size) {
   int (*libc_connect)(int, const struct sockaddr *, socklen_t) = dlsym(RTLD_NEXT, "connect");

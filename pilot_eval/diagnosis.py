@@ -26,7 +26,7 @@ IMPORT_TIMEOUT_S = 120
 
 
 def guard() -> str:
-    if not find_spec("pilot_eval._client_guard"):
+    if not all(find_spec(f"pilot_eval._{side}_guard") for side in ("client", "server")):
         raise InputError("The guard library is not built. Install carla-pilot with pip.")
     return "built"
 

@@ -14,7 +14,16 @@ def prepend(environment: dict[str, str], variable: str, *entries: object) -> Non
 
 def guarded_environment() -> dict[str, str]:
     """This process's environment, with the guard preloaded."""
-    spec = find_spec("pilot_eval._client_guard")
+    return _preloading("_client_guard")
+
+
+def server_environment() -> dict[str, str]:
+    """With only the part that keeps ports on loopback. The rest could crash Unreal."""
+    return _preloading("_server_guard")
+
+
+def _preloading(name: str) -> dict[str, str]:
+    spec = find_spec(f"pilot_eval.{name}")
     if spec is None or spec.origin is None:
         raise RuntimeError("The guard library is not built. Install carla-pilot with pip.")
     library, environment = Path(spec.origin), dict(os.environ)

@@ -22,7 +22,10 @@ def remembered(key: str, work_out: Callable[[], Value]) -> Value:
     """`key` must cover all that the value depends on. A cache that cannot be used only slows."""
     path = cache_folder("surveys") / f"{key}.pickle"
     with suppress(OSError, EOFError, pickle.UnpicklingError):
-        return cast(Value, pickle.loads(path.read_bytes()))
+        value = cast(Value, pickle.loads(path.read_bytes()))
+        with suppress(OSError):
+            path.touch()  # so that what is in use is the last to go
+        return value
     value = work_out()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

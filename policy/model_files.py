@@ -4,7 +4,6 @@ import importlib
 import inspect
 import os
 import sys
-import sysconfig
 import traceback
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -12,9 +11,9 @@ from types import ModuleType
 
 from pilot_core.errors import InputError, first_fault
 from pilot_core.files import sha256
-from pilot_core.module_names import OUR_FOLDER, modules_of
+from pilot_core.module_names import modules_of
 from pilot_core.settings import Settings
-from pilot_core.source_digest import OUR_PACKAGES, source_files
+from pilot_core.source_digest import is_installed, package_root, users_source_files
 from policy.config import PolicyConfig
 from policy.model import Model
 
@@ -43,7 +42,7 @@ class ModelFile(Settings):
 
     def sha256(self) -> str:
         """Of the file, and of the modules beside it that it imports."""
-        return sha256(*_sources(self.path))
+        return sha256(*users_source_files(self.path))
 
     def load(self) -> type[Model]:
         try:
@@ -118,13 +117,13 @@ def _file_of_module(name: str) -> Path | None:
 
 def _imported(path: Path) -> ModuleType:
     """A file in a package is imported as part of it, so that its relative imports work."""
-    root = _root(path)
+    root = package_root(path)
     _add_to_path(root)
-    if not _is_installed(path) and str(path.parent) not in sys.path:
+    if not is_installed(path) and str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # models often load a backbone
     with modules_of(ours=False):
-        _forget([] if _is_installed(path) else _sources(path))
+        _forget([] if is_installed(path) else users_source_files(path))
         if root != path.parent:
             name = ".".join(path.relative_to(root).with_suffix("").parts)
             return importlib.import_module(name.removesuffix(".__init__"))
@@ -134,24 +133,6 @@ def _imported(path: Path) -> ModuleType:
         module = sys.modules[LONE_MODULE] = module_from_spec(spec)
         spec.loader.exec_module(module)
         return module
-
-
-def _root(path: Path) -> Path:
-    return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
-
-
-def _is_installed(path: Path) -> bool:
-    is_standard = path.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
-    return is_standard or _root(path).name in ("site-packages", "dist-packages")
-
-
-def _sources(path: Path) -> list[Path]:
-    root = _root(path)
-    # Beside an installed package lie other people's, such as torch.
-    own = root / path.relative_to(root).parts[0] if _is_installed(path) else root
-    found = source_files(path, [root, path.parent], within=[own])
-    ours = (*OUR_PACKAGES, OUR_FOLDER / "carla_pilot")  # beside a model in the root of a clone
-    return [file for file in found if not any(map(file.is_relative_to, ours))] or [path]
 
 
 def _forget(files: list[Path]) -> None:

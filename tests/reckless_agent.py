@@ -1,6 +1,7 @@
 """A third party's agent, for tests: it drives straight on and stops for nothing."""
 
 import os
+import signal
 
 import carla
 
@@ -29,7 +30,7 @@ class Reckless(AutonomousAgent):
 
     def run_step(self, input_data, timestamp):
         if self.order == "die":
-            os._exit(1)
+            os.kill(os.getpid(), signal.SIGKILL)  # as the kernel does when memory runs out
         if self.order == "stop" and timestamp > 4:
             return carla.VehicleControl(brake=1.0)
         if self.order == "crash" and timestamp > 3:

@@ -11,8 +11,9 @@ from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
 
 from pilot_core.frames import arc_lengths_m
 from pilot_eval.builtin.ego import ground_speed_mps
+from pilot_eval.builtin.lane_graph import xyz
 from pilot_eval.builtin.referee import Referee
-from pilot_eval.builtin.tracing import TracedRoute, xyz
+from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.scoring import results
 
 

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import cv2
@@ -15,6 +16,7 @@ import psutil
 import pytest
 from support import SHARED, carla_pilot, drive, environment, wait_for
 
+from carla_pilot import Dataset
 from data_collection.dataset.checks import first_fault_in
 from data_collection.dataset.merging import merge
 from data_collection.dataset.store import DatasetFolder
@@ -102,6 +104,9 @@ FAULTS = {
     ),
     "lanes are not pieces": lambda f: np.save(f.parents[5] / "towns/TownPilot.npy", np.zeros(3)),
     "speed: Field required": edit("measurements/0009.json.gz", lambda r: r.pop("speed")),
+    "rgb has a block of zeros": lambda f: (f / "rgb/0009.jpg").write_bytes(
+        (jpeg := (f / "rgb/0009.jpg").read_bytes())[:1024] + bytes(512) + jpeg[1536:]
+    ),
     "rgb is blank": picture(np.full((128, 256, 3), 9)),
     "rgb is not of the rig's size": picture(np.indices((64, 64, 3)).sum(axis=0)),
     "a picture repeats": lambda f: shutil.copy(f / "rgb_left/0008.jpg", f / "rgb_left/0009.jpg"),
@@ -174,6 +179,48 @@ def test_no_usable_sample_is_an_error_that_says_why(copy):
     assert copy.usable_routes() == []
 
 
+def test_a_crash_costs_its_frames_and_every_reader_says_so(dataset, tmp_path, capsys):
+    data = DatasetFolder.open(shutil.copytree(dataset.root, tmp_path / "data"))
+    (route,) = data.all_routes()
+    x_m, y_m, _ = route.measurement(route.frame_count() - 1).pose
+    crash = f"Agent collided at (x={x_m:.3f}, y={y_m:.3f}, z=0.0)"
+    edit("results.json.gz", lambda r: r["infractions"]["collisions_layout"].append(crash))(
+        route.path
+    )
+    found = counts(carla_pilot("check", data.root))
+    left_out, kept = found["collisions_layout"], found["usable, each one sample for `train`"]
+    assert (16 < left_out < 24, left_out + kept) == (True, route.frame_count())
+    samples = Dataset(data.root)
+    assert (len(samples), samples[-1]["frame"]) == (kept, kept - 1)
+    assert f"{left_out} for collisions_layout" in capsys.readouterr().out
+
+
+def test_what_a_mac_leaves_rejects_nothing(copy, tmp_path):
+    (route,) = copy.all_routes()
+    for litter in (route.path / "rgb/.DS_Store", route.path / "rgb/._0003.jpg"):
+        litter.touch()
+    (tmp_path / "merged").mkdir()
+    (tmp_path / "merged/.DS_Store").touch()
+    assert (first_fault_in(copy, route), merge([copy], tmp_path / "merged")) == (None, (1, 0))
+
+
+def test_two_merges_into_one_folder_take_turns(shards, tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        added = list(pool.map(merge, [shards] * 4, [tmp_path / "all"] * 4))
+    merged = DatasetFolder.open(tmp_path / "all")
+    assert sorted(added) == [(0, 2)] * 3 + [(2, 0)]
+    assert [first_fault_in(merged, route) for route in merged.all_routes()] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [("rig.image_width_px=8000", "4096 a side"), ("rig.cameras.0.z_m=5", "over 3.0 m")],
+)
+def test_a_rig_past_the_limits_is_refused_at_once(tmp_path, change, message):
+    done = carla_pilot("collect", "--set", change, "--out", tmp_path / "data")
+    assert (done.returncode, message in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
 def test_drawing_a_damaged_frame_gets_one_line(copy, tmp_path):
     truncate("lidar/0009.laz")(copy.all_routes()[0].path)
     done = carla_pilot("view", copy.root, "--frame=9", "--out", tmp_path / "frame.png")
@@ -227,13 +274,16 @@ def test_a_killed_collection_redoes_only_the_unfinished_route_and_gets_the_same_
     assert list(map(file_bytes, killed)) == list(map(file_bytes, whole))
 
 
-def test_a_route_that_could_not_be_written_is_not_kept_and_is_redone(routes, tmp_path):
+def test_a_route_that_could_not_be_written_or_was_deleted_is_redone(routes, tmp_path):
     options = ("collect", "--routes", routes, "--routes-subset=0", "--out", tmp_path)
     limited = ["prlimit", "--fsize=30000", *module_command("carla_pilot", *options)]
     done = subprocess.run(limited, capture_output=True, text=True, timeout=300, env=environment())
     assert (done.returncode, list(tmp_path.glob("data/**/rgb"))) == (1, [])
     assert carla_pilot(*options).returncode == 0
-    assert len(DatasetFolder.open(tmp_path).usable_routes()) == 1
+    (route,) = DatasetFolder.open(tmp_path).usable_routes()
+    shutil.rmtree(route.path)
+    assert "Drives to collect: 1," in carla_pilot(*options).stdout
+    assert route.frame_count()
 
 
 def test_the_simlingo_rig_has_a_shifted_camera_and_simlingo_reads_it(short_route, tmp_path):

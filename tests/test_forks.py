@@ -8,6 +8,7 @@ import pytest
 
 from pilot_core.errors import InputError
 from pilot_eval.official import checkout, rule_changes
+from pilot_eval.runs.code import Code
 from pilot_eval.runs.run_folder import claim_folder
 from pilot_eval.scoring.rules import Rules
 
@@ -117,11 +118,11 @@ def test_what_leaves_the_rules_alone_is_not_a_change(changes_after, name, old, n
 
 
 def test_a_run_begun_under_a_forks_file_does_not_resume_under_the_usual_one(tmp_path):
-    with claim_folder(tmp_path, {"seed": 0, "evaluator_file": "local.py"}):
+    with claim_folder(tmp_path, {"seed": 0, "evaluator_file": "local.py"}, Code({})):
         pass
     with (
         pytest.raises(InputError, match="different evaluator_file"),
-        claim_folder(tmp_path, {"seed": 0}),
+        claim_folder(tmp_path, {"seed": 0}, Code({})),
     ):
         pass
 

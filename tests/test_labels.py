@@ -123,7 +123,7 @@ def test_rare_situations_are_drawn_more_often_and_devices_share_an_epoch():
     kinds = manoeuvre.Situation
     situations = np.repeat([kinds.CRUISING, kinds.WAITING, kinds.YELLOW], [900, 900, 100])
     first, second = (
-        list(EpochSampler(situations, 0, lambda: 0, True, rank, 2)) for rank in range(2)
+        list(EpochSampler(situations, 0, lambda: (0, 0), True, rank, 2)) for rank in range(2)
     )
     counts = np.bincount(situations[[index for index, _ in first + second]])
     assert counts[[kinds.WAITING, kinds.YELLOW]] / counts[kinds.CRUISING] == pytest.approx(

@@ -2,9 +2,11 @@
 
 import pytest
 
+from agent.settings import DrivingSettings
 from carla_pilot.lookup import read_preset
 from pilot_core.errors import InputError
 from pilot_core.overrides import overridden, parse_changes
+from pilot_core.settings import read_settings
 
 
 def changed(*texts):
@@ -43,3 +45,19 @@ def test_any_depth_any_type_and_a_lists_item():
 def test_a_slip_is_named(text, message):
     with pytest.raises(InputError, match=message):
         changed(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("control: {}\ncosts: {}\ncontrol: {}", "line 3 repeats the key control"),
+        ("costs: " + "[" * 5000, "nested too deeply"),
+    ],
+    ids=["repeated key", "deep"],
+)
+def test_faulty_yaml_gets_one_message(tmp_path, text, message):
+    (tmp_path / "s.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_settings(tmp_path / "s.yaml", DrivingSettings)
+    with pytest.raises(InputError, match=message):
+        parse_changes(f"key={text}")

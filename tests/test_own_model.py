@@ -12,8 +12,6 @@ from support import EXAMPLES, carla_pilot, drive, faults
 
 import carla_pilot as cp
 from agent.gates import gates_off, lacking_in, may_creep
-from agent.learned_driver import LearnedDriver
-from agent.settings import PilotSettings
 from carla_pilot.lookup import read_preset
 from leaderboard_configs import SHIPPED_WEIGHTS
 from pilot_core.overrides import overridden
@@ -131,21 +129,16 @@ def test_it_keeps_the_datasets_sensors_whatever_the_preset(dataset):
     assert fitted_to([dataset], blind, cp.PresetModel).rig.lidar is None
 
 
-def test_an_edit_to_what_it_imports_is_loaded_and_stops_a_run(
-    cruiser_weights, tmp_path, monkeypatch
-):
+def test_an_edit_to_what_it_imports_is_loaded(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "my_sizes.py").write_text("WIDTH = 1")
     (tmp_path / "net.py").write_text(
         MODELS.read_text() + "import my_sizes\nCruiser.width = my_sizes.WIDTH"
     )
     file = ModelFile.find(f"{tmp_path}/net.py:Cruiser")
-    settings = PilotSettings(weights=cruiser_weights, model=str(file), model_sha256=file.sha256())
-    LearnedDriver(settings)
+    assert file.load().width == 1
     (tmp_path / "my_sizes.py").write_text("WIDTH = 200")
     assert file.load().width == 200
-    with pytest.raises(cp.InputError, match="changed during the run"):
-        LearnedDriver(settings)
 
 
 def test_it_drives_a_collection_and_is_drawn(cruiser_weights, short_route, tmp_path):

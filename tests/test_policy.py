@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -210,6 +211,20 @@ def test_weights_name_a_frozen_backbone_and_accept_no_other(config, tmp_path, mo
     save_file({"nothing": torch.zeros(1)}, tmp_path / "moved/model.safetensors")
     with pytest.raises(InputError, match="lacks weights"):
         load_model(path)
+
+
+def test_dinov3s_last_hidden_state_is_from_before_its_final_norm(monkeypatch):
+    transformers = import_transformers()
+    shape = transformers.DINOv3ViTConfig(
+        hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16
+    )
+    model = transformers.DINOv3ViTModel(shape).eval()
+    states = model(torch.rand(1, 3, 32, 32), output_hidden_states=True)
+    torch.testing.assert_close(model.norm(states.hidden_states[-1]), states.last_hidden_state)
+    assert not torch.allclose(states.hidden_states[-1], states.last_hidden_state, atol=0.01)
+    monkeypatch.setattr(sys.modules["transformers"], "__version__", "4.56.2")
+    with pytest.raises(InputError, match="needs transformers 5"):
+        import_transformers()
 
 
 def test_real_dinov2_tells_like_patches_from_unlike_ones(config):

@@ -22,7 +22,7 @@ BAD_INPUT = {
         (),
         "--evaluator leaderboard",
     ),
-    "trigger off the route": (ROUTES.replace('yaw="90"', 'yaw="0"'), (), "is not on the route"),
+    "trigger across the route": (ROUTES.replace('yaw="90"', 'yaw="0"'), (), "does not face along"),
     "damaged weights": (ROUTES, ("--weights", "cut.safetensors"), "is damaged"),
     "damaged town": (ROUTES, ("--maps", "."), "is not readable OpenDRIVE"),
     "no official evaluator": (

@@ -60,7 +60,7 @@ def test_eval_and_collect_run_as_arrays(tmp_path):
         "--slurm-tasks=2",
         "--slurm-option=partition=small",
     )
-    commands = [("eval", "--out=run"), ("eval", "--out=run"), ("collect", "--out=data")]
+    commands = [("eval", "--out=run %j"), ("eval", "--out=run %j"), ("collect", "--out=data")]
     script = START + "\n".join(
         shlex.join(module_command("carla_pilot", *c, *options)) for c in commands
     )
@@ -86,7 +86,7 @@ def test_eval_and_collect_run_as_arrays(tmp_path):
     assert (done.returncode, done.stdout.count("Submitted 2 tasks")) == (0, 2), (
         done.stdout + done.stderr
     )
-    assert [r["scores"]["score_route"] for r in records_in(tmp_path / "run/results.json")] == [
+    assert [r["scores"]["score_route"] for r in records_in(tmp_path / "run %j/results.json")] == [
         100
     ] * 3
     assert len(DatasetFolder.open(tmp_path / "data").usable_routes()) == 3

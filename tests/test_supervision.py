@@ -129,15 +129,6 @@ def test_shards_share_a_folder_or_are_joined_by_score(routes, tmp_path):
     assert (alone["routes"], alone["missing"], alone["server"]) == (3, 2, "embedded")
 
 
-def test_a_folder_of_other_weights_is_not_resumed(routes, tmp_path):
-    options = (*routes, "--routes-subset=a", "--agent-config", tmp_path / "model.pth")
-    (tmp_path / "model.pth").write_text("first")
-    drive("eval", tmp_path / "run", *options)
-    (tmp_path / "model.pth").write_text("second")
-    done = carla_pilot("eval", *options, "--out", tmp_path / "run")
-    assert (done.returncode, "different agent_config_sha256" in done.stderr) == (2, True)
-
-
 def test_with_no_out_the_same_command_finishes_a_run_and_then_starts_another(routes, tmp_path):
     options = ("eval", *routes, "--routes-subset=a,b")
     assert carla_pilot(*options, cwd=tmp_path).returncode == 0

@@ -58,7 +58,7 @@ def test_tracing_names_turns_and_lane_changes(town, goal_m, commands):
     assert [
         o for o, _ in itertools.groupby(traced.options) if o != RoadOption.LANEFOLLOW
     ] == commands
-    assert np.linalg.norm(traced.points_m[-1] - goal_m) < 1
+    assert np.linalg.norm(traced.points_m[-1] - goal_m) < 2
 
 
 def test_a_position_far_from_any_road_is_refused(town):

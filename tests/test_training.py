@@ -203,6 +203,32 @@ def test_a_route_that_check_rejects_is_not_trained_on(dataset, tmp_path, capsys)
     assert "rgb is blank" in capsys.readouterr().out
 
 
+def test_a_cut_cache_file_is_made_again_and_outdated_ones_are_removed(dataset, tmp_path):
+    data = DatasetFolder.open(shutil.copytree(dataset.root, tmp_path / "data"))
+    (route,), blind, cache = data.all_routes(), read_preset("blind").policy, tmp_path / "cache"
+
+    def prepare():
+        return cached_routes(sources.usable_routes([data], cache), blind, cache)[0].path
+
+    whole = (first := prepare()).read_bytes()
+    first.write_bytes(whole[:-9])
+    assert prepare().read_bytes() == whole
+    mine, other_settings, unused = (f"{n * 12}-{n * 24}.safetensors" for n in "xab")
+    for name in (mine, other_settings, unused, f"{'c' * 24}.fault"):
+        (cache / name).touch()
+    os.utime(cache / unused, (0, 0))
+    (route.path / "boxes/0003.json.gz").touch()
+    kept = {mine, other_settings, prepare().name}
+    assert {path.name for path in cache.glob("*.safetensors")} == kept
+    assert (first.exists(), len(list(cache.glob("*.fault")))) == (False, 1)
+
+
+def test_speeds_that_no_mode_reaches_are_refused_with_the_fix(dataset, tmp_path):
+    slow = ("--preset=blind", "--set=policy.planner.mode_speeds_mps=[0,3]", "--out", tmp_path)
+    done = carla_pilot("train", dataset.root, *slow)
+    assert (done.returncode, "mode_speeds_mps=[0,3,6,9" in done.stderr) == (2, True)
+
+
 def test_a_command_that_was_refused_leaves_its_folder_free(dataset, tiny, tmp_path):
     for size in (9000, 8000):
         options = ("--preset", tiny, "--batch-size", size, "--out", tmp_path)

@@ -13,18 +13,20 @@ from typing import Any
 import cv2
 import lightning
 import torch
-from lightning.pytorch.callbacks import Callback, ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.callbacks import Callback, TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from lightning.pytorch.strategies import DDPStrategy
 from torch.utils.data import DataLoader
 
 from pilot_core.errors import InputError
-from policy.hardware import best_device, has_bfloat16
+from policy.hardware import best_device, has_bfloat16, sharing_cores
+from training.checkpoints import Checkpoints, WholeFiles
 from training.config import TrainingConfig
 from training.data.samples import DrivingSamples, PerceptionSamples, batch_of
 from training.data.sampling import EpochSampler
 from training.presets import is_users
+from training.progress_lines import ProgressLines
 from training.records import BOARD_FOLDER, CHECKPOINT_FILE
 from training.task import Task
 
@@ -94,7 +96,7 @@ def fit(
     setting: Setting,
     callbacks: Sequence[Callback] = (),
 ) -> None:
-    """Train, going on after the last whole epoch in `setting.out` if there is one."""
+    """Train, going on from the checkpoint in `setting.out` if there is one."""
     device, out, ranks = best_device(), setting.out, setting.devices
     if device.type == "cuda" and ranks > torch.cuda.device_count():
         raise InputError(f"--devices is {ranks}, but there are {torch.cuda.device_count()} GPUs.")
@@ -103,28 +105,28 @@ def fit(
     # These notices are about Lightning's products and internals, or about run.json being there.
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    warnings.filterwarnings(
-        "ignore", ".*(LeafSpec|exists and is not empty|many workers|Grad strides|`srun`)"
-    )
+    harmless = "LeafSpec|exists and is not empty|many workers|Grad strides|`srun`"
+    # Our sampler does go on from inside an epoch.
+    warnings.filterwarnings("ignore", f".*({harmless}|before the epoch ended)")
     torch.backends.cudnn.benchmark = True
     checkpoint, rank = out / CHECKPOINT_FILE, int(os.environ.get("LOCAL_RANK", 0))
+    one_node = [] if ranks > 1 else [LightningEnvironment()]  # even under Slurm
     trainer = lightning.Trainer(
         max_epochs=config.epochs,
         accelerator=device.type,
         devices=ranks,
         strategy=_LoopbackDdp(is_users(task.model)) if ranks > 1 else "auto",
-        plugins=None if ranks > 1 else LightningEnvironment(),  # one node, even under Slurm
+        plugins=[WholeFiles(), *one_node],
         use_distributed_sampler=False,
         precision="bf16-mixed" if has_bfloat16(device) else "32-true",
         gradient_clip_val=GRADIENT_LIMIT,
         logger=TensorBoardLogger(out, name=BOARD_FOLDER, version=""),
         callbacks=[
-            ModelCheckpoint(
-                out, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True
-            ),
-            TQDMProgressBar(refresh_rate=10 if sys.stdout.isatty() else 200),
+            Checkpoints(out),
+            TQDMProgressBar(refresh_rate=10) if sys.stdout.isatty() else ProgressLines(),
             *callbacks,
         ],
+        enable_progress_bar=sys.stdout.isatty(),
         enable_model_summary=False,
         num_sanity_val_steps=0,
         log_every_n_steps=min(20, len(training) // (config.batch_size * ranks)),
@@ -141,16 +143,17 @@ def fit(
         "pin_memory": device.type == "cuda",
     }
     sampler = EpochSampler(
-        training.situations(), setting.seed, lambda: len(task.history), config.augment, rank, ranks
+        training.situations(), setting.seed, task.place, config.augment, rank, ranks
     )
     keys = [(index, None) for index in range(rank, len(validation) // ranks * ranks, ranks)]
     try:
-        trainer.fit(
-            task,
-            DataLoader(training, sampler=sampler, drop_last=True, **loading),
-            DataLoader(validation, sampler=keys, **loading),
-            ckpt_path=checkpoint if checkpoint.exists() else None,
-            weights_only=True,
-        )
+        with sharing_cores():
+            trainer.fit(
+                task,
+                DataLoader(training, sampler=sampler, drop_last=True, **loading),
+                DataLoader(validation, sampler=keys, **loading),
+                ckpt_path=checkpoint if checkpoint.exists() else None,
+                weights_only=True,
+            )
     except InputError as error:  # from a loader's process, it comes wrapped in its traceback
         raise InputError(str(error).rpartition("InputError: ")[2].strip()) from None

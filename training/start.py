@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 
 from data_collection.dataset.store import DatasetFolder
@@ -14,11 +15,13 @@ from policy.model_files import built, require_methods
 from policy.network.model import DrivingNetwork
 from policy.weights import Weights, backbone_sha256, read_weights
 from training.data import sources
-from training.data.cache import cached_routes
+from training.data.cache import CachedRoute, cached_routes
 from training.data.samples import DrivingSamples, PerceptionSamples
 from training.presets import PerceptionModel
 
 IMAGE_ENCODER = "image."  # where the perception stage's weights have it
+MODE_REACH_MPS = 1.5  # beyond its own speed: about half way to the next mode in the presets
+STRAY_SHARE = 0.005  # of the frames. So few may be a disturbance, and teach nothing either way.
 
 
 class Start(NamedTuple):
@@ -90,8 +93,23 @@ def driving_samples(
     cached = cached_routes(training + validation, model.config, cache)
     trained_on, held_out = cached[: len(training)], cached[len(training) :]
     if isinstance(model, DrivingNetwork):
+        _check_speeds(cached, model.config.planner.mode_speeds_mps)
         model.trained_labels = model.trained_labels.union(*(r.optional_labels for r in trained_on))
     return DrivingSamples(trained_on, model), DrivingSamples(held_out, model)
+
+
+def _check_speeds(routes: list[CachedRoute], mode_speeds_mps: tuple[float, ...]) -> None:
+    """A faster plan has no mode near it, so the network would learn to lag behind its labels."""
+    goals_mps = np.concatenate([route.of_each_frame("goal_speeds_mps") for route in routes])
+    top_mps, needed_mps = max(mode_speeds_mps), np.quantile(goals_mps, 1 - STRAY_SHARE)
+    if needed_mps > top_mps + MODE_REACH_MPS:
+        more_mps = np.arange(top_mps, needed_mps, 2 * MODE_REACH_MPS) + 2 * MODE_REACH_MPS
+        listed = ",".join(f"{speed:g}" for speed in (*mode_speeds_mps, *more_mps))
+        raise InputError(
+            f"The data has speeds of {needed_mps:.1f} m/s, and the preset's modes reach only "
+            f"{top_mps:g}. Give it faster ones, as in --set "
+            f"'policy.planner.mode_speeds_mps=[{listed}]', or collect with its --preset."
+        )
 
 
 def perception_samples(
@@ -105,6 +123,7 @@ def perception_samples(
             )
     sides = sources.split(sources.usable_routes(datasets, cache), validation_share)
     training, validation = (
-        PerceptionSamples([route for _, route in side], config) for side in sides
+        PerceptionSamples({route: data.usable_frames(route) for data, route in side}, config)
+        for side in sides
     )
     return training, validation

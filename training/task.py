@@ -49,7 +49,7 @@ class Task(lightning.LightningModule):
         self.history: list[dict[str, float]] = []
         self._config, self._out, self._is_pretrained = config, out, is_pretrained
         self._weights = config.loss_weights_over(model.loss_weights)
-        self._tallies = Tallies()
+        self._tallies, self._steps_in_epoch = Tallies(), 0
         self._forward: Callable[[Batch], Any] = model.__call__
         if torch.cuda.is_available() and model.config.compile_on_gpu:
             self._forward = torch.compile(self._forward, dynamic=False)
@@ -68,6 +68,7 @@ class Task(lightning.LightningModule):
 
     def on_train_batch_end(self, *_: Any) -> None:
         self.average.update_parameters(self.model)
+        self._steps_in_epoch += 1
 
     def validation_step(self, batch: Sample) -> None:
         model, label = self._averaged_model, next(iter(batch.labels.values()))
@@ -82,7 +83,7 @@ class Task(lightning.LightningModule):
         )
         if not math.isfinite(metrics["training_loss"]):
             raise InputError("The loss is no longer finite. Lower the preset's learning_rate.")
-        self._tallies = {}
+        self._tallies, self._steps_in_epoch = {}, 0
         self.history.append({"epoch": self.current_epoch + 1, **metrics})
         if self.trainer.is_global_zero:
             if self.logger:
@@ -97,9 +98,15 @@ class Task(lightning.LightningModule):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["history"] = self.history
+        checkpoint["epoch_so_far"] = self._tallies, self._steps_in_epoch
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.history = checkpoint["history"]
+        self._tallies, self._steps_in_epoch = checkpoint["epoch_so_far"]
+
+    def place(self) -> tuple[int, int]:
+        """The epoch, and how many samples of it this device has learned from."""
+        return len(self.history), self._steps_in_epoch * self._config.batch_size
 
     def configure_optimizers(self) -> Any:
         config, groups = self._config, dict[tuple[bool, bool], list[Tensor]]()
@@ -148,7 +155,8 @@ class Task(lightning.LightningModule):
 
     def _add(self, tallies: Tallies) -> None:
         for name, pair in tallies.items():
-            self._tallies[name] = self._tallies[name] + pair if name in self._tallies else pair
+            earlier = self._tallies.get(name)  # on the CPU, if it is from a checkpoint
+            self._tallies[name] = pair if earlier is None else earlier.to(pair.device) + pair
 
 
 @torch.no_grad()

@@ -51,8 +51,15 @@ Server = Annotated[
 Gpus = Annotated[
     list[int] | None, Option(min=0, help="For --server carla. Repeat it.", show_default="all")
 ]
+Adapters = Annotated[
+    list[int] | None,
+    Option(min=0, help="Vulkan's number for each --gpu.", show_default="looked up"),
+]
 Timeout = Annotated[
     float, Option(min=1, metavar="SECONDS", help="With no tick for this long, a route has hung.")
+]
+MaxGameTime = Annotated[
+    float | None, Option(metavar="SECONDS", help="Stop each drive then. Not for a benchmark.")
 ]
 Video = Annotated[bool, Option("--video", help="Write an MP4 of each drive.")]
 Slurm = Annotated[bool, Option(help="Drive the routes as an array of Slurm tasks.")]

@@ -10,6 +10,7 @@ from pilot_core.errors import InputError
 from pilot_core.route_files import Route, read_routes
 from pilot_eval.builtin.route_checks import checked_trace, overlaps
 from pilot_eval.builtin.tracing import trace
+from pilot_eval.official.held_out import repeated_by
 from pilot_sim.errors import SimulatorError
 from pilot_sim.towns import Towns
 from pilot_sim.world.town import Town
@@ -25,7 +26,7 @@ def gathered(
     """In a seeded order, and numbered afresh, since files repeat each other's ids."""
     found = []
     for path in paths:
-        for file in sorted(path.rglob("*.xml")) if path.is_dir() else [path]:
+        for file in sorted(path.rglob("[!.]*.xml")) if path.is_dir() else [path]:
             try:
                 found += read_routes(file)
             except InputError as error:
@@ -43,7 +44,9 @@ def gathered(
     return kept
 
 
-def report_on(routes: list[Route], benchmark: list[Route], towns: Towns) -> list[Route]:
+def report_on(
+    routes: list[Route], benchmark: list[Route], towns: Towns, for_training: bool
+) -> list[Route]:
     """Returns the routes that are sound, and repeat none of the benchmark's."""
     faulty, repeating, touching = set[str](), set[str](), set[str]()
     for name in dict.fromkeys(route.town for route in routes):
@@ -57,17 +60,22 @@ def report_on(routes: list[Route], benchmark: list[Route], towns: Towns) -> list
         others = [(other.id, trace(town, other)) for other in benchmark if other.town == name]
         for route in here:
             try:
-                shared = overlaps(checked_trace(town, route, FINDERS), others)
+                traced = checked_trace(town, route, FINDERS)
             except InputError as error:
                 print(error)
                 faulty.add(route.id)
                 continue
-            if shared:
+            shared = overlaps(traced, others)
+            is_repeat = bool(shared) and shared[0].repeats
+            if for_training and not is_repeat and (held_out := repeated_by(name, traced)):
+                print(f"Route {route.id} repeats {held_out}.")
+                repeating.add(route.id)
+            elif shared:
                 other_id, shared_m, repeats = shared[0]
                 verb = "repeats" if repeats else "shares road with"
                 print(f"Route {route.id} {verb} benchmark route {other_id}, for {shared_m:.0f} m.")
                 (repeating if repeats else touching).add(route.id)
     print(f"{len(routes)} routes, of which {len(faulty)} are faulty.")
-    if benchmark:
+    if for_training:
         print(f"{len(repeating)} repeat a benchmark route, and {len(touching)} more share road.")
     return [route for route in routes if route.id not in faulty | repeating]

@@ -48,6 +48,7 @@ def _print_routes(results: RunResults) -> None:
             key.removesuffix("_infractions"): len(v) for key, v in record["infractions"].items()
         }
         counts["scenarios skipped"] = record["skipped_scenarios"]
+        counts["invalid controls"] = record["invalid_controls"]
         notes = "\n".join(f"{n} {key.replace('_', ' ')}" for key, n in counts.items() if n)
         scores = (format(record["scores"][key], style) for key, style in SCORE_FORMATS.items())
         label = route_id + (f" #{repetition + 1}" if repetition else "")

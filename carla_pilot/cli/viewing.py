@@ -47,7 +47,8 @@ def _with_perception(
 
     if not {"depth", "semantics"} <= set(store.manifest.labels):
         raise InputError(f"{store.root} has no depth and semantics to draw these beside.")
-    samples, cameras = PerceptionSamples([route], network.config), len(route.rig.cameras)
+    samples = PerceptionSamples({route: np.arange(route.frame_count())}, network.config)
+    cameras = len(route.rig.cameras)
     for index in frames:
         yield perception_rows(network, [samples[index * cameras + n, None] for n in range(cameras)])
 
@@ -72,7 +73,9 @@ def _with_plans(
 
     lanes_m = store.lanes(route)["corners_m"]
     with TemporaryDirectory() as folder:
-        samples = DrivingSamples(cached_routes([(store, route)], model.config, Path(folder)), model)
+        (cached,) = cached_routes([(store, route)], model.config, Path(folder))
+        # With the frames that training leaves out, which are those that one wants to look at.
+        samples = DrivingSamples([cached._replace(frames=np.arange(route.frame_count()))], model)
         for index in frames:
             sample, seen = samples[index, None], samples.observation(index)
             with torch.no_grad():

@@ -4,30 +4,56 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 
 from carla_pilot.console import console
+from carla_pilot.runs.preflight import check_picture_sizes
 from carla_pilot.runs.progress import RunProgress
 from carla_pilot.runs.request import Request
 from carla_pilot.runs.results import RunResults, results_of
 from pilot_core.files import sha256
+from pilot_core.module_names import OUR_FOLDER
 from pilot_core.settings import Settings
+from pilot_core.source_digest import users_source_files
+from pilot_eval.hosted.notes import SENSORS_FILE
 from pilot_eval.official import checkout
 from pilot_eval.runs.attempt import Outcome
+from pilot_eval.runs.code import Code, named_from, our_files
 from pilot_eval.runs.job import Job, Run
-from pilot_eval.runs.processes import module_command
+from pilot_eval.runs.processes import forget_old_bytecode, module_command
 from pilot_eval.runs.run_folder import claim_folder
-from pilot_eval.runs.supervisor import Hooks, Ledger, supervise
+from pilot_eval.runs.supervisor import Hooks, Ledger, has_results, supervise
 from pilot_eval.scoring.files import RUN_FILE
+from pilot_eval.scoring.results import NOT_DRIVEN, has_failure
 from pilot_eval.scoring.totals import changed_rules_note
 from pilot_sim.towns import DEFAULT_TOWN, Towns
+
+# Of our folders, those whose code decides a result.
+RUNNING_CODE = (
+    "pilot_core",
+    *(f"pilot_eval/{n}" for n in ("builtin", "hosted", "runs", "scoring")),
+)
+AGENTS_CODE = ("agent", "data_collection", "leaderboard_configs", "planner", "policy")
 
 
 @dataclass(frozen=True)
 class Driver:
     description: Mapping[str, object]
     agent_config: Callable[[Job], str]
+    files: Mapping[str, Path]  # the agent's code and configuration, by name
+    root: Path  # the folder from which the user's files are named
     on_driven: Callable[[Job, Outcome], bool] = lambda job, outcome: True
+    is_lost: Callable[[Job], bool] = lambda job: False  # what `on_driven` stored has been deleted
+
+
+def our_agents_files(model: Path | None = None) -> tuple[dict[str, Path], Path]:
+    """A `Driver`'s files and root."""
+    if not model:
+        return our_files(*AGENTS_CODE), OUR_FOLDER
+    theirs = named_from(model.parent, users_source_files(model))
+    return our_files(*AGENTS_CODE) | theirs, model.parent
 
 
 def save_agent_settings(job: Job, settings: Settings) -> str:
@@ -38,42 +64,56 @@ def save_agent_settings(job: Job, settings: Settings) -> str:
 
 
 def drive(run: Run, request: Request, driver: Driver) -> RunResults:
-    description = {**_describe(run), **driver.description}
-    if not request.out and (earlier := _unfinished(run, description)):
+    ours = our_files(*RUNNING_CODE, *["pilot_sim"] * (run.server == "embedded"))
+    code = Code({**ours, **driver.files}, driver.root)
+    description = {**_describe(run), **driver.description, "code_sha256": code.sha256}
+    if not request.out and (earlier := _unfinished(run, description, code)):
         console.print(f"Resuming {earlier.out}. To start again instead, give --out a new folder.")
         run = earlier
     jobs = run.jobs()
-    if not all(route.xml for route in run.routes):
+    if any(route.is_old for route in run.routes):
         console.print("These routes are in the 1.0 format, which holds no scenarios.")
     if run.rule_changes:
         console.print(changed_rules_note(run.rules.value, run.rule_changes))
+    forget_old_bytecode()
     parts = [job.index for job in jobs]
-    with claim_folder(run.out, description, parts) as claim:
-        ledger = Ledger(run, description, claim)
+    with claim_folder(run.out, description, code, partial(has_results, run), parts) as claim:
+        for job in filter(driver.is_lost, jobs):
+            job.outcome_file.unlink(missing_ok=True)
+        ledger = Ledger(run, description, claim, code)
         ledger.publish()
         progress = RunProgress(
             jobs, {j.index: ledger.outcomes[j.index] for j in jobs if ledger.is_done(j)}
         )
         if not request.slurm:
             watchers = progress.update, progress.retry, progress.finish
-            hooks = Hooks(_embedded_command, driver.agent_config, driver.on_driven, *watchers)
+            on_driven = partial(_checked_outcome, run, driver)
+            hooks = Hooks(_embedded_command, driver.agent_config, on_driven, *watchers)
             with progress:
                 supervise(run, ledger, hooks)
     if request.slurm:
         from carla_pilot.runs.slurm import drive_on_slurm
 
-        with claim_folder(run.out, description, ()) as claim:
-            drive_on_slurm(run, request, Ledger(run, description, claim), progress)
+        with claim_folder(run.out, description, code, parts=()) as claim:
+            drive_on_slurm(run, request, Ledger(run, description, claim, code), progress)
     return results_of(run, progress.outcomes, str(description["agent"]))
 
 
-def _unfinished(run: Run, description: Mapping[str, object]) -> Run | None:
+def _checked_outcome(run: Run, driver: Driver, job: Job, outcome: Outcome) -> bool:
+    """Sensors that the server cannot mount would fail in the same way on every route."""
+    if has_failure(outcome.record, *NOT_DRIVEN) and (job.folder / SENSORS_FILE).exists():
+        check_picture_sizes(run, json.loads((job.folder / SENSORS_FILE).read_bytes()))
+    return driver.on_driven(job, outcome)
+
+
+def _unfinished(run: Run, description: Mapping[str, object], code: Code) -> Run | None:
     """The latest start of this same run among the default folders, if it has routes left."""
     for path in sorted(run.out.parent.glob(f"*/{RUN_FILE}"), reverse=True):
         with suppress(ValueError):
             if json.loads(path.read_bytes()) == json.loads(json.dumps(description)):
                 earlier = replace(run, out=path.parent)
-                return None if all(j.outcome_file.exists() for j in earlier.jobs()) else earlier
+                is_finished = all(job.outcome_file.exists() for job in earlier.jobs())
+                return None if is_finished or code.change_since(earlier.out) else earlier
     return None
 
 
@@ -103,6 +143,7 @@ def _departures(run: Run) -> dict[str, object]:
         "agent_python": None if run.host.is_ours else run.host.python_version,
         "evaluator_file": None if is_usual or not script else script.name,
         "rule_changes": run.rule_changes,
+        "max_game_time_s": run.max_game_s,
     }
     return {key: value for key, value in departures.items() if value}
 

@@ -47,6 +47,10 @@ class Learner:
             default_settings=DrivingSettings(costs=dict.fromkeys(costs, 1.0)),
         )
 
+    @property
+    def model_path(self) -> Path | None:
+        return self.model_file.path if self.model_file else None
+
     def description(self) -> dict[str, object]:
         described: dict[str, object] = {"weights_sha256": self.weights_sha256}
         if file := self.model_file:
@@ -65,7 +69,6 @@ class Learner:
             **dict(driving),
             weights=self._kept_weights(job),
             model=model,
-            model_sha256=self.model_sha256,
         )
 
     def _kept_weights(self, job: Job) -> Path:

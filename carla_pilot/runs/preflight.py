@@ -5,18 +5,25 @@ import fnmatch
 from pilot_core.errors import InputError
 from pilot_core.route_files import Route
 from pilot_eval import diagnosis
-from pilot_eval.builtin.scenarios import check_scenarios, trigger_index
-from pilot_eval.builtin.tracing import trace
+from pilot_eval.builtin.route_checks import checked_trace
+from pilot_eval.builtin.scenarios import SCENARIOS, check_scenarios
+from pilot_eval.builtin.sensors import MOUNT_RADIUS_M, InvalidSensorsError, Spec, validate
 from pilot_eval.builtin.weather import weather_at
+from pilot_eval.official import checkout
+from pilot_eval.official.held_out import has_held_out_routes, repeated_by
 from pilot_eval.runs.job import Address, Run
 from pilot_eval.scoring.rules import Rules
+from pilot_sim.errors import SimulatorError
 from pilot_sim.releases import release_of
 from pilot_sim.towns import Towns
 from pilot_sim.world.catalogue import BLUEPRINTS
+from pilot_sim.world.sensor_catalogue import LARGEST_SIDE_PX
 from pilot_sim.world.town import Town
 
+BENCH2DRIVE_RADIUS_M = 100.0  # its evaluator lets a camera film the car from above
 
-def check_run(run: Run) -> None:
+
+def check_run(run: Run, refuses_held_out: bool) -> None:
     if run.agent_file.suffix != ".py" or not run.agent_file.is_file():
         raise InputError(
             f"--agent must be learned, blind, expert or a Python file, not {run.agent_file}."
@@ -27,7 +34,7 @@ def check_run(run: Run) -> None:
         if run.evaluator == "builtin":
             check_scenarios(route)
         elif run.rules == Rules.BENCH2DRIVE and not route.scenarios:
-            raise InputError(f"Route {route.id}: Bench2Drive's evaluator needs a <scenario>.")
+            raise route.refusal("Bench2Drive's evaluator needs a <scenario>")
     if isinstance(run.server, Address):
         if run.workers > 1:
             raise InputError("One running server drives one route at a time. Drop --workers.")
@@ -36,22 +43,57 @@ def check_run(run: Run) -> None:
         diagnosis.carla_script(run.host)
     else:
         release_of(run.host.client_version)
-        _check_towns(run, Towns(run.maps))
+    _check_routes(run, refuses_held_out)
 
 
-def _check_towns(run: Run, towns: Towns) -> None:
-    files = {route.town: towns.file(route.town) for route in run.routes}
+def check_sensors(run: Run, specs: list[Spec]) -> None:
+    """For our own agents, whose sensors are known before they are started."""
+    if not run.rule_changes:  # a fork may allow more
+        try:
+            is_lax = run.rules == Rules.BENCH2DRIVE
+            validate(specs, radius_m=BENCH2DRIVE_RADIUS_M if is_lax else MOUNT_RADIUS_M)
+        except InvalidSensorsError as error:
+            raise InputError(f"The rig is not allowed: {error}.") from error
+    check_picture_sizes(run, specs)
+
+
+def check_picture_sizes(run: Run, specs: list[Spec]) -> None:
+    for spec in specs if run.server == "embedded" else ():
+        sides_px = [str(spec.get(side)) for side in ("width", "height")]
+        if any(side.isdecimal() and int(side) > LARGEST_SIDE_PX for side in sides_px):
+            raise InputError(
+                f"The camera {spec.get('id')} is {' by '.join(sides_px)} pixels, and the embedded "
+                f"server's limit is {LARGEST_SIDE_PX} a side."
+            )
+
+
+def _check_routes(run: Run, refuses_held_out: bool) -> None:
+    """Each shard checks only its own."""
+    towns = Towns(run.maps)
+    kinds = SCENARIOS.keys() if run.evaluator == "builtin" else checkout.scenario_types()
     mine = [job.route for job in run.jobs() if job.repetition == 0]
     for name in dict.fromkeys(route.town for route in mine):
-        town = Town(files[name])
-        for route in mine:
-            if route.town == name and run.evaluator == "builtin":
-                _check_builtin_route(town, route)
+        try:
+            town = Town(towns.file(name)).map
+        except SimulatorError:
+            # A real server may have a town that we lack. Its skips are still counted.
+            if run.server == "embedded" or (refuses_held_out and has_held_out_routes(name)):
+                raise
+            continue
+        for route in (route for route in mine if route.town == name):
+            traced = checked_trace(town, route, kinds)
+            if refuses_held_out and (held_out := repeated_by(name, traced)):
+                raise route.refusal(
+                    f"it is {held_out}, and a model that trains on it cannot be scored there",
+                    advice="`routes --gather FILE --for-training` leaves such routes out. If the "
+                    "data is not for training, give --allow-benchmark-routes.",
+                )
+            if run.server == "embedded" and run.evaluator == "builtin":
+                _check_blueprints(route)
 
 
-def _check_builtin_route(town: Town, route: Route) -> None:
-    traced = trace(town.map, route)
+def _check_blueprints(route: Route) -> None:
     for scenario in route.scenarios:
-        trigger_index(route, traced, scenario)
         if not fnmatch.filter(BLUEPRINTS, model := scenario.value("blocker_model", "*")):
-            raise InputError(f"Route {route.id}: the embedded server has no blueprint {model}.")
+            line = scenario.lines.get("blocker_model")
+            raise route.refusal(f"the embedded server has no blueprint {model}", line)

@@ -9,7 +9,8 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedCo
 
 from carla_pilot.console import console
 from pilot_core.frames import arc_lengths_m
-from pilot_eval.runs.attempt import Outcome
+from pilot_core.progress import Metronome, duration
+from pilot_eval.runs.attempt import Beat, Outcome
 from pilot_eval.runs.job import Job
 
 START_COSTS_M = 50.0  # loading a route takes about as long as driving this far
@@ -28,10 +29,15 @@ def _mean(outcomes: Iterable[Outcome], key: str) -> float:
 
 
 class RunProgress:
-    """Live bars on a terminal, and everywhere a line as each route starts and ends."""
+    """Live bars on a terminal, and elsewhere a line now and then. Each route's end is a line."""
 
     def __init__(self, jobs: list[Job], earlier: dict[int, Outcome]) -> None:
-        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        columns = (
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TextColumn("{task.fields[state]}"),
+            TimeElapsedColumn(),
+        )
         self._bars = Progress(
             *columns,
             console=console,
@@ -43,6 +49,7 @@ class RunProgress:
         self._left_m = sum(_effort_m(job) for job in jobs if job.index not in earlier)
         self._done_m, self._started_s = 0.0, time.monotonic()
         self._running: dict[int, TaskID] = {}
+        self._lines: dict[int, Metronome] = {}
         if earlier:
             console.print(f"Resuming, with {len(earlier)} of {len(jobs)} routes done.")
 
@@ -53,15 +60,21 @@ class RunProgress:
     def __exit__(self, *_: object) -> None:
         self._bars.stop()
 
-    def update(self, job: Job, percent: float | None) -> None:
+    def update(self, job: Job, beat: Beat | None) -> None:
+        title = f"Driving route {_label(job)} in {job.route.town}"
+        state = f"{beat.percent:.0f}% after {beat.game_s:.0f} s of game time" if beat else "loading"
         if job.index not in self._running:
-            title = f"Driving route {_label(job)} in {job.route.town}"
-            self._running[job.index] = self._bars.add_task(title, total=None)
+            self._running[job.index] = self._bars.add_task(title, total=None, state=state)
+            self._lines[job.index] = Metronome()
             if not console.is_terminal:
                 console.print(title)
-        if percent is not None:
-            self._bars.update(self._running[job.index], total=100, completed=percent)
+        if beat:
+            self._bars.update(
+                self._running[job.index], total=100, completed=beat.percent, state=state
+            )
         self._bars.refresh()
+        if not console.is_terminal and self._lines[job.index].is_due():
+            console.print(f"Route {_label(job)}: {state}")
 
     def retry(self, job: Job) -> None:
         console.print(f"Route {_label(job)}: the server or evaluator failed. Trying again.")
@@ -78,11 +91,9 @@ class RunProgress:
         line += f". So far {_mean(self.outcomes.values(), 'score_composed'):.1f}"
         if len(self.outcomes) < self._total:
             left_s = (time.monotonic() - self._started_s) * self._left_m / self._done_m
-            line += f", about {_duration(left_s)} left"
+            line += f", about {duration(left_s)} left"
         console.print(f"{line}.")
-
-
-def _duration(time_s: float) -> str:
-    if time_s < 90:
-        return f"{time_s:.0f} s"
-    return f"{time_s / 60:.0f} min" if time_s < 5400 else f"{time_s / 3600:.1f} h"
+        if cause := record.get("agent_error"):
+            console.print(f"Route {_label(job)}: the agent failed. {cause}")
+        if ticks := record["invalid_controls"]:
+            console.print(f"Route {_label(job)}: a control was NaN or infinite on {ticks} ticks.")

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from agent.settings import DrivingSettings
-from carla_pilot.runs.driving import Driver, drive, save_agent_settings
+from carla_pilot.runs.driving import Driver, drive, our_agents_files, save_agent_settings
 from carla_pilot.runs.request import Request
 from carla_pilot.runs.results import RunResults
+from data_collection.dataset.doubts import DriverKind
 from data_collection.dataset.records import FRAME_STEP_S, Manifest
 from data_collection.dataset.route_folder import RouteFolder
-from data_collection.dataset.store import DatasetFolder, DriverKind
+from data_collection.dataset.store import DatasetFolder
 from data_collection.expert_agent import ExpertDriving, ExpertSettings
 from data_collection.recorder import Recording
-from pilot_core.errors import InputError
 from pilot_core.files import sha256
 from pilot_core.frames import arc_lengths_m
 from pilot_eval.runs.attempt import Outcome
@@ -35,8 +35,6 @@ USUAL_SPEED_MPS = 4.0  # with the stops
 BYTES_PER_PIXEL = {"rgb": 0.3, "depth": 0.2, "semantics": 0.03, "flow": 1.5}
 LIDAR_BYTES = 50_000
 RECORD_BYTES = 8_000
-
-FULL_BELOW_BYTES = 20 * 2**20  # with less room, a crash is put down to the disk
 
 
 class CollectionSettings(ExpertDriving):
@@ -55,13 +53,17 @@ class Collection:
     learners_settings: DrivingSettings
 
     def collect(self, request: Request) -> RunResults:
-        waiting = [job for job in self.run.jobs() if not job.outcome_file.exists()]
+        waiting = [
+            job for job in self.run.jobs() if not job.outcome_file.exists() or self._is_lost(job)
+        ]
         print(
             f"Drives to collect: {len(waiting)}, in about {self._bytes_for(waiting) / 1e9:.2f} GB. "
             f"The disk has {self._free_bytes() / 1e9:.2f} GB free.",
             flush=True,
         )
-        return drive(self.run, request, Driver(self._description, self._agent_config, self._keep))
+        files = our_agents_files(self.learner.model_path if self.learner else None)
+        driver = Driver(self._description, self._agent_config, *files, self._keep, self._is_lost)
+        return drive(self.run, request, driver)
 
     @cached_property
     def _description(self) -> dict[str, object]:
@@ -113,22 +115,28 @@ class Collection:
     def _keep(self, job: Job, outcome: Outcome) -> bool:
         recording = RouteFolder(job.folder / "recording", self.manifest.rig)
         if has_failure(outcome.record, *NOT_DRIVEN) or not recording.is_closed:
-            is_full = self._free_bytes() < FULL_BELOW_BYTES
             shutil.rmtree(recording.path, ignore_errors=True)
-            if is_full:
-                raise InputError(
-                    f"The disk of {self.run.out} is full. Make room, and run this again."
-                )
             return False
-        # Shards of one run never share a name, and unlike runs that are merged do not either.
-        run = self.run
-        origin = (sha256(run.routes_file), job.route.id, job.seed, run.evaluator, str(run.server))
-        tag = hashlib.sha256(json.dumps([origin, self._description]).encode()).hexdigest()[:8]
-        name = f"{tag}_route{job.route.id}_rep{job.repetition}"
-        driver: DriverKind = (
-            "learned" if self.learner else "disturbed" if self.disturb else "expert"
-        )
-        DatasetFolder.create(run.out, self.manifest).adopt(
-            recording, driver, job.route.town, name, outcome.record
-        )
+        dataset = DatasetFolder.create(self.run.out, self.manifest)
+        dataset.adopt(recording, self._driver, job.route.town, self._name(job), outcome.record)
         return True
+
+    def _is_lost(self, job: Job) -> bool:
+        """Whether the route's folder is not in the dataset, as when the user has deleted it."""
+        dataset = DatasetFolder(self.run.out, self.manifest)
+        return not dataset.route_path(self._driver, job.route.town, self._name(job)).exists()
+
+    @property
+    def _driver(self) -> DriverKind:
+        return "learned" if self.learner else "disturbed" if self.disturb else "expert"
+
+    @cached_property
+    def _routes_sha256(self) -> str:
+        return sha256(self.run.routes_file)
+
+    def _name(self, job: Job) -> str:
+        """Shards of one run never share a name, and unlike runs that are merged do not either."""
+        run = self.run
+        origin = (self._routes_sha256, job.route.id, job.seed, run.evaluator, str(run.server))
+        tag = hashlib.sha256(json.dumps([origin, self._description]).encode()).hexdigest()[:8]
+        return f"{tag}_route{job.route.id}_rep{job.repetition}"

@@ -1,9 +1,6 @@
 """Turns the options that `eval` and `collect` share into a run that has been checked."""
 
-import os
 import re
-import shutil
-import subprocess
 from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
@@ -21,6 +18,7 @@ from pilot_eval import diagnosis
 from pilot_eval.official import benchmarks, checkout
 from pilot_eval.official.host import Host, find_host
 from pilot_eval.official.rule_changes import rule_changes
+from pilot_eval.runs.gpus import choose_gpus
 from pilot_eval.runs.job import Address, Run
 from pilot_eval.scoring.rules import Rules
 
@@ -40,11 +38,13 @@ class Request(Keywords):
     server: str
     maps: Several[Path]
     gpu: Several[NonNegativeInt]
+    graphics_adapter: Several[NonNegativeInt]
     out: Path | None
     seed: Seed
     workers: PositiveInt
     shard: str
-    timeout: float = Field(ge=1)
+    timeout: float = Field(ge=1, allow_inf_nan=False)
+    max_game_time: float | None = Field(gt=0, allow_inf_nan=False)
     video: bool
     slurm: bool
     slurm_tasks: PositiveInt
@@ -55,9 +55,17 @@ class Request(Keywords):
     evaluator_file: Path | None = None
     work_dir: Path | None = None
 
-    def checked_run(self, agent_file: Path) -> Run:
+    def checked_run(self, agent_file: Path, refuses_held_out: bool = False) -> Run:
         if self.slurm and self.shard != "0/1":
             raise InputError("--slurm makes the shards itself. Drop --shard.")
+        for option in self.slurm_option:  # each becomes one line of a shell script
+            if not re.fullmatch(r"-*[a-z][\w-]*(=.*)?", option) or not option.isprintable():
+                raise InputError(f"--slurm-option takes NAME=VALUE on one line, not {option!r}.")
+        if self.max_game_time and self.benchmark:
+            raise InputError(
+                f"--max-game-time would change the rules of {self.benchmark.value}. Drop it, or "
+                "give --routes in place of --benchmark."
+            )
         host = find_host(self.agent_python, self.work_dir)
         asked = implied_evaluator(self.evaluator, self.agent_python, self.evaluator_file)
         judge = choose_judge(self.benchmark, asked, host, self.evaluator_file)
@@ -69,6 +77,7 @@ class Request(Keywords):
             raise InputError("Slurm's tasks cannot share one running server. Use --server carla.")
         if is_public:
             benchmarks.check_routes(name, path, routes)
+        launches_carla = server == "carla" and not self.slurm  # a login node may have no GPU
         run = Run(
             routes_file=path.resolve(),
             routes=routes,
@@ -83,14 +92,15 @@ class Request(Keywords):
             rule_changes=judge.rule_changes,
             server=server,
             maps=map_folders(self.maps),
-            gpus=self.gpu or (_visible_gpus() if server == "carla" else []),
+            gpus=choose_gpus(self.gpu, self.graphics_adapter) if launches_carla else [],
             workers=self.workers,
             timeout_s=self.timeout,
+            max_game_s=self.max_game_time,
             video=self.video,
             seed=self.seed,
             out=(self.out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}")).resolve(),
         )
-        check_run(run)
+        check_run(run, refuses_held_out)
         return run
 
 
@@ -146,13 +156,3 @@ def _parse_shard(text: str, routes: int) -> tuple[int, int]:
     if int(number) >= routes:
         raise InputError(f"Shard {text} is empty: there are only {routes} routes.")
     return int(number), int(count)
-
-
-def _visible_gpus() -> list[int]:
-    """CARLA's renderer ignores CUDA_VISIBLE_DEVICES, so its adapter has to be named."""
-    if re.fullmatch(r"\d+(,\d+)*", named := os.environ.get("CUDA_VISIBLE_DEVICES", "")):
-        return list(map(int, named.split(",")))
-    if not shutil.which("nvidia-smi"):
-        return [0]
-    listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=60)
-    return list(map(int, re.findall(r"^GPU (\d+)", listing.stdout, re.M))) or [0]

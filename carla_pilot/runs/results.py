@@ -54,6 +54,8 @@ def results_of(run: Run, outcomes: dict[int, Outcome], agent: str) -> RunResults
         record = records.get(job.index)
         if not (record and job.outcome_file.exists()) or has_failure(record, *NOT_DRIVEN):
             status = record["status"] if record else "no result"
+            if record and (cause := record.get("agent_error")):
+                status += f". {cause}"
             failures.append(
                 f"Route {job.route.id} is not done: {status}. Its logs are in {job.folder}"
             )

@@ -1,9 +1,12 @@
 """Hands a run's shards to Slurm, as one array of the same request, and follows them."""
 
+import hashlib
+import os
 import shutil
 import subprocess
 import time
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from carla_pilot.console import console
@@ -13,11 +16,16 @@ from pilot_core.errors import InputError, first_fault
 from pilot_eval.runs.job import Run
 from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.supervisor import Ledger
+from pilot_sim.cache import cache_folder
 
 RESULTS_POLL_S = 1.0
 QUEUE_POLL_S = 15.0  # each question loads the cluster's controller
 COMMAND_TIMEOUT_S = 120
 TIME_LIMIT_MINUTES = 480  # a task that runs out loses only the routes that it was driving
+CORES_PER_WORKER = 2
+# What carla_garage and SimLingo ask for.
+CORES_PER_CARLA = 8
+GIGABYTES_PER_CARLA = 40
 
 
 def drive_on_slurm(run: Run, request: Request, ledger: Ledger, progress: RunProgress) -> None:
@@ -53,20 +61,43 @@ def _submit(run: Run, request: Request, commands: list[list[str]]) -> str:
         raise InputError("--slurm needs sbatch and srun. Run this on the cluster's login node.")
     import submitit
 
-    options: dict[str, Any] = {"time": TIME_LIMIT_MINUTES, "cpus-per-task": 2 * run.workers}
-    options |= {"gres": "gpu:1"} if run.server == "carla" else {}
-    for option in request.slurm_option:
-        name, has_value, value = option.lstrip("-").partition("=")
-        options[name] = value if has_value else True
     try:
-        executor = submitit.SlurmExecutor(run.out / "slurm")
+        executor = submitit.SlurmExecutor(_plainly_named(run.out / "slurm"))
         executor.update_parameters(
-            job_name="carla-pilot", stderr_to_stdout=True, additional_parameters=options
+            job_name="carla-pilot",
+            stderr_to_stdout=True,
+            additional_parameters=_options(run, request),
         )
         jobs = executor.submit_array([submitit.helpers.CommandFunction(c) for c in commands])
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the job: {first_fault(error)}") from error
     return str(jobs[0].job_id).partition("_")[0]
+
+
+def _options(run: Run, request: Request) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for option in request.slurm_option:
+        name, has_value, value = option.lstrip("-").partition("=")
+        given[name] = value if has_value else True
+    cores = CORES_PER_CARLA if run.server == "carla" else CORES_PER_WORKER
+    usual: dict[str, Any] = {"time": TIME_LIMIT_MINUTES, "cpus-per-task": cores * run.workers}
+    if run.server == "carla":
+        usual["gres"] = "gpu:1"
+        if not any(name.startswith("mem-per-") for name in given):  # sbatch refuses both
+            usual["mem"] = f"{GIGABYTES_PER_CARLA * run.workers}G"
+    return usual | given
+
+
+def _plainly_named(folder: Path) -> Path:
+    """Slurm and submitit both read `%j` and the like in a path, and submitit has no escape."""
+    if str(folder).isprintable() and not {"%", "\\"} & set(str(folder)):
+        return folder
+    folder.mkdir(exist_ok=True)
+    link = cache_folder("slurm") / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    link.parent.mkdir(parents=True, exist_ok=True)
+    if not link.is_symlink():
+        link.symlink_to(folder)
+    return link
 
 
 def _is_queued(array_id: str) -> bool:

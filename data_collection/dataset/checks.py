@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from data_collection.dataset.doubts import faults_in
 from data_collection.dataset.records import FRAME_STEP_S, LANE_PIECE, TICKS_PER_FRAME, Measurement
 from data_collection.dataset.route_folder import RouteFolder
-from data_collection.dataset.store import DatasetFolder, fault_in
+from data_collection.dataset.store import DatasetFolder
 from pilot_core.errors import first_fault
+from pilot_core.files import is_litter
 from planner.plan import PATH_POINTS, WAYPOINTS
 from policy.observation import decode_jpeg
 from policy.rig import SHIFTED_CAMERA
@@ -19,6 +21,7 @@ STEP_ERROR_M = 0.5
 STEP_ERROR_SHARE = 0.15
 ROUTE_STARTS_WITHIN_M = 35.0  # a drive that strays 30 m from its route is ended
 BLANK_WITHIN_LEVELS = 3  # JPEG's noise on one flat colour
+ZEROED_BLOCK = bytes(32)  # as a disk leaves it. With the standard tables, no picture codes to this.
 MOVED_M = 0.2  # enough to change a picture
 
 
@@ -52,11 +55,14 @@ def first_fault_in(dataset: DatasetFolder, route: RouteFolder) -> str | None:
 
 
 def _structure_faults(dataset: DatasetFolder, route: RouteFolder) -> Iterator[str]:
-    fault_in(route.result())
+    list(faults_in(route.result()))  # raises if it is no record
     if dataset.lanes(route).dtype != LANE_PIECE:
         yield "its town's lanes are not pieces with corners and sides"
     suffixes = route.suffixes(dataset.manifest.labels)
-    found = {name: {path.name for path in (route.path / name).iterdir()} for name in suffixes}
+    found = {
+        name: {path.name for path in (route.path / name).iterdir() if not is_litter(path)}
+        for name in suffixes
+    }
     count = max(sum(n.endswith(suffixes[name]) for n in names) for name, names in found.items())
     for name, suffix in suffixes.items():
         expected = {f"{index:04}.{suffix}" for index in range(count)}
@@ -94,6 +100,8 @@ def _picture_faults(
     for name, jpeg in zip(route.picture_folders, jpegs, strict=True):
         if not jpeg.endswith(b"\xff\xd9"):  # a decoder would fill the rest in with grey
             yield f"{name} is cut short"
+        elif ZEROED_BLOCK in jpeg:  # a decoder would make a pattern of it
+            yield f"{name} has a block of zeros"
         elif (picture := decode_jpeg(jpeg)).shape[1::-1] != sizes_px[name]:
             yield f"{name} is not of the rig's size"
         elif max(np.ptp(picture[..., channel]) for channel in range(3)) <= BLANK_WITHIN_LEVELS:

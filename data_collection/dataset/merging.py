@@ -6,27 +6,40 @@ import os
 import shutil
 from pathlib import Path
 
+from filelock import FileLock
+
+from data_collection.dataset.records import Manifest
 from data_collection.dataset.route_folder import RESULT_FILE, RouteFolder
 from data_collection.dataset.store import MANIFEST_FILE, DatasetFolder
 from pilot_core.errors import InputError
-from pilot_core.files import PARTIAL_SUFFIX
+from pilot_core.files import is_litter
 from policy.rig import Rig
 
 STAGING = ".merging"
+MERGE_LOCK = ".merging.lock"
 
 
 def merge(sources: list[DatasetFolder], out: Path) -> tuple[int, int]:
     """Returns how many routes were added, and how many were there already."""
-    is_empty = not out.exists() or all(path.suffix == PARTIAL_SUFFIX for path in out.iterdir())
-    if not is_empty and not (out / MANIFEST_FILE).exists():
+    held = [path.name for path in out.glob("*") if not is_litter(path) and path.name != MERGE_LOCK]
+    if held and MANIFEST_FILE not in held:
         raise InputError(f"{out} is not empty and holds no dataset. Choose another --out.")
+    _planned(sources, out)  # so that a refusal leaves nothing behind
+    with FileLock(out / MERGE_LOCK):  # a second merge waits, and then adds what is still missing
+        return _add(_planned(sources, out), sources[0].manifest, out)
+
+
+def _planned(sources: list[DatasetFolder], out: Path) -> dict[Path, Path]:
     merged = [DatasetFolder.open(out)] if (out / MANIFEST_FILE).exists() else []
     first, *others = [*merged, *sources]
     for other in others:
         if other.manifest != first.manifest:
             raise InputError(f"{other.root} has another rig or other labels than {first.root}.")
-    items = _distinct_items([first, *others])
-    DatasetFolder.create(out, first.manifest)
+    return _distinct_items([first, *others])
+
+
+def _add(items: dict[Path, Path], manifest: Manifest, out: Path) -> tuple[int, int]:
+    DatasetFolder.create(out, manifest)
     staging, added = out / STAGING, 0
     for relative, source in items.items():
         if (target := out / relative).exists():
@@ -46,7 +59,7 @@ def merge(sources: list[DatasetFolder], out: Path) -> tuple[int, int]:
 
 def _distinct_items(datasets: list[DatasetFolder]) -> dict[Path, Path]:
     """Town files and then route folders, by their place in a dataset."""
-    paths = [(d, path) for d in datasets for path in sorted((d.root / "towns").glob("*.npy"))]
+    paths = [(d, path) for d in datasets for path in sorted((d.root / "towns").glob("[!.]*.npy"))]
     paths += [(d, route.path) for d in datasets for route in d.all_routes()]
     items: dict[Path, Path] = {}
     for dataset, path in paths:

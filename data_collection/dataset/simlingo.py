@@ -5,7 +5,6 @@ it then reached.
 """
 
 import math
-from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -149,13 +148,16 @@ def _path_m(route_m: np.ndarray) -> np.ndarray:
 
 class SimlingoDataset(DatasetFolder):
     def all_routes(self) -> list[RouteFolder]:
-        return [SimlingoRoute(path, self.rig) for path in sorted(self.root.glob(ROUTES_GLOB))]
+        """The shifted camera is a second drive, and its only view of a car off its line."""
+        paths = sorted(self.root.glob(ROUTES_GLOB))
+        shifted = (path for path in paths if (path / SHIFTED_CAMERA).is_dir())
+        plain = [SimlingoRoute(path, self.rig) for path in paths]
+        return [*plain, *(SimlingoRoute(path, self.rig, is_shifted=True) for path in shifted)]
 
-    def usable_routes(self, damaged: Container[RouteFolder] = ()) -> list[RouteFolder]:
-        """By SimLingo's own filter. Its shifted camera is its only view of a car off its line."""
-        good = [route for route in self.all_routes() if route not in damaged and _is_good(route)]
-        shifted = (r.path for r in good if (r.path / SHIFTED_CAMERA).is_dir())
-        return [*good, *(SimlingoRoute(path, self.rig, is_shifted=True) for path in shifted)]
+    def doubts(self, route: RouteFolder) -> np.ndarray:
+        """Its routes are short, and its own filter takes or leaves each of them whole."""
+        doubt = "" if passes_simlingos_filter(route) else "SimLingo's filter"
+        return np.full(route.frame_count(), doubt, object)
 
     def optional_labels(self, route: RouteFolder) -> frozenset[OptionalLabel]:
         return frozenset(["boxes"] if (route.path / "boxes").is_dir() else [])
@@ -164,7 +166,7 @@ class SimlingoDataset(DatasetFolder):
         return np.zeros(0, LANE_PIECE)
 
 
-def _is_good(route: RouteFolder) -> bool:
+def passes_simlingos_filter(route: RouteFolder) -> bool:
     if not (route.path / RESULT_FILE).exists():
         return False
     record = route.result()

@@ -1,14 +1,16 @@
-"""A dataset's folders: where routes and towns go, and which routes are fit to train on."""
+"""A dataset's folders: where routes and towns go, and which frames are fit to train on."""
 
 import re
 import shutil
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from data_collection.dataset.doubts import DriverKind, doubts_about
 from data_collection.dataset.records import Manifest
 from data_collection.dataset.route_folder import RouteFolder
 from pilot_core.errors import InputError
@@ -17,7 +19,6 @@ from pilot_core.settings import read_settings
 from policy.config import OptionalLabel
 from policy.rig import Rig
 
-DriverKind = Literal["expert", "disturbed", "learned"]
 # SimLingo labels from the poses driven, so only the expert's own drives lie where it looks.
 FOLDERS: dict[DriverKind, str] = {
     "expert": "data/simlingo/carla_pilot/routes_training",
@@ -30,14 +31,6 @@ LANES_FILE = "lanes.npy"
 
 def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)[:60]
-
-
-def fault_in(record: dict[str, Any]) -> str | None:
-    """The first infraction but minimum speed, or that the route was not finished."""
-    faults = [
-        key for key, v in record["infractions"].items() if v and key != "min_speed_infractions"
-    ]
-    return next(iter(faults), None if record["scores"]["score_route"] >= 100 else "unfinished")
 
 
 @dataclass(frozen=True)
@@ -65,6 +58,11 @@ class DatasetFolder:
     def lanes_file(self, town: str) -> Path:
         return self.root / "towns" / f"{safe_name(town)}.npy"
 
+    def route_path(self, driver: DriverKind, town: str, name: str) -> Path:
+        town = safe_name(town)
+        prefix = town if town.startswith("Town") else f"Town_{town}"  # as SimLingo requires
+        return self.root / FOLDERS[driver] / town / f"{prefix}_{safe_name(name)}"
+
     def adopt(
         self,
         recording: RouteFolder,
@@ -74,12 +72,10 @@ class DatasetFolder:
         record: dict[str, Any],
     ) -> None:
         """Give a finished recording its result, and move it in with one rename."""
-        town = safe_name(town)
         if (recording.path / LANES_FILE).exists():
             (recording.path / LANES_FILE).replace(self.lanes_file(town))
         recording.write_result(record)
-        prefix = town if town.startswith("Town") else f"Town_{town}"  # as SimLingo requires
-        target = self.root / FOLDERS[driver] / town / f"{prefix}_{safe_name(name)}"
+        target = self.route_path(driver, town, name)
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists():  # from a run that was killed before it counted this route as done
             target.rename(recording.path.with_name("replaced"))
@@ -94,13 +90,23 @@ class DatasetFolder:
         return [route for driver in FOLDERS for route in self.routes(driver)]
 
     def usable_routes(self, damaged: Container[RouteFolder] = ()) -> list[RouteFolder]:
-        """A fault casts doubt on the labels only if the expert was driving undisturbed."""
-        return [
-            route
-            for driver in FOLDERS
-            for route in self.routes(driver)
-            if route not in damaged and not (driver == "expert" and fault_in(route.result()))
-        ]
+        """Those that have a frame to learn from."""
+        sound = (route for route in self.all_routes() if route not in damaged)
+        return [route for route in sound if len(self.usable_frames(route))]
+
+    def usable_frames(self, route: RouteFolder) -> np.ndarray:
+        return np.flatnonzero(self.doubts(route) == "")
+
+    def doubts(self, route: RouteFolder) -> np.ndarray:
+        """For each frame, why it is left out, or an empty text."""
+        if route not in self._doubts:
+            driver = next(d for d in FOLDERS if route.path.is_relative_to(self.root / FOLDERS[d]))
+            self._doubts[route] = doubts_about(route, driver)
+        return self._doubts[route]
+
+    @cached_property
+    def _doubts(self) -> dict[RouteFolder, np.ndarray]:
+        return {}
 
     def optional_labels(self, route: RouteFolder) -> frozenset[OptionalLabel]:
         """The kinds of label that a route has, beside its plan."""

@@ -16,6 +16,7 @@ if __name__ == "__main__":
     try:
         runner = RouteRunner(task)
         write_json(task.folder / "results.json", runner.run())
+        runner.destroy_agent()  # after the results, since it may never return
         runner.release_server()
     except InputError as error:
         print(f"Error: {error}", flush=True)

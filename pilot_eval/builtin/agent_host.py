@@ -1,6 +1,5 @@
 """Loads a leaderboard agent from its file and gives it what the leaderboard would."""
 
-import importlib
 import math
 import re
 import sys
@@ -13,16 +12,17 @@ from pilot_core.gnss import GeoReference
 from pilot_core.module_names import prefer_users_modules
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.hosted import large_towns
+from pilot_eval.hosted.blame import Blame
 from pilot_eval.runs.processes import PLANNER_CACHE
 
 FALLBACK_ORIGIN_DEG = {"lat": 42.0, "lon": 2.0}  # the leaderboard's, for a map that names none
 
 
-def load_agent_class(path: Path) -> Any:
+def load_agent_class(path: Path, blame: Blame) -> Any:
     sys.path.insert(0, str(path.parent))
     prefer_users_modules()
     sys.modules.pop(path.stem, None)  # its name may be that of a module which we have imported
-    module = importlib.import_module(path.stem)
+    module = blame.import_agent(path.stem)
     return getattr(module, module.get_entry_point())
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import carla
 import numpy as np
 
-from pilot_eval.builtin.tracing import TracedRoute, xyz
+from pilot_eval.builtin.lane_graph import xyz
+from pilot_eval.builtin.tracing import TracedRoute
 
 # As in scenario_runner's RouteCompletionTest.
 LOOK_AHEAD_POINTS = 2  # so few that a short cut earns no progress

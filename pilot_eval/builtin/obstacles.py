@@ -54,7 +54,7 @@ def parked_obstacle(stage: ScenarioWorld, scenario: Scenario) -> Iterator[None]:
         lane, 0.0, blockage.side * PARKED_OFF_CENTRE_LANES * lane.lane_width, lift_m=0.3
     )
     if not (car := stage.spawn(PARKED_MODELS, place)):
-        print(f"Skipping scenario {scenario.kind}: no room for its car at {place.location}")
+        stage.skip(scenario, f"no room for its car at {place.location}")
         return
     car.apply_control(carla.VehicleControl(hand_brake=True))
     car.set_light_state(HAZARD_LAMPS)

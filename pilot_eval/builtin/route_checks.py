@@ -1,5 +1,6 @@
 """Checks a route against its map, and against a benchmark's routes."""
 
+import math
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -7,7 +8,6 @@ import carla
 import numpy as np
 from scipy.spatial import KDTree
 
-from pilot_core.errors import InputError
 from pilot_core.route_files import Route
 from pilot_eval.builtin.scenarios import trigger_index
 from pilot_eval.builtin.tracing import TracedRoute, trace
@@ -16,6 +16,7 @@ from pilot_eval.builtin.weather import weather_at
 SAME_LANE_M = 2.0  # over the spacing of a route's points, and under a lane's width
 HEADING_WEIGHT_M = 3.0  # makes headings 39 degrees apart count as SAME_LANE_M apart
 REPEATS_FROM_SHARE = 0.8  # of the shorter route; lower, and one shared street makes a repeat
+COMES_FROM_BEHIND = ("YieldToEmergencyVehicle",)  # so its distance is not along the route
 
 
 class Overlap(NamedTuple):
@@ -30,8 +31,16 @@ def checked_trace(town: carla.Map, route: Route, scenario_types: Collection[str]
     weather_at(route, 0.0)
     for scenario in route.scenarios:
         if scenario.kind not in scenario_types:
-            raise InputError(f"Route {route.id}: no evaluator has the scenario {scenario.kind}.")
-        trigger_index(route, traced, scenario)
+            line = scenario.lines.get("scenario")
+            raise route.refusal(f"the evaluator has no scenario {scenario.kind}", line)
+        left_m = traced.along_m[-1] - traced.along_m[trigger_index(route, traced, scenario)]
+        distance_m = float(scenario.value("distance", "0"))
+        if not 0 <= distance_m <= (math.inf if scenario.kind in COMES_FROM_BEHIND else left_m):
+            raise route.refusal(
+                f"its {scenario.kind} is {distance_m:g} m from its trigger, and the route goes on "
+                f"for {left_m:.0f} m",
+                scenario.lines.get("distance"),
+            )
     return traced
 
 

@@ -5,6 +5,8 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
+from pathlib import Path
 from typing import Any
 
 import carla
@@ -19,7 +21,8 @@ from pilot_eval.builtin.tracing import trace
 from pilot_eval.builtin.traffic import Traffic
 from pilot_eval.builtin.weather import weather_at
 from pilot_eval.guard import require_guard
-from pilot_eval.hosted.notes import note_declared_track
+from pilot_eval.hosted.blame import Blame, note_agents_fault, our_own_work
+from pilot_eval.hosted.notes import note_declared_track, note_sensors
 from pilot_eval.hosted.witness import Witness
 from pilot_eval.runs.job import Assignment
 from pilot_eval.scoring import results
@@ -39,11 +42,12 @@ class _AgentError(Exception):
 
 
 @contextmanager
-def _blame_agent(failure: str) -> Iterator[None]:
+def _agent_fails_with(failure: str, folder: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         traceback.print_exc()
+        note_agents_fault(folder, f"{type(error).__name__}: {error}")
         invalid = isinstance(error, sensors.InvalidSensorsError)
         raise _AgentError(results.SENSORS_INVALID if invalid else failure) from error
 
@@ -52,6 +56,8 @@ class RouteRunner:
     def __init__(self, task: Assignment) -> None:
         require_guard()
         self._task, self._started_s = task, time.monotonic()
+        self._blame = Blame(task.folder)
+        self._agent_class = load_agent_class(task.agent_file, self._blame)
         self._client = carla.Client(task.host, task.port, 2)
         self._client.set_timeout(CLIENT_TIMEOUT_S)
         settings = carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=TICK_S)
@@ -79,7 +85,7 @@ class RouteRunner:
         )
         at_start, control = self._referee.look(0.0), carla.VehicleControl()
         self._stage: ScenarioWorld = ScenarioWorld(
-            self._world, self._route, traffic, rng, at_start, control
+            self._world, self._route, traffic, rng, at_start, control, task.folder
         )
         self._infractions: list[results.Infraction] = self._stage.infractions
         self._agent: Any = None
@@ -92,11 +98,6 @@ class RouteRunner:
             self._drive()
         except _AgentError as error:
             failure = str(error)
-        if self._agent is not None:
-            try:
-                self._agent.destroy()
-            except Exception:  # as in the leaderboard, the drive still counts
-                traceback.print_exc()
         ego = self._stage.ego
         self._infractions += self._referee.finish(ego)
         record = results.route_record(
@@ -109,6 +110,13 @@ class RouteRunner:
             system_s=time.monotonic() - self._started_s,
         )
         return results.results_file([record], 1, self._sensor_names)
+
+    def destroy_agent(self) -> None:
+        if self._agent is not None:
+            try:
+                self._agent.destroy()
+            except Exception:  # as in the leaderboard, the drive still counts
+                traceback.print_exc()
 
     def release_server(self) -> None:
         """Leave a server that is not ours empty and running by itself, as the leaderboard does."""
@@ -126,18 +134,18 @@ class RouteRunner:
         playing: list[Iterator[None]] = []
         shared, mounted = self._set_up_agent()
         line = (waypoint.transform for waypoint in self._route.waypoints)
-        Witness(task.folder, self._ego, line).watch(self._agent, task.video_encoder)
+        Witness(task.folder, self._ego, line).watch(self._agent, self._blame, task.video_encoder)
         for _ in range(WARM_UP_TICKS):
             self._world.tick()
         tick = 0
-        while stage.ego.completion_percent < 100:
+        while stage.ego.completion_percent < 100 and stage.ego.time_s < (task.max_game_s or inf):
             tick += 1
             frame = self._world.tick()
             shared.on_tick(self._world.get_snapshot().timestamp)
             stage.ego = ego = self._referee.look(tick * TICK_S)
             data = mounted.read(frame, stage.ego.time_s)
             stage.traffic.update(ego)
-            with _blame_agent(results.AGENT_CRASHED):
+            with _agent_fails_with(results.AGENT_CRASHED, task.folder):
                 stage.control = self._agent.run_step(data, ego.time_s)
                 stage.control.manual_gear_shift = False
             found = self._referee.judge(ego)
@@ -155,14 +163,15 @@ class RouteRunner:
 
     def _set_up_agent(self) -> tuple[SharedState, sensors.MountedSensors]:
         task = self._task
-        with _blame_agent(results.AGENT_NOT_SET_UP):
-            agent_class = load_agent_class(task.agent_file)
-            shared = SharedState(self._client, self._world, self._ego)
-            self._agent = agent_class(task.host, task.port, False)
+        shared = SharedState(self._client, self._world, self._ego)
+        with _agent_fails_with(results.AGENT_NOT_SET_UP, task.folder):
+            self._agent = self._agent_class(task.host, task.port, False)
             give_plan(self._agent, self._town, self._route)
             self._agent.setup(task.agent_config)
             specs = self._agent.sensors()
-            track = note_declared_track(task.folder, getattr(self._agent, "track", "SENSORS"))
+            with our_own_work():
+                track = note_declared_track(task.folder, getattr(self._agent, "track", "SENSORS"))
+                note_sensors(task.folder, specs)
             if task.track not in (None, track):
                 raise sensors.InvalidSensorsError(f"the agent declares the {track} track")
             self._sensor_names = sensors.validate(specs, track)

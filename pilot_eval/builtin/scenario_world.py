@@ -3,12 +3,15 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import carla
 
+from pilot_core.route_files import Scenario
 from pilot_eval.builtin.ego import EgoState
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.builtin.traffic import Traffic
+from pilot_eval.hosted.notes import note_skipped
 from pilot_eval.scoring.results import Infraction
 
 
@@ -22,6 +25,8 @@ class ScenarioWorld:
     rng: random.Random
     ego: EgoState
     control: carla.VehicleControl
+    folder: Path
+    skipped: list[str] = field(default_factory=list)
     infractions: list[Infraction] = field(default_factory=list)
     may_use_oncoming_lane: bool = False
     excused_at_s: float = 0.0  # when a scenario last gave the ego a reason to stand
@@ -33,6 +38,11 @@ class ScenarioWorld:
             if blueprints
             else None
         )
+
+    def skip(self, scenario: Scenario, reason: str) -> None:
+        print(f"Skipping scenario {scenario.kind}: {reason}")
+        self.skipped.append(scenario.kind)
+        note_skipped(self.folder, self.skipped)
 
     def lane_ahead(self, distance_m: float) -> carla.Waypoint:
         return self.route.waypoints[self.route.index_at(self.ego.along_m + distance_m)]

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import carla
 import numpy as np
 
-from pilot_core.errors import InputError
 from pilot_core.route_files import Route, Scenario
 from pilot_eval.builtin.obstacles import Blockage, construction_two_ways, parked_obstacle
 from pilot_eval.builtin.scenario_world import ScenarioWorld
@@ -70,7 +69,7 @@ def dynamic_object_crossing(stage: ScenarioWorld, scenario: Scenario) -> Iterato
     facing = carla.Rotation(yaw=road.rotation.yaw + crossing.side * turn_deg)
     blocker = stage.spawn(crossing.blocker, carla.Transform(kerbside, facing))
     if blocker is None:
-        print(f"Skipping scenario {scenario.kind}: cannot spawn {crossing.blocker} at {kerbside}")
+        stage.skip(scenario, f"cannot spawn {crossing.blocker} at {kerbside}")
         return
     blocker.set_simulate_physics(False)
     extent = blocker.bounding_box.extent
@@ -78,7 +77,7 @@ def dynamic_object_crossing(stage: ScenarioWorld, scenario: Scenario) -> Iterato
     heading = carla.Rotation(yaw=road.rotation.yaw - crossing.side * (90 + crossing.angle_deg))
     walker = stage.spawn("walker.*", carla.Transform(carla.Location(kerbside + behind), heading))
     if walker is None:
-        print(f"Skipping scenario {scenario.kind}: no room for its walker at {kerbside}")
+        stage.skip(scenario, f"no room for its walker at {kerbside}")
         return
     reaction_s = REACTION_S + 0.1 * math.floor(crossing.angle_deg / 5)
     while stage.ego.location.distance(road.location) > max(
@@ -148,9 +147,11 @@ SCENARIOS: dict[str, Callable[[ScenarioWorld, Scenario], Iterator[None]]] = {
 def check_scenarios(route: Route) -> None:
     for scenario in route.scenarios:
         if scenario.kind not in SCENARIOS:
-            raise InputError(
-                f"Route {route.id} has a {scenario.kind} scenario, and the built-in runner has "
-                f"only {', '.join(SCENARIOS)}. Use --evaluator leaderboard."
+            raise route.refusal(
+                f"it has a {scenario.kind} scenario, and the built-in runner has only "
+                f"{', '.join(SCENARIOS)}",
+                scenario.lines.get("scenario"),
+                "Use --evaluator leaderboard.",
             )
         try:
             if SCENARIOS[scenario.kind] is dynamic_object_crossing:
@@ -158,16 +159,19 @@ def check_scenarios(route: Route) -> None:
             elif SCENARIOS[scenario.kind] in (parked_obstacle, construction_two_ways):
                 Blockage.of(scenario)
         except ValueError as error:
-            raise InputError(f"Route {route.id}, {scenario.kind}: {error}.") from error
+            line = scenario.lines.get("scenario")
+            raise route.refusal(f"{scenario.kind}: {error}", line) from error
 
 
 def trigger_index(route: Route, traced: TracedRoute, scenario: Scenario) -> int:
-    near = np.linalg.norm(traced.points_m - scenario.trigger_m, axis=1) < TRIGGER_WITHIN_M
+    offsets_m = scenario.trigger_m - traced.points_m
+    # A trigger may lie any way below the road.
+    near = (np.hypot(*offsets_m[:, :2].T) < TRIGGER_WITHIN_M) & (offsets_m[:, 2] < TRIGGER_WITHIN_M)
     yaw_rad = math.radians(scenario.trigger_yaw_deg)
-    aligned = traced.headings[:, :2] @ (math.cos(yaw_rad), math.sin(yaw_rad))
-    matches = np.flatnonzero(near & (aligned > math.cos(math.radians(TRIGGER_WITHIN_DEG))))
+    off_rad = np.arctan2(traced.headings[:, 1], traced.headings[:, 0]) - yaw_rad
+    matches = np.flatnonzero(near & (np.cos(off_rad) > math.cos(math.radians(TRIGGER_WITHIN_DEG))))
     if not len(matches):
-        raise InputError(
-            f"Route {route.id}: the trigger of its {scenario.kind} is not on the route."
-        )
+        fault = "does not face along the route" if near.any() else "is not on the route"
+        line = scenario.lines.get("trigger_point")
+        raise route.refusal(f"the trigger of its {scenario.kind} {fault}", line)
     return int(matches[0])

@@ -64,7 +64,9 @@ class InvalidSensorsError(Exception):
     pass
 
 
-def validate(specs: list[Spec], track: str = "SENSORS") -> list[str]:
+def validate(
+    specs: list[Spec], track: str = "SENSORS", radius_m: float = MOUNT_RADIUS_M
+) -> list[str]:
     """Apply the track's rules, and return the sensors' names for the results file."""
     if track not in TRACKS:
         raise InvalidSensorsError(f"the leaderboard has no track {track}")
@@ -78,10 +80,8 @@ def validate(specs: list[Spec], track: str = "SENSORS") -> list[str]:
         if count > (limit := limits.get(kind, 0)):
             raise InvalidSensorsError(f"the {track} track allows {limit} of {kind}, not {count}")
     for spec in specs:
-        if math.hypot(*(spec.get(axis, 0.0) for axis in "xyz")) > MOUNT_RADIUS_M:
-            raise InvalidSensorsError(
-                f"{spec['id']} is over {MOUNT_RADIUS_M} m from the car's origin"
-            )
+        if math.hypot(*(spec.get(axis, 0.0) for axis in "xyz")) > radius_m:
+            raise InvalidSensorsError(f"{spec['id']} is over {radius_m} m from the car's origin")
     return [ALLOWED[spec["type"]][1] for spec in specs]
 
 

@@ -1,36 +1,45 @@
-"""Joins a route's keypoints along the lanes of a map, with a point every metre."""
+"""Joins a route's keypoints along the lanes of a map, point for point as the evaluators do."""
 
-import heapq
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache
 
 import carla
 import numpy as np
 
-from pilot_core.errors import InputError
 from pilot_core.frames import arc_lengths_m
 from pilot_core.road_options import RoadOption
 from pilot_core.route_files import Point, Route
+from pilot_eval.builtin.lane_graph import (
+    STEP_M,
+    Edge,
+    LaneChange,
+    LaneGraph,
+    Span,
+    lane_key,
+    place_of,
+    xyz,
+)
 
-STEP_M = 1.0  # as dense as the leaderboard's routes, since criteria look ahead by points
-REACHED_WITHIN_M = 1.0  # no step skips a keypoint, and the next lane does not count
-OFF_MAP_M = 20.0  # a keypoint farther from any lane is refused, not moved onto the nearest
-STRAIGHT_WITHIN_DEG = 35.0  # as in CARLA's route planner
+# A keypoint farther from any lane is refused, not moved onto the nearest.
+OFF_MAP_M = 20.0
+OLD_OFF_MAP_M = 150.0  # published 1.0 files have keypoints that lie far out in the fields
 
-# Metres ahead that a lane change lands, and its cost. The short one is for close keypoints.
-LANE_CHANGES_M = ((5.0, 9.0), (1.0, 14.0))
-PREFER_EARLY_CHANGE = 1e-3  # of the cost so far: just enough to break ties between equal paths
+# As in CARLA's route planner.
+STRAIGHT_WITHIN_DEG = 35.0
+LEG_ENDS_WITHIN_M = 2 * STEP_M  # of its keypoint
+LANE_CHANGE_STEPS = 5  # how far ahead it lands
 
-
-def xyz(location: carla.Vector3D) -> Point:
-    return location.x, location.y, location.z
+Step = tuple[carla.Waypoint, RoadOption]
+_graph_of = lru_cache(maxsize=2)(LaneGraph)
 
 
 @dataclass(frozen=True)
 class TracedRoute:
+    """It has a point about every metre, and repeats one where two lanes or two legs meet."""
+
     waypoints: list[carla.Waypoint]
     options: list[RoadOption]
     points_m: np.ndarray  # (N, 3)
@@ -41,96 +50,74 @@ class TracedRoute:
         return min(int(np.searchsorted(self.along_m, along_m)), len(self.along_m) - 1)
 
 
-class _Step(NamedTuple):
-    waypoint: carla.Waypoint
-    keypoints_passed: int
-    option: RoadOption
-    before: "_Step | None"
-
-
 def trace(town: carla.Map, route: Route) -> TracedRoute:
-    starts = [town.get_waypoint(carla.Location(*point)) for point in route.keypoints_m]
-    goals_m = [xyz(waypoint.transform.location) for waypoint in starts]
-    for point, goal in zip(route.keypoints_m, goals_m, strict=True):
-        if math.dist(point[:2], goal[:2]) > OFF_MAP_M:
-            raise InputError(
-                f"Route {route.id}: the position {point} is not on a road of {route.town}."
-            )
-    steps = _search(starts[0], goals_m)
-    if len(steps) < 2:
-        raise InputError(f"Route {route.id}: no lane of {route.town} leads through its positions.")
-    transforms = [step.waypoint.transform for step in steps]
+    graph, steps = _graph_of(town), list[Step]()
+    on_lanes = [town.get_waypoint(carla.Location(*point)) for point in route.keypoints_m]
+    for point, waypoint in zip(route.keypoints_m, on_lanes, strict=True):
+        if math.dist(point[:2], place_of(waypoint)[:2]) > (
+            OLD_OFF_MAP_M if route.is_old else OFF_MAP_M
+        ):
+            raise route.refusal(f"the position {point} is not on a road of {route.town}")
+    for (start, goal), goal_m in zip(
+        itertools.pairwise(on_lanes), route.keypoints_m[1:], strict=True
+    ):
+        if not (way := graph.way(start, goal)):
+            raise route.refusal(f"no lane of {route.town} leads on to the position {goal_m}")
+        steps += _leg(graph, way, start, goal, goal_m)
+    waypoints, options = map(list, zip(*steps, strict=True))
+    transforms = [waypoint.transform for waypoint in waypoints]
     points_m = np.array([xyz(transform.location) for transform in transforms])
     headings = np.array([xyz(transform.get_forward_vector()) for transform in transforms])
-    waypoints = [step.waypoint for step in steps]
-    return TracedRoute(waypoints, _options(steps), points_m, headings, arc_lengths_m(points_m))
+    along_m = arc_lengths_m(points_m)
+    if not along_m[-1]:
+        raise route.refusal("it ends where it starts, or just behind that")
+    return TracedRoute(waypoints, options, points_m, headings, along_m)
 
 
-def _search(start: carla.Waypoint, goals_m: list[Point]) -> list[_Step]:
-    """One A* through all keypoints, as one inside a junction does not say which way to turn."""
-    along_m = arc_lengths_m(np.array(goals_m))
-    order, visited = itertools.count(), set()
-    frontier = [(0.0, next(order), 0.0, _Step(start, 1, RoadOption.LANEFOLLOW, None))]
-    while frontier:
-        _, _, cost_m, step = heapq.heappop(frontier)
-        here, passed = step.waypoint, step.keypoints_passed
-        if passed == len(goals_m):
-            path = [step]
-            while path[-1].before:
-                path.append(path[-1].before)
-            return path[::-1]
-        key = (here.road_id, here.section_id, here.lane_id, math.floor(2 * here.s), passed)
-        if key in visited:
-            continue
-        visited.add(key)
-        for onward, option, move_m in _moves(here, cost_m):
-            point, count = xyz(onward.transform.location), passed
-            while count < len(goals_m) and math.dist(point, goals_m[count]) < REACHED_WITHIN_M:
-                count += 1
-            goal = min(count, len(goals_m) - 1)
-            estimate_m = (
-                cost_m + move_m + math.dist(point, goals_m[goal]) + along_m[-1] - along_m[goal]
+def _leg(
+    graph: LaneGraph, way: list[Edge], here: carla.Waypoint, goal: carla.Waypoint, goal_m: Point
+) -> Iterator[Step]:
+    for number, (edge, option) in enumerate(zip(way, _options(way), strict=True), start=1):
+        if isinstance(edge, LaneChange):
+            yield here, option
+            beside = graph.span_of(edge.into)
+            landing = _nearest(beside.points_m[1:-1], here) + LANE_CHANGE_STEPS
+            here = (
+                beside.between[min(landing, len(beside.between) - 1)]
+                if beside.between
+                else beside.last
             )
-            entry = (estimate_m, next(order), cost_m + move_m, _Step(onward, count, option, step))
-            heapq.heappush(frontier, entry)
-    return []
+            yield here, option
+            continue
+        first = _nearest(edge.points_m, here)
+        is_behind = number == len(way) and _nearest(edge.points_m, goal) < first
+        for here in edge.waypoints[first:]:
+            yield here, option
+            is_there = math.dist(place_of(here), goal_m) < LEG_ENDS_WITHIN_M
+            if number == len(way) and (
+                is_there or (is_behind and lane_key(here) == lane_key(goal))
+            ):
+                break
 
 
-def _moves(
-    here: carla.Waypoint, cost_m: float
-) -> Iterator[tuple[carla.Waypoint, RoadOption, float]]:
-    for onward in here.next(STEP_M):
-        yield onward, RoadOption.LANEFOLLOW, STEP_M
-    sides = (
-        (carla.LaneChange.Left, here.get_left_lane, RoadOption.CHANGELANELEFT),
-        (carla.LaneChange.Right, here.get_right_lane, RoadOption.CHANGELANERIGHT),
-    )
-    for side, neighbour, option in sides:
-        lane = neighbour() if here.lane_change & side and not here.is_junction else None
-        if lane and lane.lane_type == carla.LaneType.Driving and lane.lane_id * here.lane_id > 0:
-            for ahead_m, change_m in LANE_CHANGES_M:
-                for onward in lane.next(ahead_m):
-                    yield onward, option, change_m + PREFER_EARLY_CHANGE * cost_m
+def _nearest(points_m: np.ndarray, waypoint: carla.Waypoint) -> int:
+    apart_m = np.linalg.norm(points_m - place_of(waypoint), axis=1)
+    return int(apart_m.argmin()) if len(apart_m) else 0
 
 
-def _options(steps: list[_Step]) -> list[RoadOption]:
-    options = [step.option for step in steps]
-    for index, step in enumerate(steps[1:]):
-        if step.option != RoadOption.LANEFOLLOW:
-            options[index] = step.option  # a lane change marks both of its ends
-    for in_junction, group in itertools.groupby(
-        enumerate(steps), lambda s: s[1].waypoint.is_junction
-    ):
-        run = list(group)
-        (_, first), (_, last) = run[0], run[-1]
-        if in_junction:
-            turn_deg = last.waypoint.transform.rotation.yaw - first.waypoint.transform.rotation.yaw
+def _options(way: list[Edge]) -> Iterator[RoadOption]:
+    """A leg that starts inside a junction has no command there, as in the official planner."""
+
+    def is_junction(edge: Edge) -> bool:
+        return isinstance(edge, Span) and edge.first.is_junction
+
+    before: Edge | None = None
+    for in_junction, group in itertools.groupby(way, is_junction):
+        edges, command = list(group), RoadOption.LANEFOLLOW
+        if in_junction and isinstance(before, Span) and isinstance(edges[-1], Span):
+            turn_deg = edges[-1].last.transform.rotation.yaw - before.last.transform.rotation.yaw
             turn_deg = math.remainder(turn_deg, 360.0)
             turn = RoadOption.RIGHT if turn_deg > 0 else RoadOption.LEFT
-            # As in the official planner, the command lapses at the next keypoint.
-            for index, step in run:
-                if step.keypoints_passed == first.keypoints_passed:
-                    options[index] = (
-                        turn if abs(turn_deg) > STRAIGHT_WITHIN_DEG else RoadOption.STRAIGHT
-                    )
-    return options
+            command = turn if abs(turn_deg) > STRAIGHT_WITHIN_DEG else RoadOption.STRAIGHT
+        yield from (edge.option if isinstance(edge, LaneChange) else command for edge in edges)
+        before = edges[-1]

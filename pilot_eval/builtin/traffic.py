@@ -6,7 +6,8 @@ import carla
 import numpy as np
 
 from pilot_eval.builtin.ego import EgoState, ground_speed_mps
-from pilot_eval.builtin.tracing import TracedRoute, xyz
+from pilot_eval.builtin.lane_graph import xyz
+from pilot_eval.builtin.tracing import TracedRoute
 
 BACKGROUND_CARS = 10  # more make busier streets and slower ticks
 

@@ -3,7 +3,6 @@
 import carla
 import numpy as np
 
-from pilot_core.errors import InputError
 from pilot_core.route_files import Route
 
 # The leaderboard's, for a route that gives none.
@@ -18,7 +17,7 @@ def weather_at(route: Route, percent: float) -> carla.WeatherParameters:
     weather = carla.WeatherParameters()
     for name in {name for frame in keyframes for name in frame} - {"route_percentage"}:
         if not isinstance(getattr(weather, name, None), float):
-            raise InputError(f"Route {route.id}: CARLA has no weather parameter {name}.")
+            raise route.refusal(f"CARLA has no weather parameter {name}")
         values = [frame.get(name, getattr(weather, name)) for frame in keyframes]
         setattr(weather, name, float(np.interp(percent, percents, values)))
     return weather

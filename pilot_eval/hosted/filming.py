@@ -16,36 +16,45 @@ from pilot_eval.hosted.notes import Tick
 TICKS_PER_PICTURE = 2  # 10 pictures a game second, for half the cost of filming every tick
 
 
+def drawn_by(agent: Any) -> np.ndarray | None:
+    if not hasattr(agent, "draw_decision"):
+        return None
+    picture = np.asarray(agent.draw_decision(), np.uint8)
+    if picture.shape[2:] != (3,) or not picture.size:
+        raise ValueError(f"draw_decision must return a BGR picture, not a shape of {picture.shape}")
+    return picture
+
+
 class Filming:
     """Any agent's cameras and controls, with what its `draw_decision` returns."""
 
     def __init__(self, encoder_command: list[str], agent: Any) -> None:
         cameras = [spec for spec in agent.sensors() if spec["type"] == "sensor.camera.rgb"]
         self._cameras = sorted(cameras, key=lambda spec: (spec["yaw"] + 180) % 360)
-        self._draw_decision = getattr(agent, "draw_decision", None)
         self._encoder = subprocess.Popen(encoder_command, stdin=subprocess.PIPE)
         assert self._encoder.stdin
-        self._pipe, self._ticks = self._encoder.stdin, 0
+        self._pipe = self._encoder.stdin
 
-    def before_step(self, data: dict[str, Any]) -> None:
-        """The agent may change its data."""
-        if self._ticks % TICKS_PER_PICTURE == 0:
-            for spec in self._cameras:
-                self._send_picture("camera", data[spec["id"]][1])
+    def wants(self, ticks_so_far: int) -> bool:
+        return ticks_so_far % TICKS_PER_PICTURE == 0
 
-    def after_step(self, tick: Tick) -> None:
-        if self._ticks % TICKS_PER_PICTURE == 0:
-            if self._draw_decision:
-                self._send_picture("decision", self._draw_decision())
-            self._send("tick", tick)
-        self._ticks += 1
+    def add_cameras(self, data: dict[str, Any]) -> None:
+        for spec in self._cameras:
+            self._send_picture("camera", data[spec["id"]][1])
+
+    def end_picture(self, decision: np.ndarray | None, tick: Tick) -> None:
+        if decision is not None:
+            self._send_picture("decision", decision)
+        self._send("tick", tick)
+        self._pipe.flush()
 
     def close(self) -> None:
         if self._pipe.closed:
             return
         self._send("end", ())  # a process that the agent has forked would keep the pipe open
         self._pipe.close()
-        self._encoder.wait()
+        if self._encoder.wait():
+            raise OSError(f"The video's encoder ended with status {self._encoder.returncode}.")
 
     def _send(self, kind: str, values: tuple[float, ...]) -> None:
         self._pipe.write(json.dumps([kind, values]).encode() + b"\n")

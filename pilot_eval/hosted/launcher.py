@@ -9,22 +9,12 @@ import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
 
 from pilot_core.errors import REFUSED_EXIT_CODE
 from pilot_core.module_names import prefer_users_modules
 from pilot_eval.hosted import actor_lookups, large_towns, machine
 from pilot_eval.hosted.guard import require_guard
-from pilot_eval.hosted.notes import note_declared_track
-
-
-class Supervision(NamedTuple):
-    """What `eval` adds to the evaluator's own flags."""
-
-    folder: str
-    traffic_manager_port: int
-    takes_agents_track: bool
-    video_encoder: list[str] | None
+from pilot_eval.hosted.supervising import Supervision, supervise
 
 
 def restore_old_python() -> None:
@@ -54,31 +44,6 @@ def load(script: Path) -> ModuleType:
     return evaluator
 
 
-def add_witness(evaluator: ModuleType, supervision: Supervision) -> None:
-    from pilot_eval.hosted.witness import Witness
-
-    load_scenario = evaluator.ScenarioManager.load_scenario
-
-    def load_and_watch(self: Any, scenario: Any, agent: Any, *more: object) -> None:
-        load_scenario(self, scenario, agent, *more)
-        route = (transform for transform, _ in scenario.route)
-        witness = Witness(Path(supervision.folder), scenario.ego_vehicles[0], route)
-        witness.watch(agent, supervision.video_encoder)
-
-    evaluator.ScenarioManager.load_scenario = load_and_watch
-
-
-def choose_track(evaluator: ModuleType, supervision: Supervision) -> None:
-    """An agent declares its track only in `setup`, long after the evaluator has read `--track`."""
-    validate = evaluator.validate_sensor_configuration
-
-    def validate_on_track(sensors: object, agents_track: object, flag: str) -> Any:
-        declared = note_declared_track(Path(supervision.folder), agents_track)
-        return validate(sensors, agents_track, declared if supervision.takes_agents_track else flag)
-
-    vars(evaluator)["validate_sensor_configuration"] = validate_on_track
-
-
 def run(
     script: Path, server_is_running: bool, planner_cache: Path, supervision: Supervision | None
 ) -> None:
@@ -93,10 +58,7 @@ def run(
     if server_is_running:
         machine.use_running_server(evaluator)
     if supervision:
-        machine.keep_traffic_manager_port(evaluator, supervision.traffic_manager_port)
-        machine.end_scenario_thread(evaluator)
-        choose_track(evaluator, supervision)
-        add_witness(evaluator, supervision)
+        supervise(evaluator, supervision)
     evaluator.main()
 
 

@@ -11,6 +11,7 @@ import atexit
 import os
 import subprocess
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -25,6 +26,7 @@ def disarm(evaluator: ModuleType, may_start_server: bool) -> None:
     def popen(command: object, *arguments: Any, **options: Any) -> Any:
         is_server = SERVER_SCRIPT in str(command) and "kill" not in str(command)
         if is_server and may_start_server:
+            options["env"] = _for_server(options.get("env") or os.environ)
             return subprocess.Popen(command, *arguments, **options)  # type: ignore[call-overload]
         return SimpleNamespace(pid=None, returncode=None, wait=_returning(0), poll=_returning(None))
 
@@ -32,7 +34,7 @@ def disarm(evaluator: ModuleType, may_start_server: bool) -> None:
         if None not in arguments[:1]:  # the id of a process that was never started
             atexit.register(function, *arguments, **options)
 
-    _replace(
+    replace_for(
         evaluator,
         subprocess,
         Popen=popen,
@@ -41,13 +43,19 @@ def disarm(evaluator: ModuleType, may_start_server: bool) -> None:
         check_call=_returning(0),
         check_output=_returning(b""),
     )
-    _replace(evaluator, os, system=_returning(0))
-    _replace(evaluator, atexit, register=at_exit)
+    replace_for(evaluator, os, system=_returning(0))
+    replace_for(evaluator, atexit, register=at_exit)
+
+
+def _for_server(environment: Mapping[str, str]) -> dict[str, str]:
+    """Unreal would inherit the whole guard, and needs only the part that lies beside it."""
+    preloaded = environment.get("LD_PRELOAD", "").replace("_client_guard.", "_server_guard.")
+    return {**environment, "LD_PRELOAD": preloaded}
 
 
 def use_running_server(evaluator: ModuleType) -> None:
     """The evaluator's own file sleeps only while it waits for a server."""
-    _replace(evaluator, time, sleep=_returning(None))
+    replace_for(evaluator, time, sleep=_returning(None))
     if hasattr(evaluator, "find_free_port"):
         vars(evaluator)["find_free_port"] = lambda port: port
 
@@ -108,7 +116,7 @@ def _returning(value: object) -> Any:
     return lambda *arguments, **options: value
 
 
-def _replace(evaluator: ModuleType, module: ModuleType, **functions: object) -> None:
+def replace_for(evaluator: ModuleType, module: ModuleType, **functions: object) -> None:
     """For the evaluator's file alone, whether it imported the module or the function."""
     names = vars(evaluator)
     for name, value in list(names.items()):

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import carla
 import numpy as np
 
-from pilot_core.files import write_whole
-from pilot_eval.hosted.filming import Filming
-from pilot_eval.hosted.notes import LINE_FILE, PROGRESS_FILE, TRACK_FILE, Tick
+from pilot_core.files import json_line, write_whole
+from pilot_eval.hosted.blame import Blame, our_own_work
+from pilot_eval.hosted.filming import Filming, drawn_by
+from pilot_eval.hosted.notes import LINE_FILE, PROGRESS_FILE, TRACK_FILE, Tick, Turn, note_modules
 
 BEAT_S = 0.5  # of wall time, between writes of the progress file; a tick can be far shorter
 
@@ -27,27 +28,46 @@ class Witness:
         self._folder, self._ego = folder, ego
         self._line_m = np.round([(point.location.x, point.location.y) for point in route], 2)
         write_whole(folder / LINE_FILE, json.dumps(self._line_m.tolist()).encode())
-        self._track = (folder / TRACK_FILE).open("w", encoding="utf-8")
+        # By the line, so that an agent that aborts leaves its path.
+        self._track = (folder / TRACK_FILE).open("w", buffering=1, encoding="utf-8")
         self._ticks = self._passed = 0
         self._beat_due_s = 0.0
 
-    def watch(self, agent: Any, video_encoder: list[str] | None) -> None:
+    def watch(
+        self,
+        agent: Any,
+        blame: Blame,
+        video_encoder: list[str] | None,
+        after_step: Callable[[float], None] = lambda time_s: None,
+        before_destroy: Callable[[], None] = lambda: None,
+    ) -> None:
         run_step, destroy = agent.run_step, agent.destroy
         filming = Filming(video_encoder, agent) if video_encoder else None
+        note_modules(self._folder)
 
         def watched_step(data: dict[str, Any], time_s: float, *more: Any, **named: Any) -> Any:
-            if filming:
-                filming.before_step(data)
+            film = filming if filming and filming.wants(self._ticks) else None
+            if film:
+                with our_own_work():
+                    film.add_cameras(data)  # first, since the agent may change its data
             control = run_step(data, time_s, *more, **named)
-            tick = self._note(time_s, control)
-            if filming:
-                filming.after_step(tick)
+            with our_own_work():
+                tick = self._note(time_s, control)
+            if film:
+                with blame.agents_turn(Turn.STEP):
+                    decision = drawn_by(agent)
+                with our_own_work():
+                    film.end_picture(decision, tick)
+            after_step(time_s)
             return control
 
         def watched_destroy(*arguments: Any, **named: Any) -> None:
-            self._track.close()
-            if filming:
-                filming.close()
+            with our_own_work():
+                self._track.close()
+                if filming:
+                    filming.close()
+                note_modules(self._folder)
+                before_destroy()
             destroy(*arguments, **named)
 
         agent.run_step, agent.destroy = watched_step, watched_destroy
@@ -63,7 +83,7 @@ class Witness:
             *(control.throttle, control.steer, control.brake),
         )
         tick = Tick(*(round(value, 4) for value in values))
-        print(json.dumps(tick._asdict()), file=self._track)
+        self._track.write(json_line(tick._asdict()))
         if self._ticks % TICKS_PER_LOOK == 0:
             ahead_m = self._line_m[self._passed : self._passed + POINTS_PER_LOOK]
             self._passed += int(np.linalg.norm(ahead_m - (tick.x_m, tick.y_m), axis=1).argmin())

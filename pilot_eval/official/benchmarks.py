@@ -51,7 +51,7 @@ def routes_file(benchmark: str) -> Path:
 
 
 def check_routes(benchmark: str, path: Path, routes: list[Route]) -> None:
-    if not all(route.xml for route in routes):
+    if any(route.is_old for route in routes):
         raise InputError(
             f"{path} is in the 1.0 format, which holds no scenarios. {benchmark} needs a 2.x file."
         )

@@ -11,8 +11,8 @@ from pathlib import Path
 from pilot_core.errors import InputError
 from pilot_core.module_names import OUR_FOLDER
 from pilot_eval.guard import guarded_environment, prepend
-from pilot_eval.hosted.launcher import Supervision
 from pilot_eval.hosted.machine import SERVER_SCRIPT
+from pilot_eval.hosted.supervising import Supervision
 from pilot_eval.official.host import Host, hosted_command
 from pilot_eval.runs.processes import PLANNER_CACHE
 from pilot_eval.scoring.rules import Rules
@@ -84,6 +84,13 @@ def client_environment(host: Host) -> dict[str, str]:
     return environment
 
 
+def package_folders() -> list[Path]:
+    """Those of the official packages, wherever the variables point."""
+    packages = ("leaderboard", "srunner", "PythonAPI")
+    roots = zip(map(os.environ.get, ROOTS), packages, strict=True)
+    return [Path(root, package).resolve() for root, package in roots if root]
+
+
 def leaderboard_file(relative: str) -> Path:
     return Path(os.environ["LEADERBOARD_ROOT"], relative).resolve()
 
@@ -101,6 +108,13 @@ def rules(script: Path | None = None) -> Rules:
         return Rules.V1
     statistics = leaderboard_file("leaderboard/utils/statistics_manager.py")
     return Rules.V2_0 if source_has(statistics, "PENALTY_PERC_DICT") else Rules.V2_1
+
+
+def scenario_types() -> set[str]:
+    """The evaluator skips any other, and scores the route without it."""
+    files = Path(os.environ["SCENARIO_RUNNER_ROOT"], "srunner/scenarios").glob("*.py")
+    names = (re.findall(rb"^class (\w+)", path.read_bytes(), re.M) for path in files)
+    return {name.decode() for found in names for name in found}
 
 
 def fingerprint() -> str:

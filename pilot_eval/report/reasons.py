@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pilot_core.infractions import MINIMUM_SPEED, place_in
 from pilot_eval.runs import track
 from pilot_eval.scoring import results
 from pilot_eval.scoring.records import Drive
-from pilot_eval.scoring.rules import MINIMUM_SPEED, OUTSIDE_LANES, percentages
+from pilot_eval.scoring.rules import OUTSIDE_LANES, percentages
 
 PHRASES = {
     "collisions_pedestrian": "Hit a pedestrian",
@@ -30,14 +31,13 @@ ENDING_PHRASES = {
     results.AGENT_NOT_SET_UP: "The agent failed while it was being set up",
     results.SENSORS_INVALID: "The evaluator refused the agent's sensors",
     "TickRuntime": "Had not finished after Bench2Drive's 200 s",
+    results.GAME_TIME_IS_UP: "Had not finished within --max-game-time",
     "Started": "The evaluator stopped before it had a result",
 }
 
 SAME_SPOT_M = 0.3  # a car that creeps on after a crash is still timed by its arrival
 STANDING_MPS = 0.1  # the speed below which the leaderboard counts a car as blocked
 
-_NUMBER = r"(-?\d{1,9}(?:\.\d+)?)"
-_PLACE = re.compile(rf"\(x={_NUMBER}, y={_NUMBER}")
 _OBJECT = re.compile(r"type=([\w.]+)")
 
 
@@ -77,9 +77,8 @@ def _event(kind: str, message: str, ticks: np.ndarray, line_m: np.ndarray) -> Ev
     text, positions_m = PHRASES.get(kind, message), ticks[:, track.POSITION]
     if hit := _OBJECT.search(message):
         text += f" ({hit[1]})"
-    if place := _PLACE.search(message):
+    if place_m := place_in(message):
         # Messages give no time, so take the first moment that the car was nearest to the place.
-        place_m = float(place[1]), float(place[2])
         apart_m = np.linalg.norm(positions_m - place_m, axis=1)
         nearest = np.flatnonzero(apart_m <= apart_m.min(initial=np.inf) + SAME_SPOT_M)
         return Event(text, place_m, float(ticks[nearest[0], track.TIME]) if len(ticks) else None)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pilot_core.route_files import write_for_evaluator
 from pilot_eval.hosted import notes
-from pilot_eval.hosted.launcher import Supervision
 from pilot_eval.hosted.machine import SERVER_SCRIPT
+from pilot_eval.hosted.supervising import Supervision
 from pilot_eval.official import checkout
 from pilot_eval.runs.job import Address, Assignment, Job, Run
 from pilot_eval.runs.processes import ONE_THREAD, free_port, module_command
@@ -45,6 +45,7 @@ def evaluator_process(
         "agent": str(run.agent_file),
         "agent-config": agent_config,
         "track": run.track or "SENSORS",
+        "timeout": str(run.timeout_s),
         "checkpoint": str(job.folder / "results.json"),
         "debug-checkpoint": str(job.folder / "live_results.txt"),
     }
@@ -53,6 +54,7 @@ def evaluator_process(
         traffic_manager_port=traffic_manager_port,
         takes_agents_track=not run.track,
         video_encoder=_video_encoder(run, job),
+        max_game_s=run.max_game_s,
     )
     arguments = [f"--{name}={value}" for name, value in flags.items()]
     command = checkout.evaluator_command(
@@ -100,6 +102,7 @@ def _builtin_command(run: Run, job: Job, address: Address, agent_config: str) ->
         track=run.track,
         folder=job.folder,
         video_encoder=_video_encoder(run, job),
+        max_game_s=run.max_game_s,
     )
     (job.folder / "assignment.json").write_text(assignment.model_dump_json(), encoding="utf-8")
     return module_command("pilot_eval.builtin", job.folder / "assignment.json")

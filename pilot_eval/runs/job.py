@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from pilot_core.route_files import Route
 from pilot_core.settings import Settings
 from pilot_eval.official.host import Host
+from pilot_eval.runs.gpus import Gpu
 from pilot_eval.scoring.rules import Rules
 
 
@@ -57,9 +58,10 @@ class Run:
     rule_changes: list[str]  # where the evaluator is a fork that departs from them
     server: Literal["embedded", "carla"] | Address
     maps: list[Path]
-    gpus: list[int]
+    gpus: list[Gpu]
     workers: int
     timeout_s: float  # an evaluator that shows no sign of life for this long has hung
+    max_game_s: float | None  # each drive is stopped then
     video: bool
     seed: int
     out: Path
@@ -94,3 +96,4 @@ class Assignment(Settings):
     track: str | None
     folder: Path
     video_encoder: list[str] | None
+    max_game_s: float | None

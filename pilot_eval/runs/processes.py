@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from platformdirs import user_cache_path
 
 PLANNER_CACHE = user_cache_path("carla-pilot") / "planners"
 BYTECODE_CACHE = PLANNER_CACHE.with_name("bytecode")
+BYTECODE_KEPT_S = 30 * 24 * 3600
 LOOPBACK = "127.0.0.1"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 UNCLAIMED_PORTS = range(10_000, 32_000, 4)  # below those that Linux gives to outgoing connections
@@ -60,6 +62,14 @@ def _keeping_bytecode(environment: Mapping[str, str]) -> dict[str, str]:
     if kept.pop("PYTHONDONTWRITEBYTECODE", None):
         kept.setdefault("PYTHONPYCACHEPREFIX", str(BYTECODE_CACHE))
     return kept
+
+
+def forget_old_bytecode() -> None:
+    """It gains files with every agent and checkout. One that is still needed is made again."""
+    for path in BYTECODE_CACHE.rglob("*.pyc"):
+        with contextlib.suppress(OSError):
+            if time.time() - path.stat().st_mtime > BYTECODE_KEPT_S:
+                path.unlink()
 
 
 def is_free(port: int) -> bool:

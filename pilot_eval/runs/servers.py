@@ -13,7 +13,7 @@ from typing import NamedTuple
 import carla
 
 from pilot_core.errors import InputError
-from pilot_eval.guard import guarded_environment
+from pilot_eval.guard import server_environment
 from pilot_eval.hosted.machine import SERVER_SCRIPT
 from pilot_eval.official.host import Host
 from pilot_eval.runs.job import Address, Job, Run
@@ -36,11 +36,12 @@ class Answer(NamedTuple):
 
 
 def ask(address: Address) -> Answer | None:
-    """The list of towns comes from CARLA's game thread, so one that has hung does not answer."""
     try:
         socket.create_connection(address, ANSWER_S).close()
         client = carla.Client(*address, 1)
         client.set_timeout(ANSWER_S)
+        # CARLA gives its towns and its version even when its game thread has hung, but not this.
+        client.get_world().get_settings()
         towns = {name.rpartition("/")[2] for name in client.get_available_maps()}
         return Answer(client.get_server_version(), towns)
     except (OSError, RuntimeError):
@@ -53,11 +54,20 @@ def check_answer(answer: Answer, server: str, host: Host, towns: Iterable[str] =
     if release and not host.client_version.startswith(release[0]):
         raise InputError(
             f"{server} is CARLA {release[0]}, but the client is {host.client_version}. "
-            f"Run: {host.python} -m pip install carla=={release[0]}"
+            + _how_to_get_client(release[0], host)
         )
     if missing := sorted(set(towns) - answer.towns):
         known = ", ".join(sorted(answer.towns))
         raise InputError(f"Unknown town {missing[0]!r}. {server} has {known}.")
+
+
+def _how_to_get_client(release: str, host: Host) -> str:
+    if release == "0.9.15" and int(host.python_version.split(".")[1]) > 10:
+        return (
+            f"That client has no wheel for Python {host.python_version}, so use Python 3.10. In a "
+            "clone, remove .venv and run: CARLA_CLIENT=0.9.15 ./run_eval.sh"
+        )
+    return f"Run: {host.python} -m pip install carla=={release}"
 
 
 def carla_script() -> Path:
@@ -87,6 +97,9 @@ class Server:
     @property
     def has_ended(self) -> bool:
         return False
+
+    def is_well(self) -> bool:
+        return not self.has_ended and bool(ask(self.address))
 
     def after_route(self, went_well: bool) -> None:
         pass
@@ -154,9 +167,13 @@ class CarlaServer(_OwnServer):
 
     def __init__(self, run: Run, worker: int) -> None:
         super().__init__(run)
-        self._adapter = run.gpus[worker % len(run.gpus)]
+        number, self._adapter = run.gpus[worker % len(run.gpus)]
         self.log = run.out / f"server-{run.shard[0]}-{worker}.log"
-        self.agent_environment = {"CUDA_VISIBLE_DEVICES": str(self._adapter)}
+        # Left alone, CUDA counts from the fastest GPU, and not as nvidia-smi does.
+        self.agent_environment = {
+            "CUDA_VISIBLE_DEVICES": str(number),
+            "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
+        }
 
     def start(self, job: Job) -> Generator[None, None, None]:
         def answers() -> bool:
@@ -171,7 +188,7 @@ class CarlaServer(_OwnServer):
             flags = (f"-carla-rpc-port={self.address.port}", f"-graphicsadapter={self._adapter}")
             command = [str(carla_script()), "-RenderOffScreen", "-nosound", *flags]
             # The guard keeps its ports, which have no authentication, on loopback.
-            yield from self._launch(command, guarded_environment(), answers)
+            yield from self._launch(command, server_environment(), answers)
 
     def after_route(self, went_well: bool) -> None:
         if not went_well:

@@ -28,9 +28,12 @@ FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 class VideoWriter:
     def __init__(self, path: Path, per_second: int) -> None:
-        self._file = av.open(path.resolve(), "w", "mp4", options={"movflags": "faststart"})
-        # A key frame each second, so that a player can jump.
-        options = {"preset": "veryfast", "g": str(per_second)}
+        # Each picture is on the disk at once, as a fragment that plays without what follows it.
+        # Closing turns the fragments into an ordinary MP4.
+        fragments = {"movflags": "hybrid_fragmented+frag_every_frame", "flush_packets": "1"}
+        self._file = av.open(path.resolve(), "w", "mp4", options=fragments)
+        # A key frame each second, so that a player can jump. No picture waits for later ones.
+        options = {"preset": "veryfast", "tune": "zerolatency", "g": str(per_second)}
         self._stream = self._file.add_stream("libx264", per_second, options)
         self._stream.pix_fmt = "yuv420p"
         self._count = 0
@@ -61,6 +64,8 @@ def drive_pictures(messages: BinaryIO) -> Iterator[np.ndarray]:
             pictures = {"camera": [], "decision": []}
         else:
             pixels = np.frombuffer(messages.read(math.prod(values)), np.uint8)
+            if pixels.size < math.prod(values):  # the agent's process has died
+                return
             pictures[kind].append(pixels.reshape(values))
 
 

@@ -4,12 +4,13 @@ import json
 import os
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 
 from pydantic import ConfigDict, Field, NonNegativeInt
 
 from pilot_core.errors import InputError, first_fault
+from pilot_core.files import is_litter
 from pilot_eval.scoring.comfort import METRIC_FILE
 from pilot_eval.scoring.records import Drive, Foreign
 from pilot_eval.scoring.rules import Rules, penalty
@@ -73,9 +74,8 @@ def read_results(paths: list[Path]) -> tuple[list[ResultsFile], dict[str, Path]]
             if METRIC_FILE in names:
                 metrics[Path(folder).name] = Path(folder, METRIC_FILE)
                 subfolders.clear()
-            # A Mac leaves a `._` file beside each one that it copies.
-            names = [name for name in sorted(names) if name != METRIC_FILE and name[0] != "."]
-            candidates = (Path(folder, name) for name in names)
+            named = (Path(folder, name) for name in sorted(names) if name != METRIC_FILE)
+            candidates = filterfalse(is_litter, named)
             found += [_read(file) for file in candidates if file.suffix.lower() == ".json"]
         results = list(filter(None, found if path.is_dir() else [_read(path)]))
         if not results:

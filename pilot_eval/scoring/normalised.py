@@ -6,8 +6,9 @@ down. This one counts infractions per kilometre driven.
 
 import math
 
+from pilot_core.infractions import MINIMUM_SPEED
 from pilot_eval.scoring.records import Drive
-from pilot_eval.scoring.rules import COSTS, MINIMUM_SPEED, OUTSIDE_LANES, Rules, penalty
+from pilot_eval.scoring.rules import COSTS, OUTSIDE_LANES, Rules, penalty
 
 # The parser's: one infraction a kilometre costs its usual factor times this.
 FACTOR_SCALE = 0.2

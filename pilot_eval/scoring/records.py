@@ -7,13 +7,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from pilot_core.infractions import MINIMUM_SPEED
 from pilot_eval.scoring.results import (
     AGENT_CRASHED,
     AGENT_NOT_SET_UP,
     SENSORS_INVALID,
     SIMULATION_CRASHED,
 )
-from pilot_eval.scoring.rules import MINIMUM_SPEED
 
 Key = tuple[str, int]  # a route's id in its routes file, and the repetition
 Percent = Annotated[float, Field(ge=0, le=100.001)]  # a little over, for others' rounding

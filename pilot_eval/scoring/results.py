@@ -39,6 +39,7 @@ SIMULATION_CRASHED = "Simulation crashed"
 AGENT_CRASHED = "Agent crashed"
 AGENT_NOT_SET_UP = "Agent couldn't be set up"
 SENSORS_INVALID = "Agent's sensors were invalid"
+GAME_TIME_IS_UP = "Stopped by --max-game-time"  # ours
 NOT_DRIVEN = (SIMULATION_CRASHED, AGENT_CRASHED, AGENT_NOT_SET_UP, SENSORS_INVALID)
 
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 from enum import Enum
 
+from pilot_core.infractions import MINIMUM_SPEED
+
 Infractions = Mapping[str, list[str]]
-MINIMUM_SPEED = "min_speed_infractions"
 OUTSIDE_LANES = "outside_route_lanes"
 
 # For each kind: the factor that it costs before leaderboard 2.1, and its weight in 2.1.

@@ -47,7 +47,7 @@ class ModelRow:
     routes: int
     seeds: int
     figures: dict[str, Spread]  # those of FIGURES that every seed has
-    caveats: dict[str, int]  # those of CAVEATS, over all of its seeds
+    caveats: dict[str, int | None]  # those of CAVEATS, over all of its seeds, where they are known
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class SeedTable:
         return [["Model", "Server", "Routes", "Seeds", *headings]] + [
             [" ".join(row.model.split()), row.server, str(row.routes), str(row.seeds)]
             + [_shown(row.figures.get(key), FIGURES[key]) for key in self._figures]
-            + [str(row.caveats[key]) for key in caveats]
+            + ["" if row.caveats[key] is None else str(row.caveats[key]) for key in caveats]
             for row in self.rows
         ]
 
@@ -145,10 +145,11 @@ def _row(model: str, seeds: list[Totals]) -> ModelRow:
     for key in FIGURES:
         if None not in (values := [getattr(seed, key) for seed in seeds]):
             figures[key] = Spread(fmean(values), stdev(values) if len(values) > 1 else None)
+    skips = [seed.skipped_scenarios for seed in seeds]
     caveats = {
         "missing": sum(seed.missing for seed in seeds),
         "crashed": sum(len(seed.crashed) for seed in seeds),
-        "skipped_scenarios": sum(seed.skipped_scenarios or 0 for seed in seeds),
+        "skipped_scenarios": None if None in skips else sum(filter(None, skips)),
     }
     return ModelRow(model, servers[0], seeds[0].routes, len(seeds), figures, caveats)
 

@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from pilot_core.errors import InputError, first_fault
+from pilot_core.infractions import MINIMUM_SPEED
 from pilot_eval.scoring.abilities import JunctionPercent, tally_abilities
 from pilot_eval.scoring.comfort import comfort, motion_in
 from pilot_eval.scoring.files import breaks
@@ -18,7 +19,7 @@ from pilot_eval.scoring.joining import JoinedRun
 from pilot_eval.scoring.normalised import normalised_score
 from pilot_eval.scoring.records import Drive
 from pilot_eval.scoring.results import INFRACTION_LABELS
-from pilot_eval.scoring.rules import MINIMUM_SPEED, Rules, percentages
+from pilot_eval.scoring.rules import Rules, percentages
 
 EFFICIENCY_CAP_PERCENT = 1000.0  # Bench2Drive's tool leaves out any stretch above this
 UNKNOWN_SERVER = "not recorded"

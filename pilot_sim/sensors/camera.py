@@ -13,9 +13,8 @@ from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.lighting import daylight, lighting_for, share
 from pilot_sim.sensors.rasteriser import rasterise
 from pilot_sim.sensors.shading import draw_rain, shade
+from pilot_sim.world.sensor_catalogue import LARGEST_SIDE_PX
 from pilot_sim.world.tags import Tag
-
-LARGEST_SIDE_PX = 4096  # a square picture of this size is already 64 MiB a tick
 
 # CARLA's encoding of depth.
 FAR_PLANE_M = 1000.0  # the sky, and all that is farther, reads as this

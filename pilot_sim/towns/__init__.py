@@ -18,7 +18,7 @@ class Towns:
         for folder in (*folders, Path(__file__).parent):
             if not folder.is_dir():
                 raise SimulatorError(f"The maps folder {folder} does not exist.")
-            for path in sorted(folder.rglob("*.xodr")):
+            for path in sorted(folder.rglob("[!.]*.xodr")):
                 self._files.setdefault(path.stem, path)
 
     def __iter__(self) -> Iterator[str]:

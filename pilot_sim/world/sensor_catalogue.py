@@ -2,6 +2,8 @@
 
 from pilot_sim.world.blueprint import Blueprint, Value
 
+LARGEST_SIDE_PX = 4096  # a square picture of this size is already 64 MiB a tick
+
 CAMERAS = ("rgb", "depth", "semantic_segmentation", "instance_segmentation", "optical_flow")
 LIDAR_DEFAULTS: dict[str, Value] = {
     "channels": 32,

@@ -97,6 +97,12 @@ def import_transformers() -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import transformers
 
+    if int(transformers.__version__.partition(".")[0]) < 5:
+        # Before 5, DINOv3's last hidden state had passed its final norm. No checksum would tell.
+        raise InputError(
+            f"A frozen backbone needs transformers 5, not {transformers.__version__}. Run: pip "
+            "install 'transformers>=5,<6'"
+        )
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     return transformers

@@ -7,10 +7,10 @@ second array says where each frame's part of it starts.
 import zlib
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from data_collection.dataset.route_folder import RouteFolder
@@ -36,12 +36,12 @@ class CachedFrame(NamedTuple):
 class CachedRoute(NamedTuple):
     route: RouteFolder
     optional_labels: frozenset[OptionalLabel]
-    frames: int
+    frames: np.ndarray  # the numbers of those that are fit to learn from
     path: Path
 
-    def situations(self) -> np.ndarray:
+    def of_each_frame(self, name: Literal["situations", "goal_speeds_mps"]) -> np.ndarray:
         with safe_open(self.path, "numpy") as stored:
-            return np.asarray(stored.get_tensor("situations"))
+            return np.asarray(stored.get_tensor(name)[self.frames])
 
     def frame(self, index: int) -> CachedFrame:
         with safe_open(self.path, "numpy") as stored:
@@ -63,14 +63,23 @@ def cached_routes(
         CachedRoute(
             route,
             dataset.optional_labels(route),
-            route.frame_count(),
+            dataset.usable_frames(route),
             (folder or dataset.root / "cache") / f"{cache_key(dataset, route, config)}.safetensors",
         )
         for dataset, route in routes
     ]
     paths = [entry.path for entry in cached]
-    make_missing("Preparing routes", partial(_prepared, config), routes, paths)
+    make_missing("Preparing routes", partial(_prepared, config), routes, paths, _is_whole)
     return cached
+
+
+def _is_whole(path: Path) -> bool:
+    """Opening it checks its length against its header."""
+    try:
+        with safe_open(path, "numpy"):
+            return True
+    except SafetensorError:
+        return False
 
 
 def cache_key(dataset: DatasetFolder, route: RouteFolder, config: PolicyConfig) -> str:
@@ -85,16 +94,18 @@ def cache_key(dataset: DatasetFolder, route: RouteFolder, config: PolicyConfig) 
 
 def _prepared(config: PolicyConfig, dataset: DatasetFolder, route: RouteFolder) -> bytes:
     parts: dict[str, list[bytes]] = {"records": [], "voxels": [], "planes": []}
-    situations = []
+    situations, goal_speeds_mps = [], []
     try:
         for record, planes, voxels in prepare(route, dataset.lanes(route), config):
             parts["records"].append(record.tobytes())
             parts["voxels"].append(voxels.tobytes())
             parts["planes"].append(zlib.compress(planes.tobytes(), FASTEST_COMPRESSION))
             situations.append(record["situation"])
+            goal_speeds_mps.append(record["speeds_mps"][-1])
     except Exception as error:  # each of JSON, gzip and LAZ fails in its own way
         raise InputError(f"Cannot prepare {route.path}: {first_fault(error)}") from error
     arrays = {"situations": np.array(situations, np.uint8)}
+    arrays["goal_speeds_mps"] = np.array(goal_speeds_mps, np.float32)
     for name, frames in parts.items():
         arrays[name] = np.frombuffer(b"".join(frames), np.uint8)
         arrays[f"{name}_starts"] = np.cumsum([0, *map(len, frames)])

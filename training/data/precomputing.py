@@ -9,13 +9,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
-from rich.progress import track
 
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import DatasetFolder
 from pilot_core.errors import InputError
 from pilot_core.files import write_whole
+from pilot_core.progress import counted
 from pilot_core.source_digest import source_digest
+from training.data.tidying import use_and_tidy
 
 Maker = Callable[[DatasetFolder, RouteFolder], bytes]
 
@@ -23,26 +24,37 @@ Maker = Callable[[DatasetFolder, RouteFolder], bytes]
 def key_of(
     dataset: DatasetFolder, route: RouteFolder, module: str, settings: object, read: Iterable[Path]
 ) -> str:
-    """Of all that shapes a file: `module`, the route's reader, the settings and the files read."""
+    """A slot for the route and the settings, and then a hash of all else that shapes the file.
+
+    That is the code of `module` and of the route's reader, and the files read.
+    """
     read = [dataset.lanes_file(route.path.parent.name), *read]
     stamps = [(f.name, s.st_size, s.st_mtime_ns) for f in read if f.is_file() and (s := f.stat())]
     identity = repr(route).replace(str(dataset.root), "")  # a dataset may be moved
     code = source_digest(module), source_digest(type(route).__module__)
-    shaping = code, settings, identity, sorted(stamps)
-    return hashlib.sha256(repr(shaping).encode()).hexdigest()[:24]
+    parts = (module, settings, identity), (code, sorted(stamps))
+    slot, version = (hashlib.sha256(repr(part).encode()).hexdigest() for part in parts)
+    return f"{slot[:12]}-{version[:24]}"
 
 
 def make_missing(
-    title: str, make: Maker, routes: list[tuple[DatasetFolder, RouteFolder]], paths: list[Path]
+    title: str,
+    make: Maker,
+    routes: list[tuple[DatasetFolder, RouteFolder]],
+    paths: list[Path],
+    is_whole: Callable[[Path], bool],
 ) -> None:
-    missing = [(*pair, path) for pair, path in zip(routes, paths, strict=True) if not path.exists()]
+    """A file that a copy or a power cut has left short is missing too."""
+    use_and_tidy(paths)
+    wanted = zip(routes, paths, strict=True)
+    missing = [(*pair, path) for pair, path in wanted if not (path.exists() and is_whole(path))]
     if not missing:
         return
     workers = min(len(os.sched_getaffinity(0)), len(missing))
     # A spawned worker would run the script that called `train` again. Data loaders fork too.
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _join_pool) as pool:
         made = pool.map(_make_and_keep, [make] * len(missing), *zip(*missing, strict=True))
-        for _ in track(made, title, total=len(missing)):
+        for _ in counted(made, title, len(missing)):
             pass
 
 

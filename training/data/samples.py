@@ -1,5 +1,6 @@
 """Training samples. A key is a sample's index and the seed of its augmentation, if it has any."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, get_args
 
@@ -86,14 +87,14 @@ class DrivingSamples(torch.utils.data.Dataset[Sample]):
         if not is_multiple(model.history_s, FRAME_STEP_S):
             raise InputError(f"history_s must be a multiple of a dataset's {FRAME_STEP_S} s.")
         self.routes, self._model = routes, model
-        self._starts = np.cumsum([0, *(route.frames for route in routes)])
+        self._starts = np.cumsum([0, *(len(route.frames) for route in routes)])
         self._frames_back = round(model.history_s / FRAME_STEP_S)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
 
     def situations(self) -> np.ndarray:
-        return np.concatenate([route.situations() for route in self.routes])
+        return np.concatenate([route.of_each_frame("situations") for route in self.routes])
 
     def __getitem__(self, key: Key) -> Sample:
         (cached, now, before), model = self._locate(key[0]), self._model
@@ -118,7 +119,8 @@ class DrivingSamples(torch.utils.data.Dataset[Sample]):
 
     def _locate(self, index: int) -> tuple[CachedRoute, int, int | None]:
         """The route, the frame, and the previous frame if the model takes one and there is one."""
-        number, now = frame_at(self._starts, index)
+        number, place = frame_at(self._starts, index)
+        now = int(self.routes[number].frames[place])
         before = now - self._frames_back if 0 < self._frames_back <= now else None
         return self.routes[number], now, before
 
@@ -160,9 +162,10 @@ def _augment(arrays: dict[str, np.ndarray], config: PolicyConfig, rng: np.random
 class PerceptionSamples(torch.utils.data.Dataset[Sample]):
     """One camera's picture, with its depth and semantics."""
 
-    def __init__(self, routes: list[RouteFolder], config: PolicyConfig) -> None:
-        self._routes, self._config = routes, config
-        self._starts = np.cumsum([0, *(r.frame_count() * len(config.rig.cameras) for r in routes)])
+    def __init__(self, frames: Mapping[RouteFolder, np.ndarray], config: PolicyConfig) -> None:
+        """`frames` has the numbers of those to take from each route."""
+        self._routes, self._frames, self._config = list(frames), list(frames.values()), config
+        self._starts = np.cumsum([0, *map(len, self._frames)]) * len(config.rig.cameras)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -172,7 +175,8 @@ class PerceptionSamples(torch.utils.data.Dataset[Sample]):
 
     def __getitem__(self, key: Key) -> Sample:
         (number, place), config = frame_at(self._starts, key[0]), self._config
-        index, camera_number = divmod(place, len(config.rig.cameras))
+        kept, camera_number = divmod(place, len(config.rig.cameras))
+        index = int(self._frames[number][kept])
         route, camera = self._routes[number], config.rig.cameras[camera_number]
         with reading(route, index):
             picture = inputs.picture(route.jpegs(index)[camera_number], camera, config)

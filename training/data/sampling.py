@@ -24,30 +24,34 @@ def balancing_weights(situations: np.ndarray) -> np.ndarray:
 
 
 class EpochSampler(Sampler[Key]):
-    """It asks for the epoch: Lightning's `set_epoch` comes too late for a run that resumes."""
+    """It asks for its place: Lightning's `set_epoch` comes too late for a run that resumes.
+
+    That is the epoch, and how many of this device's samples in it are done.
+    """
 
     def __init__(
         self,
         situations: np.ndarray,
         seed: int,
-        epoch: Callable[[], int],
+        place: Callable[[], tuple[int, int]],
         augment: bool,
         rank: int,
         ranks: int,
     ) -> None:
         self._situations, self._seed, self._augment = situations, seed, augment
-        self._rank, self._ranks, self._epoch = rank, ranks, epoch
+        self._rank, self._ranks, self._place = rank, ranks, place
 
     def __len__(self) -> int:
         return len(self._situations) // self._ranks
 
     def __iter__(self) -> Iterator[Key]:
-        rng, count = np.random.default_rng([self._seed, self._epoch()]), len(self._situations)
+        epoch, done = self._place()
+        rng, count = np.random.default_rng([self._seed, epoch]), len(self._situations)
         ends = balancing_weights(self._situations)[self._situations].cumsum()
         # Evenly spaced draws, so that each sample is taken as often as its weight says, within one.
         drawn = rng.permutation(
             np.searchsorted(ends, (np.arange(count) + rng.random()) * ends[-1] / count)
         )
         first_seed = int(rng.integers(2**62))
-        for place in range(self._rank, len(self) * self._ranks, self._ranks):
+        for place in range(self._rank + done * self._ranks, len(self) * self._ranks, self._ranks):
             yield min(int(drawn[place]), count - 1), first_seed + place if self._augment else None

@@ -13,10 +13,16 @@ def damaged_routes(dataset: DatasetFolder, folder: Path | None) -> dict[RouteFol
     routes, manifest = dataset.all_routes(), dataset.manifest
     keys = (key_of(dataset, r, __name__, manifest, r.path.rglob("*")) for r in routes)
     paths = [(folder or dataset.root / "cache") / f"{key}.fault" for key in keys]
-    make_missing("Checking routes", _fault, [(dataset, route) for route in routes], paths)
-    faults = (path.read_text(encoding="utf-8") for path in paths)
+    make_missing(
+        "Checking routes", _fault, [(dataset, route) for route in routes], paths, _is_whole
+    )
+    faults = (path.read_text(encoding="utf-8").strip() for path in paths)
     return {route: fault for route, fault in zip(routes, faults, strict=True) if fault}
 
 
 def _fault(dataset: DatasetFolder, route: RouteFolder) -> bytes:
-    return (first_fault_in(dataset, route) or "").encode()
+    return f"{first_fault_in(dataset, route) or ''}\n".encode()
+
+
+def _is_whole(path: Path) -> bool:
+    return path.read_bytes().endswith(b"\n")

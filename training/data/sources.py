@@ -1,6 +1,7 @@
 """Finds the routes to train on, and holds some of them out."""
 
 import zlib
+from collections import Counter
 from collections.abc import Container
 from pathlib import Path
 
@@ -54,10 +55,18 @@ def usable_routes(datasets: list[DatasetFolder], cache: Path | None = None) -> R
 
 
 def sound_routes(dataset: DatasetFolder, damaged: Container[RouteFolder] = ()) -> list[RouteFolder]:
+    """Says how many frames are left out, and why."""
     try:
-        usable = [route for route in dataset.usable_routes(damaged) if route.frame_count()]
-    except (OSError, EOFError, ValueError, KeyError) as error:
-        raise InputError(f"A result in {dataset.root} is damaged: {first_fault(error)}") from error
+        usable = dataset.usable_routes(damaged)
+        sound = (route for route in dataset.all_routes() if route not in damaged)
+        doubts = Counter(doubt for route in sound for doubt in dataset.doubts(route))
+    except (OSError, EOFError, ValueError, KeyError, zlib.error) as error:
+        raise InputError(f"A route in {dataset.root} is damaged: {first_fault(error)}") from error
+    kept = doubts.pop("", 0)
+    if doubts:
+        reasons = ", ".join(f"{count} for {reason}" for reason, count in doubts.most_common())
+        counts = f"{doubts.total()} of the {kept + doubts.total()} frames"
+        print(f"Leaving out {counts} in {dataset.root}: {reasons}.", flush=True)
     if not usable:
         raise InputError(
             f"{dataset.root} has no usable route: each is damaged or was driven with a fault."

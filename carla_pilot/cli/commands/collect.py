@@ -14,6 +14,9 @@ def collect(
     benchmark: options.BenchmarkChoice = None,
     routes: options.Routes = None,
     routes_subset: options.Subset = "",
+    allow_benchmark_routes: Annotated[
+        bool, Option("--allow-benchmark-routes", help="For data that no model will train on.")
+    ] = False,
     repetitions: options.Repetitions = 1,
     agent: Annotated[
         str, Option(help="Who drives: expert or learned. The expert labels.")
@@ -33,10 +36,12 @@ def collect(
     server: options.Server = "embedded",
     maps: options.Maps = None,
     gpu: options.Gpus = None,
+    graphics_adapter: options.Adapters = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
     shard: options.Shard = "0/1",
     timeout: options.Timeout = choices.ROUTE_HANGS_AFTER_S,
+    max_game_time: options.MaxGameTime = None,
     video: options.Video = False,
     slurm: options.Slurm = False,
     slurm_tasks: options.SlurmTasks = choices.SLURM_TASKS,

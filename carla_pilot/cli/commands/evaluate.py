@@ -35,6 +35,7 @@ def evaluate(
     server: options.Server = "embedded",
     maps: options.Maps = None,
     gpu: options.Gpus = None,
+    graphics_adapter: options.Adapters = None,
     out: Annotated[
         Path | None, Option(help="The same run resumes in it.", show_default="runs/DATE-TIME")
     ] = None,
@@ -42,6 +43,7 @@ def evaluate(
     workers: options.Workers = 1,
     shard: options.Shard = "0/1",
     timeout: options.Timeout = choices.ROUTE_HANGS_AFTER_S,
+    max_game_time: options.MaxGameTime = None,
     video: options.Video = False,
     slurm: options.Slurm = False,
     slurm_tasks: options.SlurmTasks = choices.SLURM_TASKS,

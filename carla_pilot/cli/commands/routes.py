@@ -27,6 +27,9 @@ def routes(
             metavar="FILE", help="Report the overlap with these, and write none that repeats one."
         ),
     ] = None,
+    for_training: Annotated[
+        bool, Option("--for-training", help="Write no route that `collect` knows as a benchmark's.")
+    ] = False,
     town: Annotated[
         list[str] | None, Option(help="Repeat it to take turns.", show_default="all in --maps")
     ] = None,
@@ -50,9 +53,10 @@ def routes(
 
     known = Towns(lookup.map_folders(maps))
     benchmark = [route for path in benchmark_routes or [] for route in read_routes(path)]
+    for_training = for_training or bool(benchmark)
     if check and not out:
         checked = read_routes(check)
-        raise Exit(int(report_on(checked, benchmark, known) != checked))
+        raise Exit(int(report_on(checked, benchmark, known, for_training) != checked))
     if check or not out:
         raise InputError("Give either --out, to generate routes, or --check.")
     if out.exists():
@@ -61,7 +65,7 @@ def routes(
     if gather:
         made = gathered(gather, town, scenario, count, rng)
     else:
-        given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("*.xodr"))]
+        given = [path.stem for folder in maps or [] for path in sorted(folder.rglob("[!.]*.xodr"))]
         names = town or ([*given, COUNTY_TOWN] if scenario else given or [DEFAULT_TOWN])
         towns = [Town(known.file(name)).map for name in dict.fromkeys(names)]
         count = count or USUAL_COUNT
@@ -71,7 +75,8 @@ def routes(
             made = [
                 generate_route(towns[n % len(towns)], str(n), length, rng) for n in range(count)
             ]
-    if (benchmark or gather) and not (made := report_on(made, benchmark, known)):
+    is_checked = benchmark or gather or for_training
+    if is_checked and not (made := report_on(made, benchmark, known, for_training)):
         raise InputError("No route is left. Try another --seed or --town.")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
