@@ -26,9 +26,9 @@ from carla_pilot.keywords import (
 from carla_pilot.lookup import read_preset, read_rig
 from pilot_core.errors import REFUSED_EXIT_CODE, InputError
 from pilot_core.files import sha256
-from pilot_core.module_names import modules_of
+from pilot_core.module_names import OUR_FOLDER, modules_of
 from pilot_core.overrides import overridden
-from pilot_core.source_digest import users_source_files
+from pilot_core.source_digest import is_installed, users_source_files
 from pilot_eval.runs.code import Code, named_from, our_files
 from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.run_folder import claim_folder
@@ -138,9 +138,7 @@ def _train_here(request: _Request) -> None:
     else:
         training, validation = start.perception_samples(opened, policy, share, cache)
     loss_weights = config.loss_weights_over(model.loss_weights)
-    theirs = users_source_files(model_file.path) if model_file else []
-    files = named_from(model_file.path.parent, theirs) if model_file else {}
-    code = Code(our_files(*TRAINING_CODE) | files)
+    code = Code(our_files(*TRAINING_CODE) | (_models_files(model_file.path) if model_file else {}))
     description = {
         "code_sha256": code.sha256,
         "stage": request.stage.value,
@@ -170,6 +168,13 @@ def _train_here(request: _Request) -> None:
                 shutil.rmtree(out / BOARD_FOLDER, ignore_errors=True)
                 (out / RUN_FILE).unlink()
             raise
+
+
+def _models_files(path: Path) -> dict[str, Path]:
+    """Call it once the model is imported, since that may add to the path."""
+    folders = [Path(entry).resolve() for entry in sys.path]
+    on_path = [folder for folder in folders if folder != OUR_FOLDER and not is_installed(folder)]
+    return named_from(path.parent, users_source_files(path, on_path))
 
 
 def _preset(request: _Request) -> Preset:

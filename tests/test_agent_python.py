@@ -140,7 +140,8 @@ def test_a_fork_of_bench2drive_gets_the_variables_of_its_scripts(evaluate, tmp_p
         {"fork/scenario_runner/srunner/scenarios/some.py": "class VanillaNonSignalizedTurn: pass"},
     )
     scenario = (
-        '<scenario name="A_1" type="A"><trigger_point x="215" y="-290" z="0" yaw="270"/></scenario>'
+        '<scenario name="A_1" type="VanillaNonSignalizedTurn">'
+        '<trigger_point x="215" y="-290" z="0" yaw="270"/></scenario>'
     )
     points = "".join(f'<position x="215" y="{y_m}" z="0"/>' for y_m in (-280, -340))
     parts = f"<waypoints>{points}</waypoints><scenarios>{scenario}</scenarios>"

@@ -46,6 +46,8 @@ def evaluate(request, tmp_path):
         ("step:hang", "Agent crashed", "no answer within --timeout (unruly_agent.py, line", True),
         ("step:block", "Agent crashed", "no answer within --timeout", False),
         ("step:abort", "Agent crashed", "died of SIGABRT (unruly_agent.py, line", False),
+        ("step:thread", "Agent crashed", "died of SIGABRT (unruly_agent.py, line", False),
+        ("sensors:none", "Agent couldn't be set up", "TypeError", False),
         ("step:quit", "Agent crashed", "ended its process with status 2", False),
         ("setup:exit", "Agent couldn't be set up", "SystemExit: out of memory", False),
     ],
@@ -90,6 +92,11 @@ def test_sensors_that_no_route_could_have_stop_the_run(evaluate, fault, cause):
     done, records = evaluate(f"sensors:{fault}", subset="0,1")
     assert (done.returncode, records, "Trying again" in done.stdout) == (2, [], False)
     assert cause in done.stderr
+
+
+def test_a_sensor_that_lacks_a_key_is_not_taken_for_a_crash_of_the_server(evaluate):
+    done, _ = evaluate("sensors:bare")
+    assert ("KeyError" in done.stdout + done.stderr, "Trying again" in done.stdout) == (True, False)
 
 
 @pytest.mark.parametrize("fault", ["fill", "log"])

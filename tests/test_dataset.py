@@ -111,7 +111,7 @@ FAULTS = {
     "rgb is not of the rig's size": picture(np.indices((64, 64, 3)).sum(axis=0)),
     "a picture repeats": lambda f: shutil.copy(f / "rgb_left/0008.jpg", f / "rgb_left/0009.jpg"),
     "boxes/0009.json.gz is missing": lambda f: (f / "boxes/0009.json.gz").unlink(),
-    "rgb/Thumbs.db does not belong": lambda f: (f / "rgb/Thumbs.db").touch(),
+    "rgb/notes.txt does not belong": lambda f: (f / "rgb/notes.txt").touch(),
     "rgb is cut short": truncate("rgb/0009.jpg"),
     "frame 9 cannot be read": truncate("lidar/0009.laz"),
     "depth is not a whole PNG": truncate("depth/0009.png"),

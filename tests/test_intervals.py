@@ -1,5 +1,7 @@
 """Intervals hold what they claim, and noise is not called a difference."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from made_up_results import HIT, joined, record, totals, write
@@ -20,24 +22,31 @@ def drives(rng, failure_chances):
     return np.where(rng.random(size) < failure_chances, failed, 100.0)
 
 
-@pytest.mark.parametrize("routes", SIZES)
-@pytest.mark.parametrize("failure_chance", [0.02, 0.3])
-def test_the_same_agent_twice_is_rarely_called_different(routes, failure_chance):
+def run_of(rng, failure_chances, seeds=1):
+    return np.column_stack([drives(rng, failure_chances) for _ in range(seeds)])
+
+
+@pytest.mark.parametrize(
+    ("routes", "failure_chance", "seeds"),
+    [*product(SIZES, [0.02, 0.3], [1]), (20, 0.1, 5), (35, 0.05, 5)],
+)
+def test_the_same_agent_twice_is_rarely_called_different(routes, failure_chance, seeds):
     rng, trials, wrong = np.random.default_rng(routes), 200, 0
     for _ in range(trials):
         chances = rng.uniform(0, 2 * failure_chance, routes)
-        found = evidence_of(drives(rng, chances) - drives(rng, chances))
+        found = evidence_of(run_of(rng, chances, seeds), run_of(rng, chances))
         excludes_zero = bool(found.interval) and not found.interval[0] <= 0 <= found.interval[1]
         wrong += found.is_significant or excludes_zero
     assert wrong / trials <= 0.065  # 5%, and one standard error of this simulation
 
 
-def test_a_real_difference_is_found():
+def test_a_real_difference_is_found_and_rounding_is_none():
     rng = np.random.default_rng(0)
-    pairs = ((drives(rng, np.full(36, 0.1)), drives(rng, np.full(36, 0.6))) for _ in range(30))
-    assert sum(evidence_of(better - worse).is_significant for better, worse in pairs) >= 28
-    assert evidence_of(np.full(6, 40.0)) == (None, 2 / 2**6, True)
-    assert not evidence_of(np.full(5, 40.0)).is_significant
+    pairs = ((run_of(rng, np.full(36, 0.1)), run_of(rng, np.full(36, 0.6))) for _ in range(30))
+    assert sum(evidence_of(*pair).is_significant for pair in pairs) >= 28
+    assert evidence_of(np.full((6, 1), 100.0), np.full((6, 1), 60.0)) == (None, 2 / 2**6, True)
+    assert not evidence_of(np.full((5, 1), 100.0), np.full((5, 1), 60.0)).is_significant
+    assert evidence_of(np.full((20, 7), 33.3), np.full((20, 1), 33.3)) == (None, 1, False)
 
 
 @pytest.mark.parametrize("routes", SIZES[1:])

@@ -65,6 +65,13 @@ def test_a_project_that_was_moved_or_edited_elsewhere_resumes(moved):
     assert (done.returncode, done.stdout.count("Driving route")) == (0, 1)
 
 
+def test_seeds_of_two_versions_are_not_pooled(moved):
+    (moved / "elsewhere/by_name.py").write_text("2")
+    assert again(moved, "--shard=0/2", "--seed=1", "--out=next").returncode == 0
+    done = carla_pilot("score", "run", "next", cwd=moved)
+    assert "different versions of ../elsewhere/by_name.py" in done.stderr
+
+
 def test_an_edit_during_a_run_stops_it_before_a_result_is_mixed_in(moved):
     with (moved / "mine/agent.py").open("a") as agent:
         agent.write("pathlib.Path(beside.__file__).write_text('3')\n")

@@ -69,7 +69,7 @@ def shared_map(name):
     ],
 )
 def test_a_slip_is_refused_with_its_line(town, tmp_path, old, new, line, cause):
-    with pytest.raises(InputError, match=rf"line {line},.*{cause}|{cause}.*\(line {line}\)"):
+    with pytest.raises(InputError, match=rf"line {line}[,:].*{cause}|{cause}.*\(line {line}\)"):
         checked(town, tmp_path, SOUND.replace(old, new))
 
 

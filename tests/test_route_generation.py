@@ -44,7 +44,7 @@ def test_checking_names_each_faulty_route_and_each_repeat_of_a_benchmark(tmp_pat
         "Route lost: the position",
         "Routes nowhere: Unknown town",
         "Route beside: the trigger",
-        "Route typo: no evaluator has the scenario Acident",
+        "Route typo: the evaluator has no scenario Acident",
         "Route copy repeats benchmark route 0",
         "6 routes, of which 4 are faulty",
         "1 repeat a benchmark route",

@@ -134,6 +134,7 @@ def test_two_runs_are_compared_route_by_route(tmp_path):
     ]
     figures = json.loads(carla_pilot("score", ours, "--against", theirs, "--json").stdout)
     assert figures["comparison"]["difference"] == 20
+    assert figures["comparison"]["missing"] == 1
     with pytest.raises(InputError, match="different rules"):
         compare(joined(ours), joined(write(tmp_path / "c.json", record("0", kind="Accident"))))
 
@@ -233,6 +234,8 @@ def test_leaderboard_1_repeats_a_route_under_one_id(tmp_path):
         del drive["num_infractions"]
     found = totals(write(tmp_path / "r.json", *drives))
     assert (found.routes, found.recorded, found.driving_score) == (4, 4, 65)
+    with_copy = drives[0], drives[0], drives[2], drives[2] | {"route_id": "RouteScenario_2"}
+    assert joined(write(tmp_path / "r.json", *with_copy)).repetitions == 1
 
 
 @pytest.mark.parametrize("types", [{"skipped_scenario_types": ["Accident"]}, {}])

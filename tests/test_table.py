@@ -75,6 +75,7 @@ def test_each_format_has_the_figures_and_keeps_names_as_text(runs):
     [
         ({"route_ids": [*ROUTES, "8"]}, "different sets of routes"),
         ({"rules": "leaderboard 2.1"}, "different rules"),
+        ({"max_game_time_s": 3}, "different --max-game-time"),
         ({"server": "carla"}, "different servers"),
     ],
 )

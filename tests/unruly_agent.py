@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import carla
@@ -42,6 +43,7 @@ FAULTS = {
     "exit": lambda: sys.exit("out of memory"),
     "quit": lambda: os._exit(2),
     "abort": os.abort,
+    "thread": lambda: ThreadPoolExecutor().submit(lambda: os.abort()).result(),
     "hang": lambda: time.sleep(999),
     "block": block_in_compiled_code,
     "fill": fill_the_disk_once,
@@ -58,6 +60,12 @@ class Unruly(Reckless):
 
     def sensors(self):
         mount = dict.fromkeys(("x", "y", "roll", "pitch", "yaw"), 0) | {"z": 2, "fov": 90}
+        if self.fault in ("none", "bare"):
+            return (
+                None
+                if self.fault == "none"
+                else [{"type": "sensor.camera.rgb", "id": "0", "x": 0, "y": 0, "z": 2}]
+            )
         side_px, count = {"huge": (5000, 1), "many": (16, 9)}.get(self.fault, (16, 0))
         camera = {"type": "sensor.camera.rgb", "width": side_px, "height": side_px, **mount}
         return super().sensors() + [camera | {"id": str(n)} for n in range(count)]

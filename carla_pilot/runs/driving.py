@@ -94,7 +94,8 @@ def drive(run: Run, request: Request, driver: Driver) -> RunResults:
     if request.slurm:
         from carla_pilot.runs.slurm import drive_on_slurm
 
-        with claim_folder(run.out, description, code, parts=()) as claim:
+        # It holds a part that is no route, so that a task never takes the folder for abandoned.
+        with claim_folder(run.out, description, code, parts=[len(run.all_jobs())]) as claim:
             drive_on_slurm(run, request, Ledger(run, description, claim, code), progress)
     return results_of(run, progress.outcomes, str(description["agent"]))
 

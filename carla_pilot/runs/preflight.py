@@ -57,8 +57,10 @@ def check_sensors(run: Run, specs: list[Spec]) -> None:
     check_picture_sizes(run, specs)
 
 
-def check_picture_sizes(run: Run, specs: list[Spec]) -> None:
-    for spec in specs if run.server == "embedded" else ():
+def check_picture_sizes(run: Run, specs: object) -> None:
+    """Someone's agent may have given anything at all for `specs`."""
+    listed = specs if run.server == "embedded" and isinstance(specs, list) else []
+    for spec in (spec for spec in listed if isinstance(spec, dict)):
         sides_px = [str(spec.get(side)) for side in ("width", "height")]
         if any(side.isdecimal() and int(side) > LARGEST_SIDE_PX for side in sides_px):
             raise InputError(

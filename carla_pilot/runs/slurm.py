@@ -78,7 +78,7 @@ def _options(run: Run, request: Request) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for option in request.slurm_option:
         name, has_value, value = option.lstrip("-").partition("=")
-        given[name] = value if has_value else True
+        given[name.replace("_", "-")] = value if has_value else True
     cores = CORES_PER_CARLA if run.server == "carla" else CORES_PER_WORKER
     usual: dict[str, Any] = {"time": TIME_LIMIT_MINUTES, "cpus-per-task": cores * run.workers}
     if run.server == "carla":

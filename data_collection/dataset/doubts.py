@@ -22,7 +22,7 @@ AT_PLACE_M = 0.5  # with a frame's drive added
 SIGNAL_REACH_M = 40.0  # a message gives the place of the pole, which may be across the junction
 OFF_LINE_M = 1.25  # of the route's point 2.5 m ahead: more than the tightest turn explains
 STUCK_BELOW_MPS = 0.5  # with room for the twitches of a car that is stuck
-STUCK_FOR_S = 60.0  # longer than any red light
+STUCK_FOR_S = 55.0  # longer than any red light, and short of the 60 s that Bench2Drive allows
 
 STANDS = ("vehicle_blocked", "route_timeout", "scenario_timeouts", "unfinished")
 SIGNALS = ("red_light", "stop_infraction")
@@ -65,9 +65,10 @@ class _Drive:
     def frames_near(self, kind: str, message: str, lead_s: float) -> np.ndarray | None:
         if kind in STANDS:
             stuck = self._stuck()
-            # A drive may also end because its time is up, and a scenario only for a reason.
-            return None if kind == "scenario_timeouts" and not stuck.any() else _led(stuck, lead_s)
-        if kind in STRAYS:
+            # A drive may also end because its time is up, with nothing wrong in any frame.
+            means_a_stand = kind in ("vehicle_blocked", "scenario_timeouts")
+            return None if means_a_stand and not stuck.any() else _led(stuck, lead_s)
+        if kind in STRAYS:  # on its line, the car is where the route itself leads
             return _led(np.abs(self._off_line_m) > OFF_LINE_M, lead_s)
         if not (place_m := place_in(message)):
             return None

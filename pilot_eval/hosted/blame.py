@@ -12,6 +12,7 @@ import functools
 import importlib
 import os
 import signal
+import sys
 import sysconfig
 import traceback
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ from typing import Any
 
 import carla
 
+from pilot_core.errors import REFUSED_EXIT_CODE
 from pilot_core.files import write_whole
 from pilot_eval.hosted import notes
 from pilot_eval.hosted.notes import Turn
@@ -49,6 +51,13 @@ def our_own_work() -> Iterator[None]:
         yield
     except Exception:
         _end_for_retry()
+
+
+def refuse(message: str) -> None:
+    """For an error that would recur on every route, and so stops the run."""
+    traceback.print_exc()
+    print("Error:", *message.split(), file=sys.stderr, flush=True)
+    os._exit(REFUSED_EXIT_CODE)  # the client's threads can crash or hang an orderly shutdown
 
 
 def _end_for_retry() -> None:

@@ -31,8 +31,13 @@ class Filming:
     def __init__(self, encoder_command: list[str], agent: Any) -> None:
         cameras = [spec for spec in agent.sensors() if spec["type"] == "sensor.camera.rgb"]
         self._cameras = sorted(cameras, key=lambda spec: (spec["yaw"] + 180) % 360)
-        self._encoder = subprocess.Popen(encoder_command, stdin=subprocess.PIPE)
+        self._encoder = subprocess.Popen(
+            encoder_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         assert self._encoder.stdin
+        assert self._encoder.stdout
+        # Until it has started, pictures would pile up in the pipe, and be lost if the drive dies.
+        self._encoder.stdout.readline()
         self._pipe = self._encoder.stdin
 
     def wants(self, ticks_so_far: int) -> bool:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import importlib.util
 import json
-import os
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
 
-from pilot_core.errors import REFUSED_EXIT_CODE
 from pilot_core.module_names import prefer_users_modules
 from pilot_eval.hosted import actor_lookups, large_towns, machine
+from pilot_eval.hosted.blame import refuse
 from pilot_eval.hosted.guard import require_guard
 from pilot_eval.hosted.supervising import Supervision, supervise
 
@@ -79,8 +78,5 @@ def main(arguments: list[str]) -> None:
     except Exception as error:
         if not is_fault_of_installation(error):
             raise
-        traceback.print_exc()
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        message = f"Error: The evaluator or the agent does not load in {sys.executable}: {cause}"
-        print(message, file=sys.stderr, flush=True)
-        os._exit(REFUSED_EXIT_CODE)  # the client's threads can crash or hang an orderly shutdown
+        cause = f"{type(error).__name__}: {error}"
+        refuse(f"The evaluator or the agent does not load in {sys.executable}: {cause}")

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from pilot_eval.hosted import machine, notes
-from pilot_eval.hosted.blame import Blame, note_agents_fault, our_own_work
+from pilot_eval.hosted.blame import Blame, note_agents_fault, our_own_work, refuse
 from pilot_eval.hosted.witness import Witness
 
 
@@ -86,7 +86,10 @@ def _add_witness(evaluator: ModuleType, supervision: Supervision, blame: Blame) 
             if hasattr(manager, "_statistics_manager"):
                 manager._statistics_manager.write_statistics()
 
-        load_scenario(manager, scenario, agent, *more)
+        try:
+            load_scenario(manager, scenario, agent, *more)
+        except (KeyError, TypeError, ValueError) as error:  # the server's are RuntimeErrors
+            refuse(f"The agent's sensors cannot be mounted: {type(error).__name__}: {error}")
         route = (transform for transform, _ in scenario.route)
         witness = Witness(Path(supervision.folder), scenario.ego_vehicles[0], route)
         witness.watch(agent, blame, supervision.video_encoder, stop_when_due, write_results)

@@ -77,6 +77,9 @@ class Code:
             stored["imported"] |= self._digests({name: self._root / name for name in new})
             write_json(out / CODE_FILE, stored)
 
+    def imported(self, out: Path) -> Digests:
+        return _stored(out)["imported"]
+
     def _digests(self, files: Mapping[str, Path]) -> Digests:
         return {name: self._digest(files[name]) for name in sorted(files)}
 

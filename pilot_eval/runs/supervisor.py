@@ -89,7 +89,8 @@ class Ledger:
             done = [self.outcomes[index] for index in sorted(self.outcomes)]
             sensors = next((list(outcome.sensors) for outcome in done if outcome.sensors), [])
             results = results_file([outcome.record for outcome in done], len(self._jobs), sensors)
-            write_json(self._run.out / RESULTS_FILE, results | {"run": self._description})
+            origin = {"run": self._description, "imported": self._code.imported(self._run.out)}
+            write_json(self._run.out / RESULTS_FILE, results | origin)
 
 
 def supervise(run: Run, ledger: Ledger, hooks: Hooks) -> None:

@@ -18,13 +18,11 @@ from pilot_eval.scoring.results import Record
 LOG_FILE = "evaluator.log"
 # Ours, or that of an evaluator which does not take our flags.
 REFUSAL = re.compile(r"^(?:Error|\S+\.py: error): (.*)", re.M)
-# What faulthandler prints if the thread that died was inside a call to the agent. The client has
-# threads of its own, which can bring the process down during any turn.
-DIED_IN_AGENT = re.compile(
-    r'^Fatal Python error: .*\n(?:.*\n)*?Current thread .*\n  File "(.*)", line (\d+) .*\n'
-    r"(?:  File .*\n)*?  File .* in (?:call_agent|import_agent)$",
-    re.M,
+# What faulthandler prints of the thread that died, if that was running Python.
+DYING_STACK = re.compile(
+    r"^Fatal Python error: (?:.*\n)+?Current thread .*\n((?:  File .*\n)+)", re.M
 )
+FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 FAILURES = {Turn.SETUP: results.AGENT_NOT_SET_UP, Turn.STEP: results.AGENT_CRASHED}
 
 
@@ -51,7 +49,7 @@ def verdict_on(run: Run, job: Job, ending: Ending) -> Verdict:
     if is_refused and (reasons := REFUSAL.findall(read_log(log))):
         raise InputError(reasons[-1])
     noted = read_log(job.folder / notes.AGENT_ERROR_FILE)
-    death = _how_it_died(ending, log) if turn != Turn.OURS else ""
+    death = _how_it_died(ending, log, run.agent_file) if turn != Turn.OURS else ""
     if turn == Turn.IMPORT and (noted or death):
         raise InputError(
             f"The agent does not load in {run.host.python}: {noted or death}. Its log is {log}"
@@ -69,16 +67,21 @@ def verdict_on(run: Run, job: Job, ending: Ending) -> Verdict:
     return written._replace(record=written.record | cause)
 
 
-def _how_it_died(ending: Ending, log: Path) -> str:
+def _how_it_died(ending: Ending, log: Path, agent_file: Path) -> str:
     """For a process that ended in the agent's turn. Empty if that was not the agent's doing."""
     if ending.exit_code is None:
         return "It gave no answer within --timeout" if ending.has_hung else ""
     if ending.exit_code >= 0:
         return f"It ended its process with status {ending.exit_code}"
-    if not (place := DIED_IN_AGENT.search(read_log(log))):
+    # The evaluator and the client have threads of their own, which may die during any turn.
+    frames = FRAME.findall("".join(DYING_STACK.findall(read_log(log))[:1]))
+    if not any(
+        function in ("call_agent", "import_agent") or Path(file).parent == agent_file.parent
+        for file, _, function in frames
+    ):
         return ""
-    name = signal.Signals(-ending.exit_code).name
-    return f"It died of {name} ({Path(place[1]).name}, line {place[2]})"
+    name, (file, line, _) = signal.Signals(-ending.exit_code).name, frames[0]
+    return f"It died of {name} ({Path(file).name}, line {line})"
 
 
 def _written(job: Job) -> Verdict | None:

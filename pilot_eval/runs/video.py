@@ -101,5 +101,6 @@ def _controls(tick: Tick) -> np.ndarray:
 
 if __name__ == "__main__":
     with closing(VideoWriter(Path(sys.argv[1]), PICTURES_PER_S)) as writer:
+        print("ready", flush=True)
         for picture in drive_pictures(sys.stdin.buffer):
             writer.add(picture)

@@ -34,6 +34,7 @@ class Comparison:
     interval: Interval | None
     p_value: float
     is_significant: bool
+    missing: int  # drives of these routes that either run lacks, and that count as zero
 
     @property
     def changed(self) -> list[Pair]:
@@ -43,9 +44,10 @@ class Comparison:
     def summary(self) -> str:
         routes, changed = len(self.pairs), len(self.changed)
         better = sum(pair.change > 0 for pair in self.changed)
+        lacking = f"{self.missing} drives are missing, and count as 0. " if self.missing else ""
         counts = (
-            f"Of {routes} route{'s' * (routes > 1)}: {better} better, {changed - better} worse and "
-            f"{routes - changed} the same. The mean change is {self.difference:+.2f}"
+            f"{lacking}Of {routes} route{'s' * (routes > 1)}: {better} better, {changed - better} "
+            f"worse and {routes - changed} the same. The mean change is {self.difference:+.2f}"
         )
         if routes < FEWEST_PAIRS:
             return f"{counts}, which could be chance: it takes {FEWEST_PAIRS} routes to tell."
@@ -61,10 +63,19 @@ def compare(run: JoinedRun, other: JoinedRun) -> Comparison:
     names = ours.keys() | theirs.keys() | {*(run.route_ids or []), *(other.route_ids or [])}
     for side in (run, other):
         names &= set(side.route_ids or names)
-    pairs = [Pair(name, ours.get(name, 0.0), theirs.get(name, 0.0)) for name in sorted(names)]
+    in_order = sorted(names)
+    scores, against = (
+        np.array([found.get(name, [0.0] * side.repetitions) for name in in_order])
+        for found, side in ((ours, run), (theirs, other))
+    )
+    pairs = list(map(Pair, in_order, scores.mean(axis=1).tolist(), against.mean(axis=1).tolist()))
     pairs.sort(key=lambda pair: pair.change)
-    changes = np.array([pair.change for pair in pairs])
-    return Comparison(pairs, float(changes.mean()), *evidence_of(changes))
+    recorded = sum(name in names for side in (run, other) for name, _ in side.drives)
+    difference, missing = (
+        float(scores.mean() - against.mean()),
+        scores.size + against.size - recorded,
+    )
+    return Comparison(pairs, difference, *evidence_of(scores, against), missing)
 
 
 def check_comparable(run: JoinedRun, other: JoinedRun) -> None:
@@ -72,6 +83,8 @@ def check_comparable(run: JoinedRun, other: JoinedRun) -> None:
     if not set(run.rules) & set(other.rules):
         both = " and ".join(side.rules[0].value for side in (run, other))
         raise InputError(f"The two runs follow different rules, {both}, so they do not compare.")
+    if run.max_game_s != other.max_game_s:
+        raise InputError("The two runs have different --max-game-time, so they do not compare.")
     ours, theirs = map(_one_drive_of_each_route, (run, other))
     if not (shared := sorted(ours.keys() & theirs.keys())):
         raise InputError("The two runs have no route in common.")

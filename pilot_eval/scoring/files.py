@@ -36,6 +36,7 @@ class Declaration(Foreign):
     repetitions: int = Field(ge=1, le=10_000)
     seed: int = 0
     routes_sha256: str | None = None
+    max_game_time_s: float | None = None
     rule_changes: list[str] = Field(default_factory=list)
 
     @property
@@ -51,6 +52,7 @@ class _Checkpoint(Foreign):
 class _Layout(Foreign):
     checkpoint: _Checkpoint = Field(alias="_checkpoint")
     run: Declaration | None = None
+    imported: dict[str, str] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class ResultsFile:
     planned: int | None  # a merged file does not say
     run: Declaration | None
     rules: list[Rules]  # all that fit, since a faultless drive fits several
+    imported: dict[str, str]  # the digests of the modules that the agent was seen to import
 
 
 def read_results(paths: list[Path]) -> tuple[list[ResultsFile], dict[str, Path]]:
@@ -112,7 +115,8 @@ def _read(path: Path) -> ResultsFile | None:
     planned = len(run.route_ids) * run.repetitions if run else progress[-1] if progress else None
     if (planned or 0) > MOST_DRIVES:
         raise InputError(f"{path} plans over the limit of {MOST_DRIVES:,} drives.")
-    return ResultsFile(path, drives, planned, run, [run.rules] if run else _fitting_rules(drives))
+    rules = [run.rules] if run else _fitting_rules(drives)
+    return ResultsFile(path, drives, planned, run, rules, layout.imported)
 
 
 def _is_cut_short(data: bytes) -> bool:
@@ -128,11 +132,14 @@ def _is_cut_short(data: bytes) -> bool:
 
 def _with_repetitions(drives: list[Drive]) -> list[Drive]:
     """Leaderboard 1.0 gives each repetition of a route the same id, and lists them in a row."""
-    numbered = []
-    for route_id, alike in groupby(drives, lambda drive: drive.route_id):
-        is_numbered = re.search(r"_rep\d+$", route_id)
-        numbered += [d if is_numbered else d.as_repetition(n) for n, d in enumerate(alike)]
-    return numbered
+    groups = [list(alike) for _, alike in groupby(drives, lambda drive: drive.route_id)]
+    sizes = list(map(len, groups))
+    # All routes have as many, but for the last of an unfinished run.
+    # A repeat of one route alone is a copy or a retry.
+    is_regular = len(set(sizes[:-1])) <= 1 and sizes[-1:] <= sizes[:1]
+    if not is_regular or any(re.search(r"_rep\d+$", drive.route_id) for drive in drives):
+        return drives
+    return [drive.as_repetition(n) for group in groups for n, drive in enumerate(group)]
 
 
 def _fitting_rules(drives: list[Drive]) -> list[Rules]:

@@ -7,7 +7,8 @@ import numpy as np
 LEVEL = 0.95
 TAIL = (1 - LEVEL) / 2
 FEWEST_PAIRS = 6  # five changes all go the same way once in 16 times by chance, which is over 5%
-SIGN_FLIPS = 4999  # drawn where there are too many to try them all
+DEALS = 1999  # drawn where there are too many to try them all
+DEALS_AT_ONCE = 200  # bounds the memory
 Interval = tuple[float, float]
 
 
@@ -42,19 +43,26 @@ class Evidence(NamedTuple):
     is_significant: bool
 
 
-def evidence_of(changes: np.ndarray) -> Evidence:
-    """Whether paired changes differ from zero, by a permutation test that assumes no shape.
+def evidence_of(ours: np.ndarray, theirs: np.ndarray) -> Evidence:
+    """Whether two runs differ. Each has a row for each route, and a column for each repetition.
 
-    The interval is Student's. That alone overrates a few changes among many ties, so it is
-    stretched to hold zero wherever the test leaves chance open.
+    If they do not, it is chance which of a route's drives fell to which. The test deals them out
+    again, so it assumes no shape. The interval is Student's, which alone overrates a few changes
+    among many ties, so it is stretched to hold zero wherever the test leaves chance open.
     """
     from scipy import stats  # slow to import
 
-    moved, p_value = np.sort(changes[changes != 0]), 1.0
-    if len(moved) > 1:
-        options = {"permutation_type": "samples", "n_resamples": SIGN_FLIPS, "random_state": 0}
-        p_value = float(stats.permutation_test([moved], np.sum, vectorized=True, **options).pvalue)
-    passes = p_value < 1 - LEVEL
+    def gain(*columns: np.ndarray, axis: int) -> np.ndarray:
+        sums = np.sum(columns, axis=axis)
+        return np.asarray(sums[: ours.shape[1]].mean(axis=0) - sums[ours.shape[1] :].mean(axis=0))
+
+    drives, p_value = np.hstack([ours, theirs]), 1.0
+    if len(varied := drives[np.ptp(drives, axis=1) > 0]) > 1:
+        options = {"n_resamples": DEALS, "batch": DEALS_AT_ONCE, "random_state": 0}
+        test = stats.permutation_test(varied.T, gain, permutation_type="samples", **options)
+        p_value = float(test.pvalue)
+    changes = ours.mean(axis=1) - theirs.mean(axis=1)
+    passes = p_value < 1 - LEVEL and len(changes) >= FEWEST_PAIRS
     if len(changes) < FEWEST_PAIRS or np.allclose(changes, changes[0]):
         return Evidence(None, p_value, passes)
     low, high = map(float, stats.ttest_1samp(changes, 0.0).confidence_interval(LEVEL))

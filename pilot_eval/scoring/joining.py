@@ -46,12 +46,16 @@ class JoinedRun:
     def route_count(self) -> int:
         return self.planned // self.repetitions
 
-    def by_route(self, figure: Callable[[Drive], float]) -> dict[str, float]:
-        """Means over each recorded route's repetitions, in which a missing one is a zero."""
-        means = defaultdict[str, float](float)
-        for (name, _), drive in self.drives.items():
-            means[name] += figure(drive) / self.repetitions
-        return dict(means)
+    @property
+    def max_game_s(self) -> float | None:
+        return self.run.max_game_time_s if self.run else None
+
+    def by_route(self, figure: Callable[[Drive], float]) -> dict[str, list[float]]:
+        """For each recorded route, every repetition's. A missing one is a zero."""
+        figures = defaultdict[str, list[float]](lambda: [0.0] * self.repetitions)
+        for (name, number), drive in self.drives.items():
+            figures[name][number] = figure(drive)
+        return dict(figures)
 
     def repetition(self, number: int) -> "JoinedRun":
         """One drive of each route: the run as one seed would have made it."""
@@ -67,6 +71,7 @@ class JoinedRun:
 
 def join(files: list[ResultsFile], routes: list[Route] | None = None) -> JoinedRun:
     rules, run = _common_rules(files), _common_declaration(files)
+    _check_same_imports(files)
     seeds = sorted({seed for file in files if file.run for seed in file.run.seeds})
     drives, sources = _distinct_drives([_renumbered(file, run, seeds) for file in files])
     repetitions = len(seeds) or 1 + max((n for _, n in drives), default=0)
@@ -74,7 +79,9 @@ def join(files: list[ResultsFile], routes: list[Route] | None = None) -> JoinedR
     if routes is not None or run:
         route_ids = run.route_ids if run and routes is None else [r.id for r in routes or []]
         chosen = set(route_ids)
-        drives = {key: drive for key, drive in drives.items() if key[0] in chosen}
+        drives = {
+            key: drive for key, drive in drives.items() if key[0] in chosen and key[1] < repetitions
+        }
         planned = len(route_ids) * repetitions
         origin = "the run declares" if routes is None else "--routes names"
         basis = f"the {len(route_ids)} route{'s' * (len(route_ids) > 1)} that {origin}"
@@ -125,6 +132,15 @@ def _common_declaration(files: list[ResultsFile]) -> Declaration | None:
         elif changed := [key for key in ours | theirs if ours.get(key) != theirs.get(key)]:
             raise UnlikeRunsError(first.path, other.path, f"different {', '.join(changed)}")
     return first.run
+
+
+def _check_same_imports(files: list[ResultsFile]) -> None:
+    """A declaration covers only the code that is known before a run starts."""
+    first_with = dict[str, ResultsFile]()
+    for file in files:
+        for name, digest in file.imported.items():
+            if (first := first_with.setdefault(name, file)).imported[name] != digest:
+                raise UnlikeRunsError(first.path, file.path, f"different versions of {name}")
 
 
 def _renumbered(file: ResultsFile, run: Declaration | None, seeds: list[int]) -> ResultsFile:

@@ -12,7 +12,7 @@ from pilot_core.errors import InputError
 from pilot_eval.scoring.comparing import check_comparable
 from pilot_eval.scoring.grouping import NamedRun
 from pilot_eval.scoring.spreadsheet import as_csv
-from pilot_eval.scoring.totals import Totals, total
+from pilot_eval.scoring.totals import Totals, stopped_early_note, total
 
 
 class Column(NamedTuple):
@@ -56,13 +56,16 @@ class SeedTable:
 
     rules: str
     rows: list[ModelRow]
+    max_game_s: float | None = None
 
     def __str__(self) -> str:
         return f"{self._tabulated('simple')}\n\n{self.caption}"
 
     @property
     def caption(self) -> str:
-        return f"Rules: {self.rules}. Each figure is a mean over seeds, ± their standard deviation."
+        limit = f" {stopped_early_note(self.max_game_s)}" if self.max_game_s else ""
+        spread = "Each figure is a mean over seeds, ± their standard deviation."
+        return f"Rules: {self.rules}.{limit} {spread}"
 
     def cells(self) -> list[list[str]]:
         """The headings come first. A column that no model has anything in is left out."""
@@ -92,6 +95,7 @@ class SeedTable:
         for row in self.rows:
             cells: dict[str, object] = {"model": row.model, "server": row.server}
             cells |= {"rules": self.rules, "routes": row.routes, "seeds": row.seeds}
+            cells |= {"max_game_time_s": self.max_game_s} if self.max_game_s else {}
             for key in self._figures:
                 cells[key], cells[f"{key}_std"] = row.figures.get(key, (None, None))
             rows.append(cells | row.caveats)
@@ -118,7 +122,8 @@ def seed_table(models: Sequence[tuple[str, NamedRun]]) -> SeedTable:
             for number in range(named.run.repetitions)
         )
     rules = [r.value for r in first.run.rules if all(r in named.run.rules for _, named in models)]
-    return SeedTable(" or ".join(rules), [_row(name, totals) for name, totals in seeds.items()])
+    rows = [_row(name, totals) for name, totals in seeds.items()]
+    return SeedTable(" or ".join(rules), rows, first.run.max_game_s)
 
 
 def _check_alike(first: NamedRun, other: NamedRun) -> None:

@@ -124,11 +124,15 @@ def changed_rules_note(rules: str, changes: list[str]) -> str:
     return f"The evaluator is a fork, and its scores are not {rules} scores: {'; '.join(changes)}."
 
 
+def stopped_early_note(max_game_s: float) -> str:
+    return f"Drives were stopped after {max_game_s:g} s by --max-game-time."
+
+
 def _interval(
     run: JoinedRun, figure: Callable[[Drive], float], highest: float = 100.0
 ) -> Interval | None:
     """A route's repetitions are alike, so they count as one value. A missing route is a zero."""
-    present = list(run.by_route(figure).values())
+    present = list(map(fmean, run.by_route(figure).values()))
     return mean_interval(np.array(present + [0.0] * (run.route_count - len(present))), highest)
 
 
@@ -170,6 +174,7 @@ def _notes(run: JoinedRun, undecided: int, with_comfort: int) -> list[str]:
     changes = run.run.rule_changes if run.run else []
     invalid = sum(drive.invalid_controls > 0 for drive in run.drives.values())
     notes = {
+        stopped_early_note(run.max_game_s or 0): run.max_game_s,
         f"The agent gave controls that are not numbers on {invalid} of the drives.": invalid,
         changed_rules_note(run.rules[0].value, changes): changes,
         "Scores on the embedded server are not CARLA scores.": run.run
