@@ -22,7 +22,7 @@ REFUSAL = re.compile(r"^(?:Error|\S+\.py: error): (.*)", re.M)
 DYING_STACK = re.compile(
     r"^Fatal Python error: (?:.*\n)+?Current thread .*\n((?:  File .*\n)+)", re.M
 )
-FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
+STACK_LINE = re.compile(r'File "(.*)", line (\d+) in (.*)')
 FAILURES = {Turn.SETUP: results.AGENT_NOT_SET_UP, Turn.STEP: results.AGENT_CRASHED}
 
 
@@ -74,7 +74,7 @@ def _how_it_died(ending: Ending, log: Path, agent_file: Path) -> str:
     if ending.exit_code >= 0:
         return f"It ended its process with status {ending.exit_code}"
     # The evaluator and the client have threads of their own, which may die during any turn.
-    frames = FRAME.findall("".join(DYING_STACK.findall(read_log(log))[:1]))
+    frames = STACK_LINE.findall("".join(DYING_STACK.findall(read_log(log))[:1]))
     if not any(
         function in ("call_agent", "import_agent") or Path(file).parent == agent_file.parent
         for file, _, function in frames
