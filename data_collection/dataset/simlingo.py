@@ -15,6 +15,7 @@ from data_collection.dataset.records import FRAME_STEP_S, LANE_PIECE, Box, Measu
 from data_collection.dataset.route_folder import RESULT_FILE, RouteFolder, read_json
 from data_collection.dataset.store import DatasetFolder
 from pilot_core.frames import Pose, arc_lengths_m, interpolate, wrap_angle
+from pilot_core.infractions import MINIMUM_SPEED
 from planner.localisation import STANDSTILL_MPS, Motion
 from planner.plan import PATH_POINTS, PATH_STEP_M, WAYPOINT_TIMES_S, Plan, from_origin
 from policy.config import OptionalLabel
@@ -24,7 +25,7 @@ ROUTES_GLOB = "data/simlingo/*/*/*/Town*/"
 NEEDS_FUTURE_FRAMES = 8  # a plan is made from the speeds that follow, for 2 s at least
 # SimLingo's own filter of routes.
 GOOD_FROM_PERCENT = 94.0
-FORGIVEN = ("min_speed_infractions", "outside_route_lanes")
+FORGIVEN = (MINIMUM_SPEED, "outside_route_lanes")
 REJOINS_AFTER_POINTS = 4  # skipped, so that a shifted car steers back gently
 KINDS_BY_CLASS = {"car": "vehicle", "vehicle": "vehicle", "walker": "walker", "bicycle": "bicycle"}
 KINDS_BY_CLASS |= dict.fromkeys(("static", "static_car", "static_trafficwarning"), "static")
@@ -154,7 +155,7 @@ class SimlingoDataset(DatasetFolder):
         plain = [SimlingoRoute(path, self.rig) for path in paths]
         return [*plain, *(SimlingoRoute(path, self.rig, is_shifted=True) for path in shifted)]
 
-    def doubts(self, route: RouteFolder) -> np.ndarray:
+    def _find_doubts(self, route: RouteFolder) -> np.ndarray:
         """Its routes are short, and its own filter takes or leaves each of them whole."""
         doubt = "" if passes_simlingos_filter(route) else "SimLingo's filter"
         return np.full(route.frame_count(), doubt, object)

@@ -100,9 +100,12 @@ class DatasetFolder:
     def doubts(self, route: RouteFolder) -> np.ndarray:
         """For each frame, why it is left out, or an empty text."""
         if route not in self._doubts:
-            driver = next(d for d in FOLDERS if route.path.is_relative_to(self.root / FOLDERS[d]))
-            self._doubts[route] = doubts_about(route, driver)
+            self._doubts[route] = self._find_doubts(route)
         return self._doubts[route]
+
+    def _find_doubts(self, route: RouteFolder) -> np.ndarray:
+        driver = next(d for d in FOLDERS if route.path.is_relative_to(self.root / FOLDERS[d]))
+        return doubts_about(route, driver)
 
     @cached_property
     def _doubts(self) -> dict[RouteFolder, np.ndarray]:
