@@ -184,9 +184,10 @@ def test_a_client_can_send_a_town_of_its_own(tmp_path):
 def test_nothing_is_left_to_compile_once_the_server_listens():
     script = """
 from numba.core import event
-from pilot_sim.protocol.actor_calls import CLASSES, spawn_actor
+from pilot_sim.protocol.actor_calls import spawn_actor
 from pilot_sim.protocol.simulation import Simulation
 from pilot_sim.protocol.warm_up import warm_up
+from pilot_sim.spawning import CLASSES
 from pilot_sim.towns import Towns
 
 with event.install_recorder("numba:compiler_lock") as warming:

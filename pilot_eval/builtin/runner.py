@@ -12,29 +12,19 @@ from typing import Any
 import carla
 
 from pilot_core.clock import TICK_S
-from pilot_core.errors import InputError
-from pilot_eval.builtin import scenarios, sensors
+from pilot_eval.builtin import sensors
 from pilot_eval.builtin.agent_host import SharedState, give_plan, load_agent_class
-from pilot_eval.builtin.referee import Referee
-from pilot_eval.builtin.scenario_world import ScenarioWorld
+from pilot_eval.builtin.route_drive import WARM_UP_TICKS, RouteDrive, spawn_ego
 from pilot_eval.builtin.tracing import trace
-from pilot_eval.builtin.traffic import Traffic
-from pilot_eval.builtin.weather import weather_at
+from pilot_eval.builtin.traffic import ManagedTraffic
 from pilot_eval.guard import require_guard
 from pilot_eval.hosted.blame import Blame, note_agents_fault, our_own_work
-from pilot_eval.hosted.notes import note_declared_track, note_sensors
+from pilot_eval.hosted.notes import note_declared_track, note_sensors, note_skipped
 from pilot_eval.hosted.witness import Witness
 from pilot_eval.runs.job import Assignment
 from pilot_eval.scoring import results
 
 CLIENT_TIMEOUT_S = 300.0  # one call may have to load a large town
-
-# As in the leaderboard.
-EGO_BLUEPRINT = "vehicle.lincoln.mkz_2020"
-EGO_DROP_M = 0.5  # spawned above the road, so that it does not start inside it
-WARM_UP_TICKS = 10  # before the agent's first step, since some sensors miss their first ticks
-
-TICKS_PER_WEATHER = 20  # weather changes slowly along a route, so a call each second is enough
 
 
 class _AgentError(Exception):
@@ -64,30 +54,20 @@ class RouteRunner:
         self._client.get_world().apply_settings(settings)
         self._world = self._client.load_world(task.route.town, reset_settings=False)
         self._world.reset_all_traffic_lights()
-        self._world.set_weather(weather_at(task.route, 0.0))
         self._town = self._world.get_map()
         self._route = trace(self._town, task.route)
         self._manager = self._client.get_trafficmanager(task.traffic_manager_port)
         self._manager.set_synchronous_mode(True)
         self._manager.set_random_device_seed(task.seed)
         self._manager.global_percentage_speed_difference(0.0)
-        self._ego = self._spawn_ego()
+        self._ego = spawn_ego(self._world, task.route, self._route)
         rng = random.Random(f"{task.seed} {task.route.town} {task.route.id}")
         self._noise_seed = rng.randrange(2**31)
-        traffic = Traffic(self._world, self._manager, self._route, self._town, rng)
-        self._referee = Referee(
-            self._ego,
-            self._town,
-            self._route,
-            traffic.speeds_mps,
-            lambda: self._stage.may_use_oncoming_lane,
-            lambda: self._stage.excused_at_s,
+        traffic = ManagedTraffic(self._world, self._manager, self._route, self._town, rng)
+        self._skipped: list[str] = []
+        self._drive = RouteDrive(
+            self._ego, self._town, task.route, self._route, traffic, rng, self._note_skip
         )
-        at_start, control = self._referee.look(0.0), carla.VehicleControl()
-        self._stage: ScenarioWorld = ScenarioWorld(
-            self._world, self._route, traffic, rng, at_start, control, task.folder
-        )
-        self._infractions: list[results.Infraction] = self._stage.infractions
         self._agent: Any = None
         self._sensor_names: list[str] = []
 
@@ -95,20 +75,10 @@ class RouteRunner:
         """Drive the route, and return a results file that holds its record."""
         failure = ""
         try:
-            self._drive()
+            self._drive_to_the_end()
         except _AgentError as error:
             failure = str(error)
-        ego = self._stage.ego
-        self._infractions += self._referee.finish(ego)
-        record = results.route_record(
-            f"RouteScenario_{self._task.route.id}_rep0",
-            ego.completion_percent,
-            self._infractions,
-            failure,
-            length_m=float(self._route.along_m[-1]),
-            game_s=ego.time_s,
-            system_s=time.monotonic() - self._started_s,
-        )
+        record = self._drive.record(failure, time.monotonic() - self._started_s)
         return results.results_file([record], 1, self._sensor_names)
 
     def destroy_agent(self) -> None:
@@ -126,40 +96,27 @@ class RouteRunner:
                 actor.destroy()
         self._world.apply_settings(carla.WorldSettings())
 
-    def _drive(self) -> None:
-        task, stage = self._task, self._stage
-        waiting = [
-            (scenarios.trigger_index(task.route, self._route, s), s) for s in task.route.scenarios
-        ]
-        playing: list[Iterator[None]] = []
+    def _note_skip(self, kind: str, reason: str) -> None:
+        print(f"Skipping scenario {kind}: {reason}")
+        self._skipped.append(kind)
+        note_skipped(self._task.folder, self._skipped)
+
+    def _drive_to_the_end(self) -> None:
+        task, drive = self._task, self._drive
         shared, mounted = self._set_up_agent()
         line = (waypoint.transform for waypoint in self._route.waypoints)
         Witness(task.folder, self._ego, line).watch(self._agent, self._blame, task.video_encoder)
         for _ in range(WARM_UP_TICKS):
             self._world.tick()
-        tick = 0
-        while stage.ego.completion_percent < 100 and stage.ego.time_s < (task.max_game_s or inf):
-            tick += 1
+        while not drive.is_over and drive.ego.time_s < (task.max_game_s or inf):
             frame = self._world.tick()
             shared.on_tick(self._world.get_snapshot().timestamp)
-            stage.ego = ego = self._referee.look(tick * TICK_S)
-            data = mounted.read(frame, stage.ego.time_s)
-            stage.traffic.update(ego)
+            time_s = drive.look().time_s
+            data = mounted.read(frame, time_s)
             with _agent_fails_with(results.AGENT_CRASHED, task.folder):
-                stage.control = self._agent.run_step(data, ego.time_s)
-                stage.control.manual_gear_shift = False
-            found = self._referee.judge(ego)
-            self._infractions += found
-            if any(infraction.key in results.ENDINGS for infraction in found):
-                break
-            playing += [
-                scenarios.SCENARIOS[s.kind](stage, s) for at, s in waiting if at <= ego.index
-            ]
-            waiting = [(at, scenario) for at, scenario in waiting if at > ego.index]
-            playing = [script for script in playing if next(script, "ended") is None]
-            self._ego.apply_control(stage.control)
-            if tick % TICKS_PER_WEATHER == 0:
-                self._world.set_weather(weather_at(task.route, ego.completion_percent))
+                control = self._agent.run_step(data, time_s)
+                control.manual_gear_shift = False
+            drive.act(control)
 
     def _set_up_agent(self) -> tuple[SharedState, sensors.MountedSensors]:
         task = self._task
@@ -176,15 +133,3 @@ class RouteRunner:
                 raise sensors.InvalidSensorsError(f"the agent declares the {track} track")
             self._sensor_names = sensors.validate(specs, track)
             return shared, sensors.MountedSensors(self._world, self._ego, specs, self._noise_seed)
-
-    def _spawn_ego(self) -> carla.Vehicle:
-        blueprint = self._world.get_blueprint_library().find(EGO_BLUEPRINT)
-        blueprint.set_attribute("role_name", "hero")
-        start = self._route.waypoints[0].transform
-        start.location.z += EGO_DROP_M
-        if not (ego := self._world.try_spawn_actor(blueprint, start)):
-            raise InputError(
-                f"Route {self._task.route.id}: there is no room for the car at its start."
-            )
-        self._world.tick()
-        return ego

@@ -1,9 +1,8 @@
-"""What a scenario of the built-in runner can see and do."""
+"""What a scenario can see and do, under the built-in runner and in an episode."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import carla
 
@@ -11,22 +10,22 @@ from pilot_core.route_files import Scenario
 from pilot_eval.builtin.ego import EgoState
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.builtin.traffic import Traffic
-from pilot_eval.hosted.notes import note_skipped
 from pilot_eval.scoring.results import Infraction
 
 
 @dataclass
 class ScenarioWorld:
-    """What scenarios read and change. The runner refreshes `ego` and `control` on each tick."""
+    """What scenarios read and change. `RouteDrive` refreshes `ego` and `control` on each tick."""
 
     world: carla.World
+    town: carla.Map
+    car: carla.Vehicle  # the ego
     route: TracedRoute
     traffic: Traffic
     rng: random.Random
     ego: EgoState
     control: carla.VehicleControl
-    folder: Path
-    skipped: list[str] = field(default_factory=list)
+    on_skip: Callable[[str, str], None]  # gets the type and the reason
     infractions: list[Infraction] = field(default_factory=list)
     may_use_oncoming_lane: bool = False
     excused_at_s: float = 0.0  # when a scenario last gave the ego a reason to stand
@@ -40,9 +39,7 @@ class ScenarioWorld:
         )
 
     def skip(self, scenario: Scenario, reason: str) -> None:
-        print(f"Skipping scenario {scenario.kind}: {reason}")
-        self.skipped.append(scenario.kind)
-        note_skipped(self.folder, self.skipped)
+        self.on_skip(scenario.kind, reason)
 
     def lane_ahead(self, distance_m: float) -> carla.Waypoint:
         return self.route.waypoints[self.route.index_at(self.ego.along_m + distance_m)]

@@ -85,6 +85,19 @@ def validate(
     return [ALLOWED[spec["type"]][1] for spec in specs]
 
 
+def attributes_of(spec: Spec, seed: int) -> dict[str, str]:
+    """For its blueprint, which may have no noise to seed."""
+    kind = spec["type"]
+    chosen = {name: spec[key] for name, key in CHOSEN_ATTRIBUTES.get(kind, {}).items()}
+    values = FIXED_ATTRIBUTES.get(kind, {}) | chosen | {"noise_seed": seed}
+    return {name: str(value) for name, value in values.items()}
+
+
+def mount_of(spec: Spec) -> carla.Transform:
+    rotation = carla.Rotation(*(spec.get(angle, 0.0) for angle in ("pitch", "yaw", "roll")))
+    return carla.Transform(carla.Location(spec["x"], spec["y"], spec["z"]), rotation)
+
+
 class MountedSensors:
     def __init__(
         self, world: carla.World, ego: carla.Vehicle, specs: list[Spec], seed: int
@@ -116,16 +129,12 @@ class MountedSensors:
         return data
 
     def _mount(self, world: carla.World, spec: Spec, seed: int) -> None:
-        kind = spec["type"]
-        blueprint = world.get_blueprint_library().find(kind)
-        chosen = {name: spec[key] for name, key in CHOSEN_ATTRIBUTES.get(kind, {}).items()}
-        seeded = {"noise_seed": seed} if blueprint.has_attribute("noise_seed") else {}
-        for name, value in (FIXED_ATTRIBUTES.get(kind, {}) | chosen | seeded).items():
-            blueprint.set_attribute(name, str(value))
-        rotation = carla.Rotation(*(spec.get(angle, 0.0) for angle in ("pitch", "yaw", "roll")))
-        mount = carla.Transform(carla.Location(spec["x"], spec["y"], spec["z"]), rotation)
+        blueprint = world.get_blueprint_library().find(spec["type"])
+        for name, text in attributes_of(spec, seed).items():
+            if blueprint.has_attribute(name):
+                blueprint.set_attribute(name, text)
         queue = self._queues[spec["id"]] = Queue()
-        self.actors.append(world.spawn_actor(blueprint, mount, attach_to=self._ego))
+        self.actors.append(world.spawn_actor(blueprint, mount_of(spec), attach_to=self._ego))
         self.actors[-1].listen(lambda data: queue.put((data.frame, _as_array(data))))
 
 

@@ -1,4 +1,4 @@
-"""Background cars, driven by the Traffic Manager and kept around the ego."""
+"""Background cars, kept around the ego."""
 
 import random
 
@@ -30,17 +30,19 @@ HELD_UP_BY_EGO_M = 10.0  # a car this near may be waiting for the ego, so it is 
 
 
 class Traffic:
+    """Adds and removes the cars. A subclass has them driven."""
+
     def __init__(
         self,
         world: carla.World,
-        manager: carla.TrafficManager,
         route: TracedRoute,
         town: carla.Map,
         rng: random.Random,
+        spawn_points: list[carla.Transform],
+        count: int = BACKGROUND_CARS,
     ) -> None:
-        self._world, self._manager, self._route, self._rng = world, manager, route, rng
-        self._town = town
-        self._spawn_points = spawn_points = town.get_spawn_points()
+        self._world, self._route, self._rng = world, route, rng
+        self._town, self._spawn_points, self._count = town, spawn_points, count
         self._waiting_since_s: dict[int, float] = {}
         self._spawn_points_m = np.array([xyz(point.location) for point in spawn_points]).reshape(
             -1, 3
@@ -49,7 +51,7 @@ class Traffic:
         self._blueprints = [b for b in vehicles if _is_ordinary_car(b)]
         self._next_refresh_s = REFRESH_S
         self.cars: list[carla.Vehicle] = []
-        if rng.random() < LEADER_CHANCE:
+        if rng.random() < LEADER_CHANCE and count:
             self.add_leader(rng.uniform(*LEADER_AHEAD_M))
         self._fill(route.points_m[0], FIRST_SPAWN_M)
 
@@ -63,8 +65,7 @@ class Traffic:
             distance_m = car.get_location().distance(ego.location)
             gridlocked = self._junction_wait_s(car, ego.time_s) > GRIDLOCK_S
             if distance_m > REMOVE_BEYOND_M or (gridlocked and distance_m > HELD_UP_BY_EGO_M):
-                self.cars.remove(car)
-                car.destroy()
+                self.remove(car)
         self._fill(np.array(xyz(ego.location)), RESPAWN_M)
 
     def _junction_wait_s(self, car: carla.Vehicle, time_s: float) -> float:
@@ -80,25 +81,21 @@ class Traffic:
         return [ground_speed_mps(car) for car in self.cars if car.is_active]
 
     def on_route(self, start_m: float, end_m: float) -> list[carla.Vehicle]:
-        points_m = self._route.points_m[
-            self._route.index_at(start_m) : self._route.index_at(end_m) + 1
-        ]
-        return [
-            car
-            for car in self.cars
-            if np.linalg.norm(points_m - xyz(car.get_location()), axis=1).min() < IN_LANE_M
-        ]
+        return standing_on(self._stretch_m(start_m, end_m), self.cars)
 
     def keep_clear(self, start_m: float, end_m: float) -> None:
-        """The Traffic Manager's cars would queue behind an obstacle for ever."""
-        for car in self.on_route(start_m, end_m):
-            self.cars.remove(car)
-            car.destroy()
-        points_m = self._route.points_m[
-            self._route.index_at(start_m) : self._route.index_at(end_m) + 1
-        ]
+        """Background cars would queue behind an obstacle for ever."""
+        self.keep_clear_of(self._stretch_m(start_m, end_m))
+
+    def keep_clear_of(self, points_m: np.ndarray) -> None:
+        """Remove the cars on (N, 3) points that lie about a metre apart, and add no more there."""
+        for car in standing_on(points_m, self.cars):
+            self.remove(car)
         apart_m = np.linalg.norm(self._spawn_points_m[:, None] - points_m, axis=2).min(axis=1)
         self._spawn_points_m[apart_m < IN_LANE_M] = np.inf
+
+    def _stretch_m(self, start_m: float, end_m: float) -> np.ndarray:
+        return self._route.points_m[self._route.index_at(start_m) : self._route.index_at(end_m) + 1]
 
     def add_leader(self, along_m: float) -> carla.Vehicle | None:
         return self.add_at(self._route.waypoints[self._route.index_at(along_m)])
@@ -108,8 +105,16 @@ class Traffic:
         return self._spawn(carla.Transform(place.location + carla.Location(z=0.3), place.rotation))
 
     def hold(self, car: carla.Vehicle, held: bool) -> None:
-        if car in self.cars:
-            self._manager.vehicle_percentage_speed_difference(car, 100.0 if held else 0.0)
+        """Have a car brake to a halt, or let it go on."""
+        raise NotImplementedError
+
+    def take_over(self, car: carla.Vehicle) -> None:
+        """From now on it is a background car, and drives off along its lane."""
+        self.cars.append(car)
+
+    def remove(self, car: carla.Vehicle) -> None:
+        self.cars.remove(car)
+        car.destroy()
 
     def _fill(self, centre_m: np.ndarray, ring_m: tuple[float, float]) -> None:
         distances_m = np.linalg.norm(self._spawn_points_m - centre_m, axis=1)
@@ -117,26 +122,59 @@ class Traffic:
         self._rng.shuffle(options)
         taken = [car.get_location() for car in self.cars]
         for point in (self._spawn_points[index] for index in options):
-            if len(self.cars) >= BACKGROUND_CARS:
+            if len(self.cars) >= self._count:
                 break
             if all(point.location.distance(at) > SPAWN_CLEARANCE_M for at in taken) and self._spawn(
                 point
             ):
                 taken.append(point.location)
 
+    def _next_blueprint(self) -> carla.ActorBlueprint:
+        return self._rng.choice(self._blueprints)
+
     def _spawn(self, transform: carla.Transform) -> carla.Vehicle | None:
-        blueprint = self._rng.choice(self._blueprints)
+        blueprint = self._next_blueprint()
         blueprint.set_attribute("role_name", "background")
         if blueprint.has_attribute("color"):
             colours = blueprint.get_attribute("color").recommended_values
             blueprint.set_attribute("color", self._rng.choice(colours))
         if car := self._world.try_spawn_actor(blueprint, transform):
-            car.set_autopilot(True, self._manager.get_port())
-            self._manager.auto_lane_change(car, False)
-            self._manager.update_vehicle_lights(car, True)
-            self._manager.distance_to_leading_vehicle(car, self._rng.uniform(*FOLLOWING_GAP_M))
-            self.cars.append(car)
+            self.take_over(car)
         return car
+
+
+class ManagedTraffic(Traffic):
+    """The Traffic Manager drives."""
+
+    def __init__(
+        self,
+        world: carla.World,
+        manager: carla.TrafficManager,
+        route: TracedRoute,
+        town: carla.Map,
+        rng: random.Random,
+    ) -> None:
+        self._manager = manager
+        super().__init__(world, route, town, rng, town.get_spawn_points())
+
+    def take_over(self, car: carla.Vehicle) -> None:
+        super().take_over(car)
+        car.set_autopilot(True, self._manager.get_port())
+        self._manager.auto_lane_change(car, False)
+        self._manager.update_vehicle_lights(car, True)
+        self._manager.distance_to_leading_vehicle(car, self._rng.uniform(*FOLLOWING_GAP_M))
+
+    def hold(self, car: carla.Vehicle, held: bool) -> None:
+        if car in self.cars:
+            self._manager.vehicle_percentage_speed_difference(car, 100.0 if held else 0.0)
+
+
+def standing_on(points_m: np.ndarray, actors: list[carla.Actor]) -> list[carla.Actor]:
+    return [
+        actor
+        for actor in actors
+        if np.linalg.norm(points_m - xyz(actor.get_location()), axis=1).min() < IN_LANE_M
+    ]
 
 
 def _is_ordinary_car(blueprint: carla.ActorBlueprint) -> bool:

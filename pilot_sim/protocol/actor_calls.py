@@ -15,15 +15,8 @@ from pilot_sim.protocol.arguments import (
 )
 from pilot_sim.protocol.simulation import Simulation
 from pilot_sim.protocol.wire import Wire
-from pilot_sim.scene.vehicles import parse_colour
-from pilot_sim.sensors import camera
-from pilot_sim.sensors.base import Sensor
-from pilot_sim.sensors.collision import CollisionSensor
-from pilot_sim.sensors.lidar import Lidar, SemanticLidar
-from pilot_sim.sensors.motion import Gnss, Imu
-from pilot_sim.sensors.radar import RadarSensor
-from pilot_sim.world.actors import REST, Actor, RigidBody, Vehicle, Walker, WalkerControl
-from pilot_sim.world.catalogue import BLUEPRINTS, MESH_PROP, WALKER_AI, parked_car
+from pilot_sim.spawning import new_actor
+from pilot_sim.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
 from pilot_sim.world.doors import Door
 from pilot_sim.world.dynamics import VehicleControl
 
@@ -32,25 +25,6 @@ SPRING_ARMS = (1, 2)  # CARLA's AttachmentType::SpringArm and SpringArmGhost
 
 # The Traffic Manager asks for the boxes of actors just destroyed. Older ones would only use memory.
 REMEMBERED_DEPARTURES = 1000
-
-# By blueprint id, or else by its first word.
-CLASSES: dict[str, type[Actor]] = {
-    "vehicle": Vehicle,
-    "walker": Walker,
-    "static": RigidBody,
-    "sensor.camera.rgb": camera.RgbCamera,
-    "sensor.camera.depth": camera.DepthCamera,
-    "sensor.camera.semantic_segmentation": camera.SemanticCamera,
-    "sensor.camera.instance_segmentation": camera.InstanceCamera,
-    "sensor.camera.optical_flow": camera.OpticalFlowCamera,
-    "sensor.lidar.ray_cast": Lidar,
-    "sensor.lidar.ray_cast_semantic": SemanticLidar,
-    "sensor.other.radar": RadarSensor,
-    "sensor.other.collision": CollisionSensor,
-    "sensor.other.gnss": Gnss,
-    "sensor.other.imu": Imu,
-    "sensor.other.lane_invasion": Sensor,  # the client works this one out by itself
-}
 
 
 def spawn_actor(sim: Simulation, description: Description, transform: Transform) -> Wire:
@@ -65,26 +39,12 @@ def spawn_actor_with_parent(
     *attachment: object,
 ) -> Wire:
     _, type_id, given = description
-    if type_id not in BLUEPRINTS:
-        raise LackingError(f"the blueprint {type_id}")
-    if type_id == WALKER_AI:
-        raise LackingError(f"the navigation mesh that {WALKER_AI} needs")
     if attachment and attachment[0] in SPRING_ARMS:
         raise LackingError("spring arms")
     if any(attachment[1:]):
         raise LackingError("sockets to attach to")
-    blueprint = BLUEPRINTS[type_id]
-    attributes = {k: wire.attribute_text(v) for k, v in wire.default_attributes(blueprint).items()}
-    attributes |= {name: text for name, _, text in given if name in attributes}
-    if type_id == MESH_PROP:
-        blueprint = parked_car(attributes["mesh_path"], float(attributes["scale"]))
-    kind = CLASSES.get(type_id) or CLASSES[type_id.partition(".")[0]]
-    actor = kind(blueprint, attributes, decode_pose(transform))
+    actor = new_actor(type_id, decode_pose(transform), {name: text for name, _, text in given})
     actor.parent = sim.actor(parent_id, Actor) if parent_id else None
-    if isinstance(actor, Sensor):
-        actor.configure()
-    if isinstance(actor, Vehicle):
-        parse_colour(attributes["color"])  # refuse a bad colour now, not when it is first drawn
     sim.world.spawn(actor)
     return sim.describe(actor)
 

@@ -1,7 +1,8 @@
 """Compiles the sensors' code before the server listens, so that no client's call waits for it."""
 
-from pilot_sim.protocol.actor_calls import CLASSES, spawn_actor
+from pilot_sim.protocol.actor_calls import spawn_actor
 from pilot_sim.protocol.simulation import Simulation
+from pilot_sim.spawning import CLASSES
 from pilot_sim.towns import DEFAULT_TOWN, Towns
 
 OPEN_LAND = ((50_000.0, 50_000.0, 2.0), (0.0, 0.0, 0.0))  # where there is no town to build

@@ -47,6 +47,10 @@ class Sensor(Actor):
         """This tick's payloads. It changes nothing, so a late subscriber gets the same bytes."""
         return []
 
+    def read(self, moment: Moment) -> np.ndarray:
+        """The same measurement as the array that a client would make of it."""
+        raise NotImplementedError
+
     def number(self, name: str, low: float = -1e6, high: float = 1e6) -> float:
         value = float(self.attributes[name])
         if not low <= value <= high:

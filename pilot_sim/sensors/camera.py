@@ -50,7 +50,12 @@ class CameraSensor(Sensor):
 
     def measure(self, moment: Moment) -> list[bytes]:
         header = struct.pack("<IIf", self._width, self._height, self._fov_deg)
-        return [b"".join([header, self._pixels(self.view(moment), moment).data])]
+        return [b"".join([header, self.read(moment).data])]
+
+    def read(self, moment: Moment) -> np.ndarray:
+        """(height, width, 4) bytes of BGRA. Optical flow has two floats in their place."""
+        pixels = self._pixels(self.view(moment), moment)
+        return pixels if pixels.ndim == 3 else pixels[..., None].view(np.uint8)
 
     def view(self, moment: Moment) -> View:
         mesh = moment.scene.around(self.tick_pose)

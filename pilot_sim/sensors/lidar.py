@@ -89,6 +89,13 @@ class Lidar(SpinningLidar):
         self._noise_m = self.number("noise_stddev", 0, 100)
 
     def measure(self, moment: Moment) -> list[bytes]:
+        return self._payload(*self._returns(moment))
+
+    def read(self, moment: Moment) -> np.ndarray:
+        return self._returns(moment)[1]
+
+    def _returns(self, moment: Moment) -> tuple[np.ndarray, np.ndarray]:
+        """Which rays came back, and each one's point and intensity."""
         sweep, rng = self.sweep(moment), self.noise_source()
         intensity = np.exp(-self._attenuation_per_m * sweep.distance_m)
         faint = self._dark_drop_rate * np.maximum(1 - intensity / self._safe_intensity, 0)
@@ -99,7 +106,7 @@ class Lidar(SpinningLidar):
         if self._noise_m:
             stretch = rng.normal(0, self._noise_m, len(index)) / sweep.distance_m.take(index)
             points[:, :3] *= 1 + stretch[:, None]
-        return self._payload(kept, points)
+        return kept, points
 
 
 class SemanticLidar(SpinningLidar):

@@ -20,11 +20,14 @@ class Gnss(Sensor):
         self._stddev = [self.number(f"noise_{axis}_stddev", 0) for axis in axes]
 
     def measure(self, moment: Moment) -> list[bytes]:
+        return [msgpack.packb(self.read(moment).tolist())]
+
+    def read(self, moment: Moment) -> np.ndarray:
         origin = moment.world.town.map.transform_to_geolocation(carla.Location())
         x_m, y_m, z_m = self.tick_pose.values()[:3]
         fix_deg = moment.release.project((origin.latitude, origin.longitude), x_m, y_m)
         error = self.noise_source().normal(self._bias, self._stddev)
-        return [msgpack.packb((error + (*fix_deg, origin.altitude + z_m)).tolist())]
+        return np.asarray(error + (*fix_deg, origin.altitude + z_m))
 
 
 class Imu(Sensor):
@@ -37,6 +40,11 @@ class Imu(Sensor):
         self._gyro_bias = [self.number(f"noise_gyro_bias_{axis}") for axis in "xyz"]
 
     def measure(self, moment: Moment) -> list[bytes]:
+        values = self.read(moment).tolist()
+        return [msgpack.packb([values[:3], values[3:6], values[6]])]
+
+    def read(self, moment: Moment) -> np.ndarray:
+        """The accelerometer, the gyroscope and the compass."""
         carrier, rng = self.parent or self, self.noise_source()
         imu_from_world = self.tick_pose.matrix()[:3, :3].T
         felt_mps2 = imu_from_world @ np.add(carrier.acceleration_mps2, (0, 0, GRAVITY_MPS2))
@@ -44,4 +52,4 @@ class Imu(Sensor):
         accelerometer = rng.normal(felt_mps2, self._accel_stddev).tolist()
         gyroscope = rng.normal(turn_radps + self._gyro_bias, self._gyro_stddev).tolist()
         compass_rad = math.radians(self.tick_pose.yaw_deg + 90.0) % math.tau
-        return [msgpack.packb([accelerometer, gyroscope, compass_rad])]
+        return np.array([*accelerometer, *gyroscope, compass_rad])

@@ -27,6 +27,9 @@ class RadarSensor(Sensor):
         )
 
     def measure(self, moment: Moment) -> list[bytes]:
+        return [self.read(moment).tobytes()]
+
+    def read(self, moment: Moment) -> np.ndarray:
         count = int(self._rays_per_s * self.interval_s + 1e-6)
         radius, turns = self.noise_source().random((2, count))
         around = np.column_stack([np.cos(math.tau * turns), np.sin(math.tau * turns)])
@@ -48,7 +51,7 @@ class RadarSensor(Sensor):
             np.arcsin(directions[:, 2]),
             ahead_m * lengths,
         ]
-        return [np.column_stack(detections).astype("<f4").tobytes()]
+        return np.column_stack(detections).astype("<f4")
 
     def _velocities_mps(self, moment: Moment, actor_ids: np.ndarray) -> np.ndarray:
         """Of each hit actor, as seen from the moving radar, along the world's axes."""
