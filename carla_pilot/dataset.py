@@ -10,7 +10,7 @@ import torch
 
 from carla_pilot.keywords import AnyPath
 from carla_pilot.lookup import read_rig
-from data_collection.dataset.records import Box
+from data_collection.dataset.records import BOX_KINDS, Box
 from data_collection.dataset.route_folder import RouteFolder, label_folder
 from pilot_core.module_names import modules_of
 from planner.plan import Signal
@@ -24,7 +24,6 @@ from training.labels.manoeuvre import visible_stop_line
 MOST_LIDAR_POINTS = 60_000  # the evaluators' LiDAR casts 600,000 rays a second, and turns in 0.1 s
 MOST_POINTS_PER_RADAR = 75  # theirs casts 1,500 a second, and a tick is 0.05 s
 MOST_BOXES = 64
-BOX_KINDS = ("vehicle", "walker", "bicycle", "static")
 
 
 class Dataset(torch.utils.data.Dataset[Batch]):

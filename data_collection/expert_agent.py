@@ -11,7 +11,7 @@ from agent.overhead import BODY, CHOSEN, Overhead
 from agent.sensor_path import SensorData, SensorPath
 from data_collection.disturbance import Disturbance
 from data_collection.expert.planning import TOP_SPEED_MPS, Expert
-from data_collection.expert.world_reader import WorldReader
+from data_collection.expert.world_reader import WorldReader, expert_client
 from data_collection.recorder import Recorder, Recording
 from pilot_core.settings import Settings, read_settings
 from planner.bev import BevExtent
@@ -86,7 +86,8 @@ class ExpertAgent(RouteAgent):
             self._recorder.close()
 
     def _start(self) -> WorldReader:
-        self._reader = WorldReader(self.address, self.route)
+        self._client = expert_client(self.address)
+        self._reader = WorldReader(self._client.get_world(), self.route)
         self._expert = Expert(self._reader.line, self._settings.top_speed_mps)
         if self._recorder and self._settings.recording:
             self._sensors = SensorPath(self._settings.recording.manifest.rig, self.route)

@@ -231,7 +231,7 @@ def test_it_learns_which_way_a_stream_goes_and_forgets_once_it_has_left():
         np.column_stack([np.maximum(40 - along_m, 15), np.minimum(21.5 - along_m, -3.5)])
     )
     habits, ego, newcomer = (
-        Habits(),
+        Habits(0.05),
         body("vehicle", 0, 0),
         body("vehicle", 39, -3.5, (-9, 0), paths=(straight, turning)),
     )

@@ -17,6 +17,7 @@ from policy.rig import Rig
 FRAME_STEP_S = 0.25  # as in SimLingo's datasets
 TICKS_PER_FRAME = round(FRAME_STEP_S / TICK_S)
 LabelKind = Literal["depth", "semantics", "flow"]
+BOX_KINDS = ("vehicle", "walker", "bicycle", "static")
 Xy = tuple[float, float]
 Xyz = tuple[float, float, float]
 

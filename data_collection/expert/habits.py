@@ -13,9 +13,7 @@ WATCHED_WITHIN_M = 40.0  # of the waiting ego: wide enough to see a stream enter
 JUDGED_WITHIN_M = 25.0  # well inside what is watched, so that a used way has a trail all along
 FORGETS_AFTER_M = 20.0  # the next junction has other streams, but edging forward is no new one
 
-TICKS_PER_TRAIL_POINT = (
-    3  # each look rebuilds the tree, but rarer ones leave gaps in a fast car's trail
-)
+TRAIL_POINT_EVERY_S = 0.15  # each look rebuilds the tree, but rarer ones leave gaps in a trail
 MOST_PLACES = 1200  # bounds the cost of a look, and lets old trails fade
 
 ON_TRAIL_M = 1.8  # half a lane, so that the next lane's trail does not count
@@ -27,19 +25,20 @@ FEWEST_CARS = 3  # fewer may have gone the same way by chance
 
 
 class Habits:
-    def __init__(self) -> None:
+    def __init__(self, step_s: float) -> None:
+        self._steps_per_look = max(round(TRAIL_POINT_EVERY_S / step_s), 1)
         self._trail: deque[tuple[float, float, float, float]] = deque(maxlen=MOST_PLACES)
         self._cars: set[int] = set()
         self._tree: KDTree | None = None
-        self._watched_from_m, self._ticks = np.zeros(2), 0
+        self._watched_from_m, self._steps = np.zeros(2), 0
 
     def watch(self, ego: Body, others: list[Body], is_waiting: bool) -> None:
         here_m = ego.pose.position_m
         if math.dist(here_m, self._watched_from_m) > FORGETS_AFTER_M:
             self._trail.clear()
             self._cars, self._tree = set(), None
-        self._ticks += 1
-        if not is_waiting or self._ticks % TICKS_PER_TRAIL_POINT:
+        self._steps += 1
+        if not is_waiting or self._steps % self._steps_per_look:
             return
         self._watched_from_m = here_m
         for body in others:

@@ -44,15 +44,17 @@ class ExpertDecision(NamedTuple):
 
 
 class Expert:
-    def __init__(self, line: RouteLine, top_speed_mps: float = TOP_SPEED_MPS) -> None:
-        self.line, self._top_speed_mps = line, top_speed_mps
-        self._steering, self._signals, self._habits = Steering(line), SignalKeeper(), Habits()
+    def __init__(
+        self, line: RouteLine, top_speed_mps: float = TOP_SPEED_MPS, step_s: float = TICK_S
+    ) -> None:
+        self.line, self._top_speed_mps, self._step_s = line, top_speed_mps, step_s
+        self._steering, self._signals, self._habits = Steering(line), SignalKeeper(), Habits(step_s)
         self._progress_m = self._stood_s = self._waited_s = 0.0
         self._assertive_until_m = -math.inf
         self._last: Choice | None = None
 
     def decide(self, world: Snapshot) -> ExpertDecision:
-        """Call it on every tick."""
+        """Call it once in every `step_s`."""
         line, steering, car = self.line, self._steering, world.ego
         self._progress_m, right_m = line.progress_m(car.pose, self._progress_m)
         ego = Placed(car, self._progress_m, right_m, 1.0, *car.half_size_m[:2])
@@ -63,12 +65,12 @@ class Expert:
         others = [self._habits.expected(other.body) for other in placed]
         stop_m = self._signals.stop_m(world.stop_lines, car, ego.along_m)
         is_held_up = car.speed_mps < STANDSTILL_MPS and math.isinf(stop_m)
-        self._stood_s = self._stood_s + TICK_S if is_held_up else 0.0
+        self._stood_s = self._stood_s + self._step_s if is_held_up else 0.0
         steering.give_up_on_blockers(placed, ego, self._stood_s)
         cruise_mps = min(world.speed_limit_mps, self._top_speed_mps)
         planned = steering.detours(placed, ego, cruise_mps)
         cruise_mps = min(cruise_mps, careful_mps(placed, ego, line))
-        stop_m = min(stop_m, steering.look_first_m(planned, ego, TICK_S))
+        stop_m = min(stop_m, steering.look_first_m(planned, ego, self._step_s))
         # Traffic that never leaves a gap lets in a car that edges forward, but not one head-on.
         if self._waited_s > ASSERTS_AFTER_S:
             self._assertive_until_m = ego.along_m + ASSERTS_FOR_M
@@ -94,7 +96,7 @@ class Expert:
             course, choice = attempt(planned, cruise_mps * (SEEKING_A_GAP_SHARE if ways else 1.0))
         self._last = choice
         is_waiting = choice.gives_way and car.speed_mps < 1.0 and stop_m > HELD_BY_SIGNAL_WITHIN_M
-        self._waited_s += TICK_S * is_waiting
+        self._waited_s += self._step_s * is_waiting
         self._waited_s *= car.speed_mps < WAIT_ENDS_ABOVE_MPS
         path_m = car.pose.to_local(course.poses[:, :2])
         steps_m = PATH_STEP_M * np.arange(1, PATH_POINTS + 1)

@@ -1,4 +1,4 @@
-"""Takes snapshots through a client of its own, so the expert needs nothing from the evaluator."""
+"""Takes snapshots through the `carla` API, so the expert needs nothing from the evaluator."""
 
 import math
 import sys
@@ -63,7 +63,7 @@ def _is_near(actor: carla.ActorSnapshot, here: carla.Location) -> bool:
     return bool(there.distance(here) < range_m and here.z - there.z < DEEPEST_M)
 
 
-def _client(address: tuple[str, int] | None) -> carla.Client:
+def expert_client(address: tuple[str, int] | None) -> carla.Client:
     """The evaluator's where it has one, since another client parses the whole map again."""
     provider = sys.modules.get("srunner.scenariomanager.carla_data_provider")
     if provider and (shared := provider.CarlaDataProvider.get_client()):
@@ -75,9 +75,8 @@ def _client(address: tuple[str, int] | None) -> carla.Client:
 
 
 class WorldReader:
-    def __init__(self, address: tuple[str, int] | None, route: DenseRoute) -> None:
-        self._client = _client(address)
-        self._world = self._client.get_world()
+    def __init__(self, world: carla.World, route: DenseRoute) -> None:
+        self._world = world
         self.map = self._world.get_map()
         beyond_m = self._past_goal(route.points_m[-1])
         options = route.options + [RoadOption.LANEFOLLOW] * len(beyond_m)
@@ -98,12 +97,7 @@ class WorldReader:
     def snapshot(self, frame: int) -> Snapshot:
         state = self._state_at(frame)
         self.frame = state.frame
-        self._loose_ids = [actor_id for actor_id in self._loose_ids if state.has_actor(actor_id)]
-        # A large town has thousands of signals, so all actors are read only when one is new.
-        if len(state) != len(self._loose_ids) + self._signal_count:
-            self._meet(sorted(actor.id for actor in state if actor.id not in self._shapes))
-        if self.ego is None:
-            raise RuntimeError("the expert found no vehicle with the role name 'hero'")
+        self.meet_new_actors(state)
         ego_state = state.find(self.ego.id)
         here = ego_state.get_transform().location
         if state.frame >= self._far_until_frame:
@@ -114,13 +108,25 @@ class WorldReader:
             for actor in (state.find(n) for n in self._loose_ids if n not in self._far_ids)
             if self._shapes[actor.id] and actor.id != self.ego.id and _is_near(actor, here)
         ]
-        lines = [
+        limit_mps = self.ego.get_speed_limit() / 3.6
+        return Snapshot(self._body(ego_state), others, self.stop_lines(), limit_mps)
+
+    def meet_new_actors(self, state: carla.WorldSnapshot) -> None:
+        self._loose_ids = [actor_id for actor_id in self._loose_ids if state.has_actor(actor_id)]
+        # A large town has thousands of signals, so all actors are read only when one is new.
+        if len(state) != len(self._loose_ids) + self._signal_count:
+            self._meet(sorted(actor.id for actor in state if actor.id not in self._shapes))
+        if self.ego is None:
+            raise RuntimeError("the expert found no vehicle with the role name 'hero'")
+
+    def stop_lines(self) -> list[StopLine]:
+        """Those of the route, with their lights as they are now."""
+        return [
             StopLine(line.along_m, LIGHT_SIGNALS.get(actor.state, Signal.GREEN), line.faces_m)
             if line.signal != Signal.STOP_SIGN
             else line
             for line, actor in self._signals
         ]
-        return Snapshot(self._body(ego_state), others, lines, self.ego.get_speed_limit() / 3.6)
 
     def _far_props(self, state: carla.WorldSnapshot, here: carla.Location) -> Iterator[int]:
         """A long route leaves thousands of parked meshes behind, too many to read on each tick."""

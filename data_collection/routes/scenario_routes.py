@@ -31,7 +31,7 @@ def scenario_routes(
     for turn, (number, kind) in itertools.product(range(count), enumerate(kinds)):
         while left := hosts[kind]:
             network = left[(turn + number) % len(left)]
-            if route := _scenario_route(network, kind, str(len(routes)), rng):
+            if route := scenario_route(network, kind, str(len(routes)), rng):
                 routes.append(route)
                 break
             left.remove(network)
@@ -43,7 +43,7 @@ def scenario_routes(
     return routes
 
 
-def _scenario_route(network: Network, kind: str, route_id: str, rng: random.Random) -> Route | None:
+def scenario_route(network: Network, kind: str, route_id: str, rng: random.Random) -> Route | None:
     sites = (FINDERS[kind](network, rng) for _ in range(SITE_ATTEMPTS if network.waypoints else 0))
     if not (site := next(filter(None, sites), None)):
         return None

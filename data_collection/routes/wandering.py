@@ -1,6 +1,7 @@
 """Seeded random routes, with weather and the scenario types that the built-in runner has."""
 
 import random
+from collections.abc import Iterator
 
 import carla
 
@@ -22,8 +23,15 @@ WANDER_KEYPOINT_SPACING_M = 20  # sparser ones could let an evaluator trace anot
 
 def generate_route(town: carla.Map, route_id: str, length_m: int, rng: random.Random) -> Route:
     starts = [w for w in town.generate_waypoints(5.0) if _clear_road_ahead(w, 15)]
+    return route_from(starts, town, route_id, length_m, rng)
+
+
+def route_from(
+    starts: list[carla.Waypoint], town: carla.Map, route_id: str, length_m: int, rng: random.Random
+) -> Route:
     for _ in range(WANDER_ATTEMPTS if starts else 0):
-        legs = _wander(rng.choice(starts), length_m, rng)
+        start = rng.choice(starts)
+        legs = _wander(start, length_m, rng) if _clear_road_ahead(start, 15) else []
         if sum(map(len, legs)) >= length_m:
             break
     else:
@@ -56,13 +64,18 @@ def _wander(start: carla.Waypoint, length_m: int, rng: random.Random) -> list[li
     return legs
 
 
-def _other_lane(waypoint: carla.Waypoint) -> carla.Waypoint | None:
+def lanes_to_change_into(waypoint: carla.Waypoint) -> Iterator[carla.Waypoint]:
+    """Those beside it that go its way, where the marking allows a change."""
     left, right = carla.LaneChange.Left, carla.LaneChange.Right
     for side, lane in ((left, waypoint.get_left_lane()), (right, waypoint.get_right_lane())):
         usable = lane and lane.lane_type == carla.LaneType.Driving and waypoint.lane_change & side
-        if usable and lane.lane_id * waypoint.lane_id > 0 and _clear_road_ahead(lane, CLEAR_ROAD_M):
-            return lane
-    return None
+        if usable and lane.lane_id * waypoint.lane_id > 0:
+            yield lane
+
+
+def _other_lane(waypoint: carla.Waypoint) -> carla.Waypoint | None:
+    lanes = lanes_to_change_into(waypoint)
+    return next((lane for lane in lanes if _clear_road_ahead(lane, CLEAR_ROAD_M)), None)
 
 
 def _scenarios(leg: list[carla.Waypoint], rng: random.Random) -> list[Scenario]:

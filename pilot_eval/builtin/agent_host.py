@@ -26,10 +26,13 @@ def load_agent_class(path: Path, blame: Blame) -> Any:
     return getattr(module, module.get_entry_point())
 
 
-def give_plan(agent: Any, town: carla.Map, route: TracedRoute) -> None:
-    opendrive = town.to_opendrive()
+def geo_reference_of(opendrive: str) -> GeoReference:
     origin_deg = FALLBACK_ORIGIN_DEG | dict(re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", opendrive))
-    reference = GeoReference(*(math.radians(float(origin_deg[axis])) for axis in ("lat", "lon")))
+    return GeoReference(*(math.radians(float(origin_deg[axis])) for axis in ("lat", "lon")))
+
+
+def give_plan(agent: Any, town: carla.Map, route: TracedRoute) -> None:
+    reference = geo_reference_of(town.to_opendrive())
     navigation = sys.modules.get("agents.navigation.local_planner")
     options = [navigation.RoadOption(o.value) if navigation else o for o in route.options]
     fixes = [

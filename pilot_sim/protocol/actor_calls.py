@@ -1,7 +1,5 @@
 """Calls that create, change and destroy actors. Each has its name on the wire."""
 
-import math
-
 from pilot_sim.errors import LackingError, SimulatorError
 from pilot_sim.protocol import wire
 from pilot_sim.protocol.arguments import (
@@ -101,10 +99,7 @@ def disable_actor_constant_velocity(sim: Simulation, actor_id: int) -> None:
 
 
 def set_actor_simulate_physics(sim: Simulation, actor_id: int, enabled: bool) -> None:
-    actor = sim.actor(actor_id, Actor)
-    actor.simulates_physics = enabled
-    if not enabled:
-        actor.velocity_mps, actor.acceleration_mps2, actor.yaw_rate_dps = REST, REST, 0.0
+    sim.actor(actor_id, Actor).set_physics(enabled)
 
 
 def set_actor_autopilot(sim: Simulation, actor_id: int, enabled: bool) -> None:
@@ -114,13 +109,7 @@ def set_actor_autopilot(sim: Simulation, actor_id: int, enabled: bool) -> None:
 def apply_control_to_vehicle(
     sim: Simulation, actor_id: int, fields: tuple[float, float, float, bool, bool, bool, Int32]
 ) -> None:
-    throttle, steer, brake = fields[:3]
-    sim.actor(actor_id, Vehicle).control = VehicleControl(
-        _clamped(throttle, 0.0, if_nan=0.0),
-        _clamped(steer, -1.0, if_nan=0.0),
-        _clamped(brake, 0.0, if_nan=1.0),  # the Traffic Manager sends NaN for a standing car
-        *fields[3:],
-    )
+    sim.actor(actor_id, Vehicle).control = VehicleControl.clamped(*fields)
 
 
 def apply_control_to_walker(
@@ -163,7 +152,3 @@ def _doors(vehicle: Vehicle, door: int) -> set[Door]:
     if not vehicle.blueprint.fixed["has_dynamic_doors"] or door not in (*Door, ALL_DOORS):
         raise SimulatorError(f"{vehicle.blueprint.type_id} has no door {door} that opens")
     return set(Door) if door == ALL_DOORS else {Door(door)}
-
-
-def _clamped(value: float, low: float, if_nan: float) -> float:
-    return if_nan if math.isnan(value) else max(low, min(1.0, value))

@@ -36,7 +36,7 @@ class _Surroundings:
     fixed_count: int
     lights: list[TrafficLight]
     now: Mesh = field(init=False)
-    now_s: float | None = None
+    moment: tuple[int, float] | None = None
 
 
 class Scene:
@@ -52,8 +52,8 @@ class Scene:
     def around(self, sensor: Pose3d) -> Mesh:
         """The world at this tick, out to the draw distance. It is overwritten on the next."""
         near = self._surroundings(cell_of(sensor.x, sensor.y, SELECTION_CELL_M))
-        if near.now_s != self._world.time_s:
-            near.now, near.now_s = self._with_actors(near), self._world.time_s
+        if near.moment != (moment := (self._world.restarts, self._world.time_s)):
+            near.now, near.moment = self._with_actors(near), moment
         return near.now
 
     def _with_actors(self, near: _Surroundings) -> Mesh:
@@ -64,7 +64,7 @@ class Scene:
             if (lamps := self._lamps(light).get(light.colour))
         ]
         resting = world.resting.around(centre, DRAW_DISTANCE_M)
-        for actor in (*world.awake_actors.values(), *resting):
+        for actor in (*world.awake_actors.values(), *world.carried_actors.values(), *resting):
             pose, blueprint = actor.tick_pose, actor.blueprint
             apart_m = max(abs(pose.x - centre.x), abs(pose.y - centre.y))
             if blueprint.shape and apart_m < DRAW_DISTANCE_M:

@@ -29,6 +29,7 @@ class Sensor(Actor):
     age_ticks, age_s = 0, 0.0
     interval_s = 0.0  # the time that this tick's measurement covers
     is_due = False
+    sees_motion = False  # whether it reads `earlier_pose`
 
     def configure(self) -> None:
         """Read and check the attributes."""
@@ -42,6 +43,13 @@ class Sensor(Actor):
         self.interval_s = dt_s if self.is_due else self.interval_s + dt_s
         self.age_ticks, self.age_s = self.age_ticks + 1, self.age_s + dt_s
         self.is_due = self.age_ticks == 1 or self.interval_s > self.period_s - 1e-6
+
+    def follow_parent(self) -> None:
+        """For one that is in no world, so that no tick has moved it."""
+        assert self.parent
+        self.tick_pose = self.parent.tick_pose.compose(self.pose)
+        if self.sees_motion:
+            self.earlier_pose = self.parent.earlier_pose.compose(self.pose)
 
     def measure(self, moment: Moment) -> list[bytes]:
         """This tick's payloads. It changes nothing, so a late subscriber gets the same bytes."""

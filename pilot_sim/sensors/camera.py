@@ -127,6 +127,7 @@ class OpticalFlowCamera(CameraSensor):
     """How far each pixel's point has moved in one tick: right and up, in half pictures."""
 
     stream_type = 8
+    sees_motion = True
 
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
         actors, then_from_world = (

@@ -16,6 +16,7 @@ MOST_RADAR_RAYS = (
 
 class RadarSensor(Sensor):
     stream_type = 9
+    sees_motion = True
 
     def configure(self) -> None:
         super().configure()

@@ -61,6 +61,11 @@ class Actor:
     def world_pose(self) -> Pose3d:
         return self.parent.world_pose().compose(self.pose) if self.parent else self.pose
 
+    def set_physics(self, enabled: bool) -> None:
+        self.simulates_physics = enabled
+        if not enabled:
+            self.velocity_mps, self.acceleration_mps2, self.yaw_rate_dps = REST, REST, 0.0
+
     def throw(self, velocity_mps: Vector) -> None:
         if any(velocity_mps):
             raise LackingError(f"a target velocity for {self.blueprint.type_id}")

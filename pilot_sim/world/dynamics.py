@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # The settings of CARLA's Lincoln MKZ 2020, and Unreal's defaults.
 FULL_LOCK_RAD = math.radians(70.0)  # of the inner front wheel
@@ -27,6 +27,19 @@ class VehicleControl(NamedTuple):
     reverse: bool = False
     manual_gear_shift: bool = False
     gear: int = 0
+
+    @classmethod
+    def clamped(cls, throttle: float, steer: float, brake: float, *rest: Any) -> "VehicleControl":
+        return cls(
+            _clamped(throttle, 0.0, if_nan=0.0),
+            _clamped(steer, -1.0, if_nan=0.0),
+            _clamped(brake, 0.0, if_nan=1.0),  # the Traffic Manager sends NaN for a standing car
+            *rest,
+        )
+
+
+def _clamped(value: float, low: float, if_nan: float) -> float:
+    return if_nan if math.isnan(value) else max(low, min(1.0, value))
 
 
 @dataclass(slots=True)

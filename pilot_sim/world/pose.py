@@ -36,6 +36,10 @@ class Pose3d:
         )
 
     def compose(self, local: "Pose3d") -> "Pose3d":
+        if not (self.pitch_deg or self.roll_deg):  # the usual case, which needs no matrices
+            yaw_deg = math.remainder(self.yaw_deg + local.yaw_deg, 360.0)
+            x, y = self.to_parent_xy(local.x, local.y)
+            return Pose3d(x, y, self.z + local.z, local.pitch_deg, yaw_deg, local.roll_deg)
         (xx, _, _, x), (xy, _, _, y), (xz, yz, zz, z), _ = (self.matrix() @ local.matrix()).tolist()
         pitch = math.atan2(xz, math.hypot(xx, xy))
         return Pose3d(x, y, z, *map(math.degrees, (pitch, math.atan2(xy, xx), math.atan2(-yz, zz))))

@@ -1,5 +1,6 @@
 """One episode: a town, its actors, and the step that moves them."""
 
+import itertools
 from collections.abc import Iterator
 
 from pilot_sim.errors import SimulatorError
@@ -48,7 +49,9 @@ class World:
         self.loose_actors: dict[int, Actor] = {}  # all but the signals
         # A long route leaves thousands of parked meshes behind it, which must cost a tick nothing.
         self.awake_actors: dict[int, Actor] = {}  # the loose ones, but for props that lie still
+        self.carried_actors: dict[int, Actor] = {}  # their owner moves them, in place of physics
         self.resting = RestingProps()
+        self.restarts = 0
         self.spectator = Actor(Blueprint("spectator"), {}, Pose3d())
         self.spawn(self.spectator)
 
@@ -64,6 +67,21 @@ class World:
         actor.id = next(self._actor_ids)
         self.actors[actor.id] = self.loose_actors[actor.id] = self.awake_actors[actor.id] = actor
 
+    def restart(self) -> None:
+        """Empty it, and start its clock and its ids again. The lights go on as they were."""
+        for actor in list(self.loose_actors.values()):
+            if actor is not self.spectator:
+                self.destroy(actor)
+        self._actor_ids = itertools.count(self.spectator.id + 1)
+        self.weather, self.time_s, self.contacts = Weather(), 0.0, []
+        self.restarts += 1
+
+    def carry(self, actor: Actor) -> None:
+        """It is still seen and still solid, but a tick no longer touches it."""
+        self.wake(actor)
+        actor.simulates_physics = False
+        self.carried_actors[actor.id] = self.awake_actors.pop(actor.id)
+
     def wake(self, actor: Actor) -> None:
         """Call it before changing a prop, which may be at rest."""
         if actor in self.resting.props:
@@ -74,6 +92,8 @@ class World:
         if actor.id not in self.loose_actors or actor is self.spectator:
             raise SimulatorError(f"{actor.blueprint.type_id} is part of the town")
         self.wake(actor)
+        if self.carried_actors.pop(actor.id, None):
+            self.awake_actors[actor.id] = actor
         for child in self.awake_actors.values():
             if child.parent is actor:
                 child.pose, child.parent = child.world_pose(), None
@@ -115,4 +135,10 @@ class World:
     def _fixtures_near(self, body: RigidBody) -> list[Actor]:
         poles = self._poles.near(body.pose.x, body.pose.y)
         scenery = self.scenery.near(body.pose, body.radius_m) if body.may_touch_scenery() else ()
-        return [*poles, *scenery, *self.resting.solids_near(body.pose)]
+        x, y, reach_m = body.pose.x, body.pose.y, 2 * LONGEST_REACH_M
+        carried = [
+            other
+            for other in self.carried_actors.values()
+            if abs(other.pose.x - x) < reach_m and abs(other.pose.y - y) < reach_m
+        ]
+        return [*poles, *scenery, *self.resting.solids_near(body.pose), *carried]

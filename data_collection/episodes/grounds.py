@@ -1,0 +1,82 @@
+"""A town that is loaded once, and in which one episode after another is played."""
+
+import itertools
+import random
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import carla
+import numpy as np
+from scipy.spatial import KDTree
+
+from data_collection.episodes.lanes import LaneNet
+from data_collection.episodes.local_actors import transform_of
+from data_collection.episodes.local_world import LocalWorld
+from data_collection.lane_survey import lane_pieces
+from data_collection.routes.network import Network
+from pilot_eval.builtin.agent_host import geo_reference_of
+from pilot_eval.builtin.tracing import TracedRoute
+from pilot_eval.builtin.traffic import REMOVE_BEYOND_M
+from pilot_sim.scene.scene import Scene
+from pilot_sim.world.town import Town
+from pilot_sim.world.world import World
+
+LIVE_WITHIN_M = 170.0  # of the route. No sensor sees a farther light, and no car gets to one.
+SEARCHED_EVERY_POINTS = 15  # of the route, when looking for what lies near it
+LONGEST_CYCLE_S = 60  # of four phases
+
+
+class TownData:
+    """What does not change, and so is shared by all of a process's episodes."""
+
+    def __init__(self, path: Path) -> None:
+        self.town = town = Town(path)
+        self.network = Network(town.map)
+        self.geo_reference = geo_reference_of(town.opendrive)
+        self._spawn_tree = KDTree(np.reshape([(at.x, at.y) for at in town.spawn_points], (-1, 2)))
+
+    def spawn_points_near(self, route: TracedRoute) -> list[carla.Transform]:
+        near = _near(self._spawn_tree, route, REMOVE_BEYOND_M)
+        return [transform_of(self.town.spawn_points[index]) for index in near]
+
+    @cached_property
+    def lanes(self) -> np.ndarray:
+        """As a dataset has them."""
+        return lane_pieces(self.town.map)
+
+
+town_data = lru_cache(maxsize=16)(TownData)
+
+
+class Grounds:
+    def __init__(self, data: TownData, scenery_seed: int) -> None:
+        """It looks as the embedded server does with that seed."""
+        self.data, self.scenery_seed = data, scenery_seed
+        self.world = world = World(data.town, scenery_seed, itertools.count(1))
+        self.scene, self.lanes = Scene(world), LaneNet(data.town, world.signals)
+        places_m = [(signal.pose.x, signal.pose.y) for signal in world.signals]
+        self._signal_tree = KDTree(np.reshape(places_m, (-1, 2)))
+        self._durations_s = {light: dict(light.durations_s) for light in world.lights}
+
+    def restart(self, route: TracedRoute, rng: random.Random | None) -> LocalWorld:
+        """Only the lights near the route run, each junction's from a random point of its cycle.
+
+        With no `rng` they start from the beginning, as they do under an evaluator.
+        """
+        world = self.world
+        world.restart()
+        signals = [world.signals[i] for i in _near(self._signal_tree, route, LIVE_WITHIN_M)]
+        lights = (light for light in signals if light in self._durations_s)
+        world.light_groups = list(dict.fromkeys(light.group for light in lights))
+        for group in world.light_groups:
+            for light in group.lights:
+                light.durations_s = dict(self._durations_s[light])
+            group.reset()
+            for _ in range(rng.randrange(LONGEST_CYCLE_S) if rng else 0):
+                group.advance(1.01)
+        return LocalWorld(world, self.scene, signals)
+
+
+def _near(tree: KDTree, route: TracedRoute, reach_m: float) -> list[int]:
+    found = tree.query_ball_point(route.points_m[::SEARCHED_EVERY_POINTS, :2], reach_m)
+    return sorted(set(itertools.chain.from_iterable(found)))

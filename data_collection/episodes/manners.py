@@ -1,0 +1,293 @@
+"""How an episode's traffic drives: it follows, slows for bends, stops at lines and gives way.
+
+All of it is compiled, and works on rows. Row N of `bodies` is the box of the rider in row N of
+`riders`, whose way ahead is row N of `ways`. The ego's row is the first, and is only read.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from data_collection.episodes.lanes import A_SIGN, BEND_PER_M, IN_JUNCTION, STOP_LINE, YAW_RAD
+from pilot_sim.world.signals import Colour
+
+BODY_ROW = np.dtype(
+    [
+        ("x_m", "f8"),
+        ("y_m", "f8"),
+        ("z_m", "f8"),  # of the ground under it
+        ("yaw_rad", "f8"),
+        ("vx_mps", "f8"),
+        ("vy_mps", "f8"),
+        ("pitch_rad", "f8"),
+        ("half_length_m", "f8"),
+        ("half_width_m", "f8"),
+        ("half_height_m", "f8"),  # zero in a row that is not in use
+        ("kind", "f8"),  # an index of `BOX_KINDS`
+    ]
+)
+RIDER_ROW = np.dtype(
+    [
+        # Its temper.
+        ("limit_share", "f8"),  # of the speed limit, at which it cruises
+        ("top_mps", "f8"),
+        ("pull_mps2", "f8"),
+        ("cornering_mps2", "f8"),
+        ("headway_s", "f8"),
+        ("gap_m", "f8"),
+        ("accepts_gap_s", "f8"),  # in front of a car that has the right of way
+        ("foresight_s", "f8"),  # it brakes for where others will be after this time, too
+        ("stops_for_yellow_mps2", "f8"),
+        # Its state. Distances are along its way.
+        ("way_m", "i8"),  # how many points that has; zero in a row that is not in use
+        ("along_m", "f8"),
+        ("speed_mps", "f8"),
+        ("acceleration_mps2", "f8"),
+        ("cleared_until_m", "f8"),  # it has claimed the junction that ends here
+        ("obeyed_until_m", "f8"),  # it has stopped for the sign here
+        ("is_walker", "?"),
+        ("is_held", "?"),
+        # What it saw when it last decided.
+        ("is_held_up", "?"),
+        ("waits_at_line", "?"),
+        ("junction_m", "i8", 2),  # where the next one starts and ends
+        ("turn_rad", "f8"),  # in it
+        ("rank", "i8"),  # there. The lower goes first.
+    ]
+)
+
+Row = Any  # one record of such an array, whose fields Numba offers as attributes
+
+RED_LIGHT, YELLOW_LIGHT = int(Colour.RED), int(Colour.YELLOW)
+EASY_BRAKING_MPS2 = 2.5
+PANIC_BRAKING_MPS2 = 8.0
+FARTHEST_LOOK_M = 70  # a way is kept at least this long
+PASSES_WITHIN_M = 0.2  # of a body beside its way
+OTHER_LEVEL_M = 3.0  # a body this far above or below is on a bridge, or under one
+NOSE_PAST_TRIGGER_M = 1.5  # where it waits, half way from the trigger's middle to the line
+IS_A_TURN_RAD = 0.6
+WAYS_CLASH_WITHIN_M = 2.7  # two half widths and the swing of a bonnet, but less than a lane
+LONGEST_CLASH_M = 12  # ways that merge go on together, and there one car simply follows the other
+CLEARS_BY_S = 1.0  # it enters a claimed way only so long after the other car has left that place
+
+
+@njit(cache=True, fastmath=True)
+def move(riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray, dt_s: float) -> None:
+    for row in range(1, len(riders)):
+        rider, way, body = riders[row], ways[row], bodies[row]
+        if rider.way_m < 2:
+            continue
+        speed_mps = max(rider.speed_mps + rider.acceleration_mps2 * dt_s, 0.0)
+        rider.along_m = min(rider.along_m + speed_mps * dt_s, rider.way_m - 1.001)
+        rider.speed_mps, index = speed_mps, int(rider.along_m)
+        here, onward, share = way[index], way[index + 1], rider.along_m - index
+        body.x_m = here[0] + share * (onward[0] - here[0])
+        body.y_m = here[1] + share * (onward[1] - here[1])
+        body.z_m = here[2] + share * (onward[2] - here[2])
+        body.pitch_rad = math.atan(onward[2] - here[2])
+        body.yaw_rad = _wrapped(here[YAW_RAD] + share * _wrapped(onward[YAW_RAD] - here[YAW_RAD]))
+        body.vx_mps = speed_mps * math.cos(body.yaw_rad)
+        body.vy_mps = speed_mps * math.sin(body.yaw_rad)
+
+
+@njit(cache=True, fastmath=True)
+def decide(
+    riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray, colours: np.ndarray, limit_mps: float
+) -> None:
+    """Sets each rider's acceleration. `colours` are those of the lights, by their numbers."""
+    for row in range(len(riders)):
+        _find_junction(riders[row], ways[row])
+    for row in range(1, len(riders)):
+        rider, way, half_length_m = riders[row], ways[row], bodies[row].half_length_m
+        if not rider.way_m:
+            continue
+        speed_mps = rider.speed_mps
+        reach_m = half_length_m + 10 + speed_mps * (1 + speed_mps / (2 * EASY_BRAKING_MPS2))
+        end = min(int(rider.along_m + min(reach_m, FARTHEST_LOOK_M)), rider.way_m)
+        cruise_mps = min(rider.limit_share * limit_mps, rider.top_mps)
+        allowed_mps = min(cruise_mps, _bend_speed_mps(rider, way, end))
+        gap_m, its_mps = _first_in_the_way(row, riders, way, end, bodies)
+        rider.is_held_up = gap_m < reach_m and its_mps < cruise_mps - 2.0
+        stop_m = 1e6 if rider.is_walker else _stop_line_m(rider, way, end, half_length_m, colours)
+        rider.waits_at_line = stop_m < rider.junction_m[1] - rider.along_m
+        entry_m = rider.junction_m[0] - rider.along_m - half_length_m
+        if rider.waits_at_line and entry_m > 0:
+            rider.cleared_until_m = 0.0
+        elif rider.cleared_until_m <= rider.along_m and entry_m < reach_m - 7:
+            is_queueing = gap_m < entry_m + 2 * half_length_m and its_mps < 1.0
+            if entry_m < -1.0 or not (is_queueing or _must_give_way(row, riders, ways, bodies)):
+                rider.cleared_until_m = rider.junction_m[1]
+            elif not rider.is_walker:
+                stop_m = min(stop_m, entry_m - 0.5)
+        # The intelligent driver model, behind the nearer of a body and a line.
+        crowding = max(
+            _crowding(rider, gap_m, its_mps, rider.gap_m, rider.headway_s),
+            _crowding(rider, stop_m + 0.5, 0.0, 0.5, 0.3),
+        )
+        free = max(1 - (speed_mps / allowed_mps) ** 4, -1.5 * EASY_BRAKING_MPS2 / rider.pull_mps2)
+        wanted_mps2 = -np.inf if rider.is_held else rider.pull_mps2 * (free - crowding)
+        rider.acceleration_mps2 = max(wanted_mps2, -PANIC_BRAKING_MPS2)
+
+
+@njit(cache=True, fastmath=True)
+def has_room(row: int, riders: np.ndarray, way: np.ndarray, bodies: np.ndarray) -> bool:
+    """Whether a rider could change onto a way that starts beside it."""
+    rider, me = riders[row], bodies[row]
+    cos, sin = math.cos(way[0, YAW_RAD]), math.sin(way[0, YAW_RAD])
+    for other in range(len(bodies)):
+        body = bodies[other]
+        dx, dy = body.x_m - way[0, 0], body.y_m - way[0, 1]
+        ahead_m, right_m = dx * cos + dy * sin, dy * cos - dx * sin
+        # One that is just outside the lane may be changing into it as well.
+        if other == row or not body.half_height_m or abs(right_m) > 2.7 + 0.04 * abs(ahead_m):
+            continue
+        its_mps = body.vx_mps * cos + body.vy_mps * sin
+        rear_mps, front_mps = (
+            (rider.speed_mps, its_mps) if ahead_m > 0 else (its_mps, rider.speed_mps)
+        )
+        needed_m = rider.gap_m + 0.5 * rider.headway_s * rear_mps
+        needed_m += rider.accepts_gap_s * max(rear_mps - front_mps, 0.0)
+        if abs(ahead_m) - me.half_length_m - body.half_length_m < needed_m:
+            return False
+    return True
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _wrapped(angle_rad: float) -> float:
+    return (angle_rad + math.pi) % (2 * math.pi) - math.pi
+
+
+@njit(cache=True, fastmath=True)
+def _crowding(rider: Row, gap_m: float, its_mps: float, rest_m: float, headway_s: float) -> float:
+    closing_s = (rider.speed_mps - its_mps) / (2 * math.sqrt(rider.pull_mps2 * EASY_BRAKING_MPS2))
+    wanted_m: float = rest_m + rider.speed_mps * max(headway_s + closing_s, 0.0)
+    return (wanted_m / max(gap_m, 0.05)) ** 2
+
+
+@njit(cache=True, fastmath=True)
+def _bend_speed_mps(rider: Row, way: np.ndarray, end: int) -> float:
+    least = 1e6
+    for index in range(int(rider.along_m), end):
+        braking = 2 * EASY_BRAKING_MPS2 * max(index - rider.along_m - rider.speed_mps, 0.0)
+        least = min(least, rider.cornering_mps2 / (way[index, BEND_PER_M] + 1e-6) + braking)
+    return math.sqrt(least)
+
+
+@njit(cache=True, fastmath=True)
+def _first_in_the_way(
+    row: int, riders: np.ndarray, way: np.ndarray, end: int, bodies: np.ndarray
+) -> tuple[float, float]:
+    """The gap from its nose to the nearest body on its way, and that one's speed along it."""
+    rider, me, gap_m, its_mps = riders[row], bodies[row], 1e6, 0.0
+    clear_m, first = me.half_width_m + PASSES_WITHIN_M, int(rider.along_m + me.half_length_m)
+    for other in range(len(bodies)):
+        body, is_rider = bodies[other], 0 < other < len(riders)
+        if other == row or not body.half_height_m or (is_rider and riders[other].is_walker):
+            continue
+        cos, sin = math.cos(body.yaw_rad), math.sin(body.yaw_rad)
+        is_ahead = (body.x_m - me.x_m) * math.cos(me.yaw_rad) + (body.y_m - me.y_m) * math.sin(
+            me.yaw_rad
+        ) > 0
+        for later_s in (0.0, rider.foresight_s):
+            if later_s and (is_rider or not is_ahead):  # other riders keep to the rules
+                continue
+            x_m, y_m = body.x_m + later_s * body.vx_mps, body.y_m + later_s * body.vy_mps
+            index = first
+            while index < end:
+                dx, dy = way[index, 0] - x_m, way[index, 1] - y_m
+                along_m = max(abs(dx * cos + dy * sin) - body.half_length_m, 0.0)
+                across_m = max(abs(dy * cos - dx * sin) - body.half_width_m, 0.0)
+                spare_m = math.sqrt(along_m**2 + across_m**2) - clear_m
+                if spare_m < 0 and abs(way[index, 2] - body.z_m) < OTHER_LEVEL_M:
+                    found_m = index + spare_m + clear_m - rider.along_m - me.half_length_m
+                    if found_m < gap_m and (is_ahead or index > first):
+                        yaw_rad, gap_m = way[index, YAW_RAD], found_m
+                        its_mps = body.vx_mps * math.cos(yaw_rad) + body.vy_mps * math.sin(yaw_rad)
+                    break
+                index += max(int(spare_m), 1)
+    return gap_m, its_mps
+
+
+@njit(cache=True, fastmath=True)
+def _stop_line_m(
+    rider: Row, way: np.ndarray, end: int, half_length_m: float, colours: np.ndarray
+) -> float:
+    """How far it may go."""
+    for index in range(int(rider.along_m), end):
+        number = int(way[index, STOP_LINE])
+        if not number:
+            continue
+        room_m: float = index + NOSE_PAST_TRIGGER_M - half_length_m - rider.along_m
+        braking_mps2 = rider.speed_mps**2 / (2 * max(room_m + 1.5, 0.01))
+        if number == A_SIGN:
+            if rider.speed_mps < 0.4 and room_m < 1.5:
+                rider.obeyed_until_m = index + 2.0
+            most_mps2 = PANIC_BRAKING_MPS2 * (index > rider.obeyed_until_m)
+        elif colours[number] == YELLOW_LIGHT:
+            most_mps2 = rider.stops_for_yellow_mps2
+        else:
+            most_mps2 = PANIC_BRAKING_MPS2 * (colours[number] == RED_LIGHT)
+        if braking_mps2 < most_mps2:
+            return room_m
+    return 1e6
+
+
+@njit(cache=True, fastmath=True)
+def _find_junction(rider: Row, way: np.ndarray) -> None:
+    """Going straight ranks before turning right, and that before turning left or a sign."""
+    start, has_sign = int(rider.along_m), rider.obeyed_until_m > rider.along_m - 10
+    while start < rider.way_m and not way[start, IN_JUNCTION]:
+        has_sign |= way[start, STOP_LINE] == A_SIGN
+        start += 1
+    end, turn_rad = start, 0.0
+    while end + 1 < rider.way_m and way[end, IN_JUNCTION]:
+        turn_rad += _wrapped(way[end + 1, YAW_RAD] - way[end, YAW_RAD])
+        end += 1
+    if rider.is_walker or start == end:
+        start = end = 10_000
+    rider.junction_m[0], rider.junction_m[1], rider.turn_rad = start, end, turn_rad
+    rider.rank = 3 * has_sign + (turn_rad > IS_A_TURN_RAD) + 2 * (turn_rad < -IS_A_TURN_RAD)
+
+
+@njit(cache=True, fastmath=True)
+def _must_give_way(row: int, riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray) -> bool:
+    """To a car that has claimed a way across its own, or that ranks higher and is nearly there."""
+    rider = riders[row]
+    for other in range(len(riders)):
+        rival = riders[other]
+        if other == row or not rival.way_m or rival.junction_m[0] == rival.junction_m[1]:
+            continue
+        entry_m = rival.junction_m[0] - rival.along_m - bodies[other].half_length_m
+        is_coming = rival.speed_mps > 1.0 and entry_m < rider.accepts_gap_s * rival.speed_mps
+        if other == 0:  # the ego claims nothing, so it is judged by what it does
+            comes_first = is_coming and (entry_m < 0 or rival.rank <= rider.rank)
+        else:
+            outranks = is_coming and rival.rank < rider.rank and not rival.waits_at_line
+            comes_first = outranks or rival.cleared_until_m > rival.along_m
+        if comes_first and _would_clash(rider, ways[row], rival, ways[other]):
+            return True
+    return False
+
+
+@njit(cache=True, fastmath=True)
+def _would_clash(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -> bool:
+    first, last, mine = -1, -1, 0
+    for theirs in range(max(rival.junction_m[0] - 3, 0), rival.junction_m[1] + 1):
+        for index in range(rider.junction_m[0], rider.junction_m[1] + 1):
+            dx, dy = way[index, 0] - its_way[theirs, 0], way[index, 1] - its_way[theirs, 1]
+            is_level = abs(way[index, 2] - its_way[theirs, 2]) < OTHER_LEVEL_M
+            if dx * dx + dy * dy < WAYS_CLASH_WITHIN_M**2 and is_level:
+                if first < 0:
+                    first, mine = theirs, index
+                last = min(theirs, first + LONGEST_CLASH_M)
+                break
+    if first < 0:
+        return False
+    is_same_way = math.cos(way[mine, YAW_RAD] - its_way[first, YAW_RAD]) > 0.9
+    if is_same_way and mine <= rider.junction_m[0] + 1:  # it comes from the same lane
+        return False
+    it_clears_s = (last + 3 - rival.along_m) / max(rival.speed_mps, 0.5)
+    arrives_s = (mine - 3 - rider.along_m) / (rider.speed_mps + rider.pull_mps2)
+    return bool(arrives_s < it_clears_s + CLEARS_BY_S)

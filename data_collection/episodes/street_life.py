@@ -1,0 +1,144 @@
+"""An episode's own traffic, with its walkers, cyclists and parked cars."""
+
+import math
+import random
+
+import carla
+import numpy as np
+
+from data_collection.episodes import tempers
+from data_collection.episodes.local_actors import LocalActor
+from data_collection.episodes.local_world import LocalWorld
+from data_collection.episodes.riders import Riders
+from pilot_eval.builtin.ego import EgoState
+from pilot_eval.builtin.lane_graph import xyz
+from pilot_eval.builtin.tracing import TracedRoute
+from pilot_eval.builtin.traffic import IN_LANE_M, REMOVE_BEYOND_M, Traffic, standing_on
+from pilot_sim.world.catalogue import MESH_PROP, PARKED_CARS
+
+# Most vehicles are cars and vans. The trucks are those that fit a lane.
+OTHER_VEHICLES = (
+    "vehicle.carlamotors.carlacola",
+    "vehicle.tesla.cybertruck",
+    "vehicle.harley-davidson.low_rider",
+    "vehicle.kawasaki.ninja",
+    "vehicle.vespa.zx125",
+    "vehicle.yamaha.yzf",
+)
+BICYCLES = ("vehicle.bh.crossbike", "vehicle.diamondback.century", "vehicle.gazelle.omafiets")
+OTHER_VEHICLE_CHANCE = 0.14
+BICYCLE_CHANCE = 0.04
+
+# The roadside is filled in steps along the route. Each episode draws its own chances, up to these.
+ROADSIDE_STEP_M = 7.0  # a parked car and a gap
+FILLED_AHEAD_M = 80.0
+ROADSIDE_WITHIN_M = 9.0  # of a point beside the route
+ROADSIDE_CHANCES = {
+    carla.LaneType.Parking: 0.8,
+    carla.LaneType.Sidewalk: 0.5,
+    carla.LaneType.Biking: 0.2,
+}
+MOST_PASSERS_BY = 12
+NARROWEST_PARKING_M = 2.2
+
+
+class StreetLife(Traffic):
+    def __init__(
+        self,
+        world: LocalWorld,
+        riders: Riders,
+        route: TracedRoute,
+        rng: random.Random,
+        spawn_points: list[carla.Transform],
+        count: int,
+    ) -> None:
+        """With no cars, the roadside is empty too."""
+        self._riders, self._filled_m = riders, 0.0
+        self._roadside: list[LocalActor] = []
+        self._kept_clear_m = np.full((1, 3), np.inf)
+        self._chances = {k: rng.uniform(0, most) for k, most in ROADSIDE_CHANCES.items() if count}
+        super().__init__(world, route, world.get_map(), rng, spawn_points, count)
+        self._fill_roadside(0.0)
+
+    def update(self, ego: EgoState) -> None:
+        super().update(ego)
+        if ego.along_m + FILLED_AHEAD_M > self._filled_m:
+            for actor in self._roadside:
+                if actor.get_location().distance(ego.location) > REMOVE_BEYOND_M:
+                    actor.destroy()
+            self._roadside = [actor for actor in self._roadside if actor.is_alive]
+            self._fill_roadside(ego.along_m)
+
+    def speeds_mps(self) -> list[float]:
+        return [math.hypot(*car.body.velocity_mps) for car in self.cars]
+
+    def keep_clear_of(self, points_m: np.ndarray) -> None:
+        super().keep_clear_of(points_m)
+        self._kept_clear_m = np.concatenate([self._kept_clear_m, points_m])
+        for actor in standing_on(points_m, self._roadside):
+            actor.destroy()
+
+    def hold(self, car: carla.Vehicle, held: bool) -> None:
+        self._riders.hold(car, held)
+
+    def take_over(self, car: carla.Vehicle) -> None:
+        super().take_over(car)
+        temper = tempers.cyclist if car.type_id in BICYCLES else tempers.driver
+        self._riders.add(car, self._town.get_waypoint(car.get_location()), temper(self._rng))
+
+    def _next_blueprint(self) -> carla.ActorBlueprint:
+        draw = self._rng.random()
+        if draw > OTHER_VEHICLE_CHANCE + BICYCLE_CHANCE:
+            return super()._next_blueprint()
+        type_ids = BICYCLES if draw < BICYCLE_CHANCE else OTHER_VEHICLES
+        return self._world.get_blueprint_library().find(self._rng.choice(type_ids))
+
+    def _fill_roadside(self, along_m: float) -> None:
+        while self._filled_m < along_m + FILLED_AHEAD_M:
+            self._filled_m += ROADSIDE_STEP_M
+            if self._filled_m > self._route.along_m[-1]:
+                continue
+            road = self._route.waypoints[self._route.index_at(self._filled_m)].transform
+            for kind, chance in self._chances.items():
+                side = self._rng.choice((-1, 1, 1))
+                if self._rng.random() < chance:
+                    self._add_beside(road.transform(carla.Location(y=side * 6.0)), kind)
+
+    def _add_beside(self, near: carla.Vector3D, kind: carla.LaneType) -> None:
+        lane = self._town.get_waypoint(carla.Location(near), True, kind)
+        if not lane or lane.is_junction:
+            return
+        place, rng, library = lane.transform, self._rng, self._world.get_blueprint_library()
+        is_kept_clear = (
+            np.abs(self._kept_clear_m - xyz(place.location)).max(axis=1).min() < IN_LANE_M
+        )
+        if is_kept_clear or place.location.distance(carla.Location(near)) > ROADSIDE_WITHIN_M:
+            return
+        if kind == carla.LaneType.Parking:
+            self._park(lane)
+            return
+        if sum(actor.type_id != MESH_PROP for actor in self._roadside) >= MOST_PASSERS_BY:
+            return
+        is_walker = kind == carla.LaneType.Sidewalk
+        blueprint = rng.choice(library.filter("walker.*" if is_walker else rng.choice(BICYCLES)))
+        place.location.z += 1.0
+        if actor := self._world.try_spawn_actor(blueprint, place):
+            self._roadside.append(actor)
+            if is_walker:  # each keeps to its right, so that two can pass
+                right_m = rng.uniform(0.1, 0.3) * lane.lane_width
+                self._riders.add(actor, lane, tempers.walker(rng), right_m, rng.random() < 0.5)
+            else:
+                self._riders.add(actor, lane, tempers.cyclist(rng))
+
+    def _park(self, lane: carla.Waypoint) -> None:
+        """As a mesh, which is how the leaderboard parks its cars."""
+        place = lane.transform
+        is_taken = any(
+            actor.get_location().distance(place.location) < ROADSIDE_STEP_M - 1
+            for actor in self._roadside
+            if actor.type_id == MESH_PROP
+        )
+        if lane.lane_width >= NARROWEST_PARKING_M and not is_taken:
+            mesh = self._world.get_blueprint_library().find(MESH_PROP)
+            mesh.set_attribute("mesh_path", f"/ParkedVehicles/{self._rng.choice([*PARKED_CARS])}/")
+            self._roadside.append(self._world.spawn_actor(mesh, place))
