@@ -104,7 +104,7 @@ class RouteRunner:
     def _drive_to_the_end(self) -> None:
         task, drive = self._task, self._drive
         shared, mounted = self._set_up_agent()
-        line = (waypoint.transform for waypoint in self._route.waypoints)
+        line = zip((w.transform for w in self._route.waypoints), self._route.options, strict=True)
         Witness(task.folder, self._ego, line).watch(self._agent, self._blame, task.video_encoder)
         for _ in range(WARM_UP_TICKS):
             self._world.tick()

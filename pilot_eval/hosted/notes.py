@@ -13,6 +13,8 @@ from pilot_core.files import write_json, write_whole
 
 TRACK_FILE = "track.jsonl"
 LINE_FILE = "route_line.json"
+WORLD_FILE = "world.jsonl.gz"  # every actor and light near the ego
+STAGE_FILE = "stage.json"  # what the supervisor knows of the town
 VIDEO_FILE = "video.mp4"
 PROGRESS_FILE = "progress"  # the percentage driven and the game time, kept fresh as a sign of life
 DECLARED_TRACK_FILE = "declared_track"  # the leaderboard's track, such as SENSORS or MAP
@@ -47,6 +49,23 @@ class Tick(NamedTuple):
     throttle: float
     steer: float
     brake: float
+
+
+class ActorState(NamedTuple):
+    """One actor at one frame of the world log, in the world's coordinates."""
+
+    x_m: float
+    y_m: float
+    z_m: float
+    pitch_deg: float
+    yaw_deg: float
+    roll_deg: float
+    vx_mps: float = 0.0
+    vy_mps: float = 0.0
+    vz_mps: float = 0.0
+    lamps: float = 0  # a vehicle's `VehicleLightState` bits, or a light's `TrafficLightState`
+    hand_brake: float = 0
+    doors: float = 0  # a bit for each `VehicleDoor` that is open
 
 
 def note_declared_track(folder: Path, track: Any) -> str:

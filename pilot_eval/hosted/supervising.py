@@ -90,8 +90,7 @@ def _add_witness(evaluator: ModuleType, supervision: Supervision, blame: Blame) 
             load_scenario(manager, scenario, agent, *more)
         except (KeyError, TypeError, ValueError) as error:  # the server's are RuntimeErrors
             refuse(f"The agent's sensors cannot be mounted: {type(error).__name__}: {error}")
-        route = (transform for transform, _ in scenario.route)
-        witness = Witness(Path(supervision.folder), scenario.ego_vehicles[0], route)
+        witness = Witness(Path(supervision.folder), scenario.ego_vehicles[0], scenario.route)
         witness.watch(agent, blame, supervision.video_encoder, stop_when_due, write_results)
 
     evaluator.ScenarioManager.load_scenario = load_and_watch

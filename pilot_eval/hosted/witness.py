@@ -15,6 +15,7 @@ from pilot_core.files import json_line, write_whole
 from pilot_eval.hosted.blame import Blame, our_own_work
 from pilot_eval.hosted.filming import Filming, drawn_by
 from pilot_eval.hosted.notes import LINE_FILE, PROGRESS_FILE, TRACK_FILE, Tick, Turn, note_modules
+from pilot_eval.hosted.world_logging import RoutePoint, WorldLogger
 
 BEAT_S = 0.5  # of wall time, between writes of the progress file; a tick can be far shorter
 
@@ -24,9 +25,10 @@ POINTS_PER_LOOK = 60
 
 
 class Witness:
-    def __init__(self, folder: Path, ego: carla.Vehicle, route: Iterable[carla.Transform]) -> None:
-        self._folder, self._ego = folder, ego
-        self._line_m = np.round([(point.location.x, point.location.y) for point in route], 2)
+    def __init__(self, folder: Path, ego: carla.Vehicle, route: Iterable[RoutePoint]) -> None:
+        self._folder, self._ego, points = folder, ego, list(route)
+        self._line_m = np.round([(at.location.x, at.location.y) for at, _ in points], 2)
+        self._world_log = WorldLogger(folder, ego, points)
         write_whole(folder / LINE_FILE, json.dumps(self._line_m.tolist()).encode())
         # By the line, so that an agent that aborts leaves its path.
         self._track = (folder / TRACK_FILE).open("w", buffering=1, encoding="utf-8")
@@ -47,8 +49,9 @@ class Witness:
 
         def watched_step(data: dict[str, Any], time_s: float, *more: Any, **named: Any) -> Any:
             film = filming if filming and filming.wants(self._ticks) else None
-            if film:
-                with our_own_work():
+            with our_own_work():
+                self._world_log.add_tick(time_s)
+                if film:
                     film.add_cameras(data)  # first, since the agent may change its data
             control = run_step(data, time_s, *more, **named)
             with our_own_work():
@@ -64,6 +67,7 @@ class Witness:
         def watched_destroy(*arguments: Any, **named: Any) -> None:
             with our_own_work():
                 self._track.close()
+                self._world_log.close()
                 if filming:
                     filming.close()
                 note_modules(self._folder)
