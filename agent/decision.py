@@ -1,27 +1,21 @@
-"""One decision of the learned agent, for its log and for its video."""
+"""One decision of the learned agent, as its log holds it. Its picture is drawn from the same."""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 
-from agent import overhead
-from agent.overhead import Overhead, write
-from planner.bev import BevExtent
+from agent.decision_picture import decision_picture
+from agent.ranking_words import LoggedDecision
 from planner.plan import Signal
 from planner.prediction import Prediction
 from planner.reranking.ranking import Candidate
-
-BLIND_EXTENT = BevExtent(behind_m=16, ahead_m=48, side_m=20)
-MAP_WIDTH_PX = 640
-TABLE_WIDTH_PX = 512
-ROW_PX = 19
-ROWS_IN_FULL = 17
-COLUMNS_PX = {"candidate": 12, "in 2 s": 112, "conf.": 170, "hit": 222, "road": 270, "score": 318}
-GATES_PX = 372
-BRIEF_COLUMNS = 4
+from planner.reranking.weights import Scoring
+from planner.tracking.contact import STANDING_WITHIN_M
+from planner.tracking.tracker import Obstacles
 
 
 @dataclass(frozen=True)
@@ -29,27 +23,21 @@ class Decision:
     prediction: Prediction
     candidates: list[Candidate]  # the chosen one first
     targets_m: np.ndarray
+    scoring: Scoring = field(default_factory=Scoring)
+    obstacles: Obstacles | None = None
 
-    def described(self, with_fields: bool) -> dict[str, object]:
+    def described(self, with_fields: bool) -> LoggedDecision:
         chosen, scene = self.candidates[0], self.prediction.scene
-        entry: dict[str, object] = {
+        terms = dict.fromkeys(term for candidate in self.candidates for term in candidate.terms)
+        entry: LoggedDecision = {
             "target_points_m": _rounded(self.targets_m),
             "chosen": chosen.name,
             "plan": {
                 name: _rounded(getattr(chosen.plan, name)) for name in ("waypoints_m", "path_m")
             },
-            "candidates": [
-                {
-                    "name": candidate.name,
-                    "failed_gates": candidate.failed_gates,
-                    **{
-                        k: _rounded(v)
-                        for k, v in {"score": candidate.score, **candidate.terms}.items()
-                    },
-                    "waypoints_m": _rounded(candidate.plan.waypoints_m[4::5]),
-                }
-                for candidate in self.candidates
-            ],
+            "candidates": list(map(self._candidate, self.candidates)),
+            "term_weights": {term: self.scoring.weight_of(term) for term in terms},
+            "tracks": list(map(self._track, self._tracked_cells)),
         }
         if scene:
             entry["signal"] = {
@@ -58,6 +46,7 @@ class Decision:
             entry["stop_line_m"] = _rounded(scene.stop_line_m)
         if scene and with_fields:
             entry["fields_png"] = {
+                "extent": scene.extent.model_dump(),
                 "drivable": _png(scene.drivable),
                 "occupancy": list(map(_png, scene.occupancy)),
             }
@@ -65,61 +54,54 @@ class Decision:
 
     @cached_property
     def picture(self) -> np.ndarray:
-        scene = self.prediction.scene
-        extent = scene.extent if scene else BLIND_EXTENT
-        view = Overhead(extent, MAP_WIDTH_PX / extent.size_m[0])
-        if scene:
-            view.road_and_bodies(scene.drivable, scene.occupancy)
-        for candidate in reversed(self.candidates):
-            view.plan(
-                candidate.plan, self._colour(candidate), 4 if candidate is self.candidates[0] else 2
-            )
-        view.targets(self.targets_m)
-        height_px = max(len(view.image), ROW_PX * (ROWS_IN_FULL + 4))
-        image = np.full(
-            (height_px, MAP_WIDTH_PX + TABLE_WIDTH_PX, 3), overhead.BACKGROUND, np.uint8
-        )
-        image[: len(view.image), :MAP_WIDTH_PX] = view.with_ego()
-        self._write_table(image[:, MAP_WIDTH_PX:])
-        return image
+        return decision_picture(self.described(with_fields=True))
 
-    def _colour(self, candidate: Candidate) -> overhead.Colour:
-        if candidate is self.candidates[0]:
-            return overhead.CHOSEN
-        return overhead.FAINT if candidate.failed_gates else overhead.CANDIDATE
+    def _candidate(self, candidate: Candidate) -> dict[str, Any]:
+        figures = {"score": candidate.score, **candidate.terms}
+        described = {
+            "name": candidate.name,
+            "failed_gates": candidate.failed_gates,
+            **{name: _rounded(value) for name, value in figures.items()},
+            "waypoints_m": _rounded(candidate.plan.waypoints_m[4::5]),
+        }
+        if self.obstacles and (meeting := candidate.meeting):
+            owners = (n for n, cells in enumerate(self._tracked_cells) if meeting.cell in cells)
+            described["meets"] = {
+                "in_s": _rounded(meeting.time_s),
+                "track": next(owners, None),
+                "cell_m": _rounded(self.obstacles.cells_m[meeting.cell]),
+            }
+        return described
 
-    def _write_table(self, image: np.ndarray) -> None:
-        if (scene := self.prediction.scene) and (signal := Signal(int(scene.signal.argmax()))):
-            name = signal.name.lower().replace("_", " ")
-            write(
-                image, f"{name} at {scene.stop_line_m:.0f} m, {scene.signal[signal]:.0%}", (12, 22)
-            )
-        if len(self.prediction.plans) > ROWS_IN_FULL:
-            for number, candidate in enumerate(self.candidates):
-                column, row = divmod(number, ROWS_IN_FULL)
-                at_px = (12 + column * TABLE_WIDTH_PX // BRIEF_COLUMNS, ROW_PX * (row + 3))
-                write(
-                    image, f"{candidate.name} {candidate.score:.1f}", at_px, self._colour(candidate)
-                )
-            return
-        for title, left_px in (*COLUMNS_PX.items(), ("failed gate", GATES_PX)):
-            write(image, title, (left_px, 3 * ROW_PX), overhead.FAINT)
-        for row, candidate in enumerate(self.candidates[:ROWS_IN_FULL], start=4):
-            terms = dict.fromkeys(("confidence", "collision", "off_road"), 0.0) | candidate.terms
-            shares = np.exp(terms["confidence"]), terms["collision"], 1 - terms["off_road"]
-            cells = [candidate.name, f"{candidate.plan.travelled_m[20]:.0f} m"]
-            cells += [*(f"{share:.0%}" for share in shares), f"{candidate.score:.1f}"]
-            cells += candidate.failed_gates[:1]
-            for text, left_px in zip(cells, (*COLUMNS_PX.values(), GATES_PX), strict=False):
-                write(image, text, (left_px, ROW_PX * row + 4), self._colour(candidate))
+    @cached_property
+    def _tracked_cells(self) -> list[range]:
+        """Each cluster that can fail a plan, the nearest first. Walls are left out."""
+        if not self.obstacles or not len(self.obstacles.cells_m):
+            return []
+        cells_m, velocities_mps, centres_m = self.obstacles
+        is_first = np.r_[True, (centres_m[1:] != centres_m[:-1]).any(axis=1)]
+        starts = np.flatnonzero(is_first)
+        ends = np.r_[starts[1:], len(cells_m)]
+        apart_m = np.minimum.reduceat(np.linalg.norm(cells_m, axis=1), starts)
+        moves = np.nan_to_num(velocities_mps[starts]).any(axis=1)
+        counts = np.isfinite(centres_m[starts, 0]) & (moves | (apart_m < STANDING_WITHIN_M))
+        return [range(starts[n], ends[n]) for n in np.argsort(apart_m) if counts[n]]
+
+    def _track(self, cells: range) -> dict[str, Any]:
+        assert self.obstacles
+        cells_m = self.obstacles.cells_m[cells.start : cells.stop].astype(np.float32)
+        return {
+            "outline_m": _rounded(cv2.convexHull(cells_m)[:, 0], digits=1),
+            "velocity_mps": _rounded(self.obstacles.velocities_mps[cells.start], digits=1),
+        }
 
 
-def _rounded(values: np.ndarray | float) -> object:
+def _rounded(values: np.ndarray | float, digits: int = 3) -> object:
     """JSON has no NaN."""
     array = np.asarray(values, float)
-    return array.round(3).tolist() if np.isfinite(array).all() else None
+    return array.round(digits).tolist() if np.isfinite(array).all() else None
 
 
-def _png(field: np.ndarray) -> str:
-    levels = (255 * np.nan_to_num(field)).round().astype(np.uint8)
+def _png(values: np.ndarray) -> str:
+    levels = (255 * np.nan_to_num(values)).round().astype(np.uint8)
     return base64.b64encode(cv2.imencode(".png", levels)[1].tobytes()).decode()

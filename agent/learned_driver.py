@@ -70,7 +70,7 @@ class LearnedDriver:
         # The LiDAR would still show the road and the cars, but not a red light.
         if pending.first_picture is not None and pending.first_picture.max() < BLACK_BELOW:
             candidates = braking_only(candidates, "no picture")
-        return Decision(prediction, candidates, targets_m)
+        return Decision(prediction, candidates, targets_m, scoring, obstacles)
 
     def draw_decision(self) -> np.ndarray:
         return self._decision.picture

@@ -1,5 +1,8 @@
 """Draws the ground around the car from above. The car points to the right of the picture."""
 
+import math
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,11 +20,50 @@ BODY = (90, 90, 255)
 CHOSEN = (120, 220, 90)
 CANDIDATE = (255, 190, 40)
 TARGET = (255, 120, 230)
+TRACKED = (40, 225, 255)
 OCCUPANCY_COLOURS = (BODY, (70, 130, 230), (60, 160, 200), (50, 150, 150))  # the present first
 
+LETTER_SCALE = 0.45
+SMALL = 0.38  # the scale of a table's letters
+ARROW_TIP_PX = 7
 
-def write(image: np.ndarray, text: str, at_px: tuple[int, int], colour: Colour = TEXT) -> None:
-    cv2.putText(image, text, at_px, cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA)
+
+def write(
+    image: np.ndarray,
+    text: str,
+    at_px: tuple[int, int],
+    colour: Colour = TEXT,
+    scale: float = LETTER_SCALE,
+) -> None:
+    cv2.putText(image, text, at_px, cv2.FONT_HERSHEY_SIMPLEX, scale, colour, 1, cv2.LINE_AA)
+
+
+def text_width_px(text: str) -> int:
+    return cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, LETTER_SCALE, 1)[0][0]
+
+
+def write_on_plate(
+    image: np.ndarray,
+    text: str,
+    at_px: tuple[int, int],
+    colour: Colour = TEXT,
+    plate: Colour = BACKGROUND,
+) -> None:
+    """Legible over any picture."""
+    left, base = at_px
+    cv2.rectangle(
+        image, (left - 4, base - 14), (left + text_width_px(text) + 4, base + 5), plate, -1
+    )
+    write(image, text, at_px, colour)
+
+
+def write_key(image: np.ndarray, colours: Mapping[str, Colour], at_px: tuple[int, int]) -> None:
+    """A legend in one line."""
+    left, base = at_px
+    for name, colour in colours.items():
+        cv2.rectangle(image, (left, base - 9), (left + 9, base), colour, -1)
+        write(image, name, (left + 14, base))
+        left += text_width_px(name) + 30
 
 
 class Overhead:
@@ -48,18 +90,39 @@ class Overhead:
         for field, colour in reversed(list(zip(occupancy, OCCUPANCY_COLOURS, strict=True))):
             self.field(field, colour)
 
+    def line(
+        self, points_m: ArrayLike, colour: Colour, width_px: int = 1, is_closed: bool = False
+    ) -> None:
+        cv2.polylines(self.image, [self.pixels(points_m)], is_closed, colour, width_px, cv2.LINE_AA)
+
+    def area(self, outline_m: ArrayLike, colour: Colour) -> None:
+        cv2.fillPoly(self.image, [self.pixels(outline_m)], colour, cv2.LINE_AA)
+
+    def dots(self, points_m: ArrayLike, colour: Colour, radius_px: int) -> None:
+        for point_px in self.pixels(points_m).tolist():
+            cv2.circle(self.image, point_px, radius_px, colour, -1, cv2.LINE_AA)
+
+    def arrow(self, start_m: np.ndarray, end_m: np.ndarray, colour: Colour) -> None:
+        start_px, end_px = self.pixels([start_m, end_m]).tolist()
+        tip_share = ARROW_TIP_PX / max(math.dist(start_px, end_px), ARROW_TIP_PX)
+        cv2.arrowedLine(self.image, start_px, end_px, colour, 1, cv2.LINE_AA, tipLength=tip_share)
+
+    def label(self, text: str, point_m: np.ndarray, colour: Colour) -> None:
+        """On the side away from the car's own line, which it would hide."""
+        left_px, base_px = self.pixels(point_m).tolist()
+        base_px += 32 if point_m[1] > 0 else -22
+        left_px = min(max(left_px - 30, 4), self.image.shape[1] - text_width_px(text) - 4)
+        write_on_plate(self.image, text, (left_px, base_px), colour)
+
     def box(self, pose: Pose, half_length_m: float, half_width_m: float, colour: Colour) -> None:
-        corners_px = self.pixels(box_corners_m(pose, half_length_m, half_width_m))
-        cv2.polylines(self.image, [corners_px], True, colour, 2, cv2.LINE_AA)
+        self.line(box_corners_m(pose, half_length_m, half_width_m), colour, 2, is_closed=True)
 
     def plan(self, plan: Plan, colour: Colour, dot_px: int = 4) -> None:
         """A line for the path, and a dot for each half second of the waypoints."""
-        path_px = self.pixels(from_origin(plan.path_m))
-        cv2.polylines(self.image, [path_px], False, colour, 1, cv2.LINE_AA)
-        for point_px in self.pixels(plan.waypoints_m[4::5]).tolist():
-            cv2.circle(self.image, point_px, dot_px, colour, -1, cv2.LINE_AA)
+        self.line(from_origin(plan.path_m), colour)
+        self.dots(plan.waypoints_m[4::5], colour, dot_px)
 
-    def targets(self, points_m: np.ndarray) -> None:
+    def targets(self, points_m: ArrayLike) -> None:
         for point_px in self.pixels(points_m).tolist():
             cv2.drawMarker(self.image, point_px, TARGET, thickness=2)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from planner.reranking.evasions import evasions, is_cruising
 from planner.reranking.proposals import BRAKE, Proposal, line_to_respect, propose
 from planner.reranking.risk import risk_of
 from planner.reranking.weights import Scoring
-from planner.tracking.contact import MOVING_HORIZON_S, Contacts, contacts
+from planner.tracking.contact import DRIVING, MOVING_HORIZON_S, STOPPED, Contacts, contacts
 from planner.tracking.tracker import Obstacles
 
 # The gates, by the names that logs and videos show.
@@ -37,6 +38,13 @@ TIME_TO_BRAKE_S = 1.8  # what a stuck car leaves to the stream that it pulls int
 LAST_RESORT_CAUTION = 0.3  # the share of the margins that is kept when every plan is within them
 
 
+class Meeting(NamedTuple):
+    """Why a plan fails the gate of the LiDAR's tracks."""
+
+    time_s: float
+    cell: int  # of the obstacles
+
+
 @dataclass(frozen=True)
 class Candidate:
     name: str
@@ -45,6 +53,7 @@ class Candidate:
     terms: dict[str, float]
     score: float
     contact_s: float = math.inf
+    meeting: Meeting | None = None
 
 
 def rerank(
@@ -158,7 +167,11 @@ def _checked(
     touches, gone_m = contacts(candidate.plan, obstacles), candidate.plan.travelled_m[-1]
     # A car that stays where it is must not be scared into moving by a forecast.
     goes = bool(gone_m > STAYS_WITHIN_M)
-    meets = min(touches.driving_s, touches.stopped_s if goes else math.inf) < math.inf
+    meeting = min(
+        Meeting(touches.driving_s, touches.cells[DRIVING]),
+        Meeting(touches.stopped_s if goes else math.inf, touches.cells[STOPPED]),
+    )
+    meets = meeting.time_s < math.inf
     # If every plan comes too close, what matters is which of them would really touch.
     barely = contacts(candidate.plan, obstacles, LAST_RESORT_CAUTION) if meets else Contacts()
     contact_s = min(barely.driving_s, barely.stopped_s)
@@ -172,5 +185,11 @@ def _checked(
             bool(best.failed_gates) and gone_m > best.plan.travelled_m[-1] + OUTRUNS_BY_M
         ),
     }
-    gates = candidate.failed_gates + [MEETS_A_BODY] * meets
-    return Candidate(candidate.name, candidate.plan, gates, terms, scoring.score(terms), contact_s)
+    return replace(
+        candidate,
+        failed_gates=candidate.failed_gates + [MEETS_A_BODY] * meets,
+        terms=terms,
+        score=scoring.score(terms),
+        contact_s=contact_s,
+        meeting=meeting if meets else None,
+    )

@@ -38,7 +38,10 @@ class Scoring:
         return {COST_PREFIX + name: float(cost) for name, cost in self.costs(plan).items()}
 
     def score(self, terms: Mapping[str, float]) -> float:
-        return sum(self._by_term.get(name, -1.0) * value for name, value in terms.items())
+        return sum(self.weight_of(name) * value for name, value in terms.items())
+
+    def weight_of(self, term: str) -> float:
+        return self._by_term.get(term, -1.0)
 
     @cached_property
     def _by_term(self) -> dict[str, float]:

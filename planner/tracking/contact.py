@@ -35,14 +35,16 @@ class Contacts(NamedTuple):
     stopped_s: float = math.inf  # the plan comes to rest in something's way
     overtaker_s: float = math.inf  # with what comes from behind and to one side
     follower_s: float = math.inf  # with what comes from straight behind, and may well brake
+    cells: tuple[int, ...] = ()  # the obstacles' cell that each of those is with
 
 
-DRIVING, STOPPED, OVERTAKER, FOLLOWER = range(len(Contacts._fields))
+DRIVING, STOPPED, OVERTAKER, FOLLOWER = range(4)
 
 
 def contacts(plan: Plan, obstacles: Obstacles, caution: float = 1.0) -> Contacts:
     """`caution` scales the margins in space and in time."""
-    return Contacts(*_contacts(plan.path_m, plan.travelled_m, *obstacles, caution).tolist())
+    first_s, cells = _contacts(plan.path_m, plan.travelled_m, *obstacles, caution)
+    return Contacts._make([*first_s.tolist(), tuple(cells.tolist())])
 
 
 @njit(cache=True)
@@ -53,11 +55,12 @@ def _contacts(
     velocities_mps: np.ndarray,
     centres_m: np.ndarray,
     caution: float,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     places_m, unturn = _poses(path_m, travelled_m)
     # Starting takes a wider gap than going on, or each false start would edge into the stream.
     soonest = 3 if travelled_m[1] < STARTS_BELOW_MPS * WAYPOINT_STEP_S else 1
     first_s, slack_s = np.full(FOLLOWER + 1, np.inf), caution * EARLY_OR_LATE_S
+    first_cells = np.full(FOLLOWER + 1, -1)
     for cell in range(len(cells_m)):
         cell_m = complex(cells_m[cell, 0], cells_m[cell, 1])
         velocity_mps = complex(velocities_mps[cell, 0], velocities_mps[cell, 1])
@@ -84,9 +87,10 @@ def _contacts(
                 speed_mps = (travelled_m[step] - travelled_m[step - 1]) / WAYPOINT_STEP_S
                 if moves and kind == DRIVING and speed_mps < AT_REST_BELOW_MPS:
                     kind = STOPPED
-                first_s[kind] = min(first_s[kind], time_s)
+                if time_s < first_s[kind]:
+                    first_s[kind], first_cells[kind] = time_s, cell
                 break
-    return first_s
+    return first_s, first_cells
 
 
 @njit(cache=True)
