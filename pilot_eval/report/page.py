@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pilot_core.errors import InputError, first_fault
 from pilot_core.route_files import Route
-from pilot_eval.hosted.notes import LINE_FILE, VIDEO_FILE, Tick
+from pilot_eval.hosted.notes import LINE_FILE, VIDEO_FILE
+from pilot_eval.report.animation import RoadFinder, animation_of
 from pilot_eval.report.overview import Overview
 from pilot_eval.report.reasons import PHRASES, Event, events_of
 from pilot_eval.report.route_map import SIZE_PX, RouteMap, route_map
+from pilot_eval.report.witnessed import Witnessed
 from pilot_eval.runs import track
 from pilot_eval.scoring.joining import JoinedRun
 from pilot_eval.scoring.normalised import normalised_score
@@ -32,6 +33,7 @@ class Entry(NamedTuple):
     events: list[Event]
     map: RouteMap | None
     video: Path | None
+    animations: list[dict[str, Any] | None]  # one for each event
 
 
 class ScenarioRow(NamedTuple):
@@ -48,14 +50,18 @@ class Section:
     run: JoinedRun
     totals: Totals
     routes: list[Route]
+    find_roads: RoadFinder
 
     @cached_property
     def entries(self) -> list[Entry]:
         """The lowest score first."""
+        # They are made town by town, since only one town is kept in memory.
+        entries = map(self._entry, sorted(self.run.drives.values(), key=lambda d: d.town_name))
+        by_key = {entry.drive.key: entry for entry in entries}
         drives = sorted(
             self.run.drives.values(), key=lambda d: (d.is_success, d.scores.score_composed)
         )
-        return [self._entry(drive) for drive in drives]
+        return [by_key[drive.key] for drive in drives]
 
     @cached_property
     def scenarios(self) -> list[ScenarioRow]:
@@ -73,19 +79,17 @@ class Section:
 
     def _entry(self, drive: Drive) -> Entry:
         keypoints_m = next((r.keypoints_m for r in self.routes if r.id == drive.key[0]), [])
-        line_m, video = np.reshape(keypoints_m, (-1, 3))[:, :2], None
-        ticks = np.zeros((0, len(Tick._fields)))
+        witnessed, video = Witnessed(np.reshape(keypoints_m, (-1, 3))[:, :2]), None
         folder = self.run.sources[drive.key].parent / drive.folder
         if drive.folder and (folder / LINE_FILE).exists():
-            try:
-                line_m, ticks = track.read_line_m(folder), track.read_track(folder)
-            except (ValueError, TypeError) as error:
-                raise InputError(
-                    f"The track in {folder} is damaged: {first_fault(error)}"
-                ) from error
+            witnessed = Witnessed.read(folder)
             video = folder / VIDEO_FILE if (folder / VIDEO_FILE).exists() else None
-        events = events_of(drive, ticks, line_m)
-        return Entry(drive, events, route_map(line_m, ticks[:, track.POSITION], events), video)
+        events, log = events_of(drive, witnessed), witnessed.log
+        drawn = route_map(witnessed.line_m, witnessed.ticks[:, track.POSITION], events)
+        animations = [
+            animation_of(log, event, self.find_roads) if log else None for event in events
+        ]
+        return Entry(drive, events, drawn, video, animations)
 
 
 def write_report(sections: list[Section], overview: Overview, page: Path) -> None:
@@ -99,6 +103,7 @@ def write_report(sections: list[Section], overview: Overview, page: Path) -> Non
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     table = page.with_suffix(".csv")
     names = {"link": link, "table": table, "phrases": PHRASES, "map_px": SIZE_PX}
     text = templates.get_template("page.html").render(sections=sections, overview=overview, **names)
@@ -127,8 +132,9 @@ def _rows(section: Section) -> list[dict[str, object]]:
             "skipped_scenarios": drive.skipped_scenarios if section.run.run else "",
             **{kind: len(drive.infractions.get(kind, [])) for kind in INFRACTION_LABELS},
             "reasons": "; ".join(event.text for event in events),
+            "details": " ".join(event.reason for event in events if event.reason),
         }
-        for drive, events, _, _ in section.entries
+        for drive, events, *_ in section.entries
     ]
     return driven + [
         {**common, "route": name, "repetition": n, "status": "Missing", "driving_score": 0}

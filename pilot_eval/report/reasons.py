@@ -6,6 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pilot_core.infractions import MINIMUM_SPEED, place_in
+from pilot_core.wording import in_kmh
+from pilot_eval.report.impacts import NEW_IMPACT_AFTER_S, Impact, impact_with, impacts_in
+from pilot_eval.report.signal_words import passing_words
+from pilot_eval.report.waiting import longest_wait, wait_words
+from pilot_eval.report.witnessed import Witnessed
 from pilot_eval.runs import track
 from pilot_eval.scoring import results
 from pilot_eval.scoring.records import Drive
@@ -38,26 +43,40 @@ ENDING_PHRASES = {
 SAME_SPOT_M = 0.3  # a car that creeps on after a crash is still timed by its arrival
 STANDING_MPS = 0.1  # the speed below which the leaderboard counts a car as blocked
 
-_OBJECT = re.compile(r"type=([\w.]+)")
+# Where these end a drive or cost it points, the cause is the place where the car waited longest.
+SLOW_KINDS = ("vehicle_blocked", "route_timeout", "scenario_timeouts")
+SLOW_ENDINGS = ("TickRuntime", results.GAME_TIME_IS_UP)
+SIGNAL_KINDS = ("red_light", "stop_infraction")
+
+OFF_ITS_LINE_M = 0.8  # from the route; a car that is farther has a wheel outside its lane
+PUSHED_WITHIN_S = 5.0  # of a collision; a car that leaves its line later has driven off it
+APPROACH_TICKS = 4  # a collision's speed is the highest in these, since it may be noted late
+
+_OBJECT = re.compile(r"type=([\w.-]+)(?: and id=(\d{1,10}))?")
 
 
 class Event(NamedTuple):
     text: str
     place_m: tuple[float, float] | None = None
     time_s: float | None = None
+    reason: str = ""  # whole sentences, worked out from the world log
+    other_id: int | None = None  # of the actor that the ego collided with
 
 
-def events_of(drive: Drive, ticks: np.ndarray, line_m: np.ndarray) -> list[Event]:
-    """`ticks` and `line_m` are empty for a drive that we did not witness."""
+def events_of(drive: Drive, witnessed: Witnessed) -> list[Event]:
+    """With the collisions that the evaluator did not count, since they often explain the rest."""
+    ticks, log = witnessed.ticks, witnessed.log
+    impacts = list(impacts_in(log)) if log else []
     events = [
-        _event(kind, message, ticks, line_m)
+        _event(kind, message, witnessed, impacts)
         for kind, messages in drive.faults.items()
         for message in messages
     ]
     ending = drive.status.removeprefix("Failed - ")
     if ending in ENDING_PHRASES:
         text = ": ".join(filter(None, (ENDING_PHRASES[ending], drive.agent_error)))
-        events.append(_at(text, ticks, _last_stop(ticks)))
+        event = _at(text, ticks, _last_stop(ticks))
+        events.append(_with_wait(event, witnessed) if ending in SLOW_ENDINGS else event)
     elif not events and not drive.is_success:
         events.append(_at(f"Ended with the status: {drive.status}", ticks, len(ticks) - 1))
     slowest = min(percentages(drive.infractions.get(MINIMUM_SPEED, [])), default=100.0)
@@ -70,23 +89,81 @@ def events_of(drive: Drive, ticks: np.ndarray, line_m: np.ndarray) -> list[Event
         events.append(
             _at(text, ticks, int(track.has_invalid_control(ticks).argmax()) if len(ticks) else 0)
         )
+    events += [_uncounted(impact) for impact in impacts if not _is_among(impact, events)]
     return sorted(events, key=lambda event: np.inf if event.time_s is None else event.time_s)
 
 
-def _event(kind: str, message: str, ticks: np.ndarray, line_m: np.ndarray) -> Event:
-    text, positions_m = PHRASES.get(kind, message), ticks[:, track.POSITION]
-    if hit := _OBJECT.search(message):
-        text += f" ({hit[1]})"
+def _event(kind: str, message: str, witnessed: Witnessed, impacts: list[Impact]) -> Event:
+    event, ticks = Event(PHRASES.get(kind, message)), witnessed.ticks
     if place_m := place_in(message):
         # Messages give no time, so take the first moment that the car was nearest to the place.
-        apart_m = np.linalg.norm(positions_m - place_m, axis=1)
+        apart_m = np.linalg.norm(ticks[:, track.POSITION] - place_m, axis=1)
         nearest = np.flatnonzero(apart_m <= apart_m.min(initial=np.inf) + SAME_SPOT_M)
-        return Event(text, place_m, float(ticks[nearest[0], track.TIME]) if len(ticks) else None)
+        time_s = float(ticks[nearest[0], track.TIME]) if len(ticks) else None
+        event = event._replace(place_m=place_m, time_s=time_s)
+    if hit := _OBJECT.search(message):
+        return _collision(event, hit[1], int(hit[2] or 0), witnessed)
     if kind == OUTSIDE_LANES:
-        text += "".join(f" for {share:g}% of the way" for share in percentages([message]))
-        astray_m = [np.linalg.norm(line_m - at, axis=1).min() for at in positions_m[::10]]
-        return _at(text, ticks, 10 * int(np.argmax(astray_m or [0])))
-    return _at(text, ticks, _last_stop(ticks)) if kind == "route_timeout" else Event(text)
+        shares = "".join(f" for {share:g}% of the way" for share in percentages([message]))
+        return _outside_lanes(event.text + shares, witnessed, impacts)
+    if kind == "route_timeout":
+        event = _at(event.text, ticks, _last_stop(ticks))
+    if kind in SLOW_KINDS:
+        return _with_wait(event, witnessed)
+    is_signal = kind in SIGNAL_KINDS
+    if is_signal and witnessed.log and place_m and (how := passing_words(witnessed.log, place_m)):
+        return event._replace(time_s=how[0], reason=how[1])
+    return event
+
+
+def _collision(event: Event, type_id: str, actor_id: int, witnessed: Witnessed) -> Event:
+    log, text = witnessed.log, f"{event.text} ({type_id})"
+    if log and event.place_m and (impact := impact_with(log, actor_id, event.place_m)):
+        text = text.replace("Hit", "Was hit by", 1) if impact.ego_was_hit else text
+        return Event(text, event.place_m, impact.time_s, impact.words, actor_id)
+    if event.time_s is None:
+        return event._replace(text=text)
+    speeds_mps = witnessed.ticks[: witnessed.tick_at(event.time_s) + 1, track.SPEED]
+    reason = f"The ego was driving at {in_kmh(speeds_mps[-APPROACH_TICKS:].max())}."
+    return event._replace(text=text, reason=reason, other_id=actor_id)
+
+
+def _is_among(impact: Impact, events: list[Event]) -> bool:
+    times_s = (event.time_s for event in events if event.other_id == impact.other.actor.id)
+    return any(abs((time_s or 0.0) - impact.time_s) < NEW_IMPACT_AFTER_S for time_s in times_s)
+
+
+def _uncounted(impact: Impact) -> Event:
+    actor = impact.other.actor
+    kind = "vehicle" if actor.type_id.startswith("vehicle.") else "pedestrian"
+    text = f"{'Was hit by' if impact.ego_was_hit else 'Touched'} a {kind} ({actor.type_id})"
+    reason = f"{impact.words} The evaluator did not count this collision."
+    return Event(text, impact.place_m, impact.time_s, reason, actor.id)
+
+
+def _outside_lanes(text: str, witnessed: Witnessed, impacts: list[Impact]) -> Event:
+    """The message gives no place. It is taken to be where the car was farthest from its route."""
+    ticks, astray_m = witnessed.ticks, witnessed.astray_m
+    if not len(ticks):
+        return Event(text)
+    farthest = int(astray_m.argmax())
+    left_line = int(np.flatnonzero(astray_m[: farthest + 1] < OFF_ITS_LINE_M).max(initial=0))
+    reason = f"The ego was up to {astray_m[farthest]:.1f} m from its route."
+    since_s, until_s = ticks[left_line, track.TIME] - PUSHED_WITHIN_S, ticks[farthest, track.TIME]
+    if earlier := [impact for impact in impacts if since_s <= impact.time_s <= until_s]:
+        first = min(earlier, key=lambda impact: impact.time_s)
+        text += " after being hit" if first.ego_was_hit else " after a collision"
+        reason += f" That followed the collision at {first.time_s:.1f} s."
+    return _at(text, ticks, farthest)._replace(reason=reason)
+
+
+def _with_wait(event: Event, witnessed: Witnessed) -> Event:
+    if not witnessed.log or not len(witnessed.ticks):
+        return event
+    if not (wait := longest_wait(witnessed.ticks)):
+        return event._replace(reason="The ego never stood for long.")
+    start = _at(event.text, witnessed.ticks, witnessed.tick_at(wait.start_s))
+    return start._replace(reason=wait_words(witnessed, witnessed.log, wait))
 
 
 def _last_stop(ticks: np.ndarray) -> int:

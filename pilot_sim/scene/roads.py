@@ -64,14 +64,20 @@ def stretch_meshes(
             )
         else:
             yield ribbon(inner, outer, palette.asphalt, Material.ASPHALT).tagged(Tag.ROAD)
-    # The lanes of a crossroads overlap, but a slip road's junction is long and painted.
-    if stretch.junction_id == -1 or not stretch.is_tight:
-        centre = min(lanes, key=lambda lane: abs(lane.id))
-        yield from _lines(centre, centre.inner_m, centre.inner_marking, keep, palette)
-        for lane in lanes:
-            yield from _lines(lane, lane.outer_m, lane.outer_marking, keep, palette)
+    for lane, edge_m, marking in painted_edges(stretch, lanes):
+        yield from _lines(lane, edge_m, marking, keep, palette)
     if not terrain.is_flat:
         yield from _substructure(lanes, keep, terrain, palette.kerb)
+
+
+def painted_edges(
+    stretch: Stretch, lanes: list[SampledLane]
+) -> Iterator[tuple[SampledLane, np.ndarray, Marking | None]]:
+    """The lanes of a crossroads overlap, but a slip road's junction is long and painted."""
+    if lanes and (stretch.junction_id == -1 or not stretch.is_tight):
+        centre = min(lanes, key=lambda lane: abs(lane.id))
+        yield centre, centre.inner_m, centre.inner_marking
+        yield from ((lane, lane.outer_m, lane.outer_marking) for lane in lanes)
 
 
 def _corners(lines_m: np.ndarray) -> list[int]:

@@ -17,21 +17,28 @@ def report(
     ] = None,
     routes: options.ScoredRoutes = None,
     routes_subset: options.Subset = "",
-    maps: options.ScoredMaps = None,
+    maps: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", help="OpenDRIVE towns, for roads and the traffic_signs ability."),
+    ] = None,
 ) -> None:
     """Write a static page of totals, scenarios, maps, failures and videos, and a CSV of routes."""
     from carla_pilot.junctions import junction_percents
+    from carla_pilot.town_roads import road_finder
     from pilot_eval.report.overview import overview_of
     from pilot_eval.report.page import Section, write_report
     from pilot_eval.scoring.grouping import distinct_runs, labelled
     from pilot_eval.scoring.totals import total
 
     chosen = lookup.scored_routes(routes, routes_subset)
-    junctions = junction_percents(chosen or [], lookup.map_folders(maps))
+    folders = lookup.map_folders(maps)
+    junctions, roads = junction_percents(chosen or [], folders), road_finder(folders)
 
     found = labelled(distinct_runs(runs, chosen))
     sections = [
-        Section(name, named.run, total(named.run, named.metric_files, junctions), chosen or [])
+        Section(
+            name, named.run, total(named.run, named.metric_files, junctions), chosen or [], roads
+        )
         for name, named in found
     ]
     overview = overview_of(found)
