@@ -35,7 +35,7 @@ def decision_picture(decision: LoggedDecision) -> np.ndarray:
     write(image, _signal(decision), (8, 2 * ROW_PX))
     key = {
         "followed": overhead.CHOSEN,
-        "passed": overhead.CANDIDATE,
+        "not vetoed": overhead.CANDIDATE,
         "vetoed": overhead.FAINT,
         "target": overhead.TARGET,
     }
@@ -53,11 +53,12 @@ def draw_tracks(
     for index, track in enumerate(decision["tracks"]):
         velocity_mps = np.array(track["velocity_mps"] or (0.0, 0.0))
         outline_m = np.array(track["outline_m"]) + age_s * velocity_mps
-        view.line(seen_from.to_parent(outline_m), overhead.TRACKED, 2, is_closed=True)
-        start_m = outline_m.mean(axis=0)
+        start_m, vetoes = outline_m.mean(axis=0), any(meets["track"] == index for meets in meetings)
+        width_px = 2 if vetoes or velocity_mps.any() else 1  # most that stand are scenery
+        view.line(seen_from.to_parent(outline_m), overhead.TRACKED, width_px, is_closed=True)
         if velocity_mps.any():
-            view.arrow(*seen_from.to_parent([start_m, start_m + velocity_mps]), overhead.TRACKED)
-        if any(meets["track"] == index for meets in meetings):
+            view.arrow(seen_from.to_parent([start_m, start_m + velocity_mps]), overhead.TRACKED)
+        if vetoes:
             name = f"{ranking_words.track_name(index)}, {ranking_words.track_speed(track)}"
             view.label(name, seen_from.to_parent(start_m), overhead.TRACKED)
     for cell_m in {tuple(meets["cell_m"]) for meets in meetings if meets["track"] is None}:
@@ -91,7 +92,7 @@ def _beliefs(decision: LoggedDecision) -> np.ndarray:
 
 def _field(png_base64: str) -> np.ndarray:
     png = np.frombuffer(base64.b64decode(png_base64), np.uint8)
-    return np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)) / 255
+    return np.asarray(np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)) / 255)
 
 
 def _colour(decision: LoggedDecision, candidate: LoggedCandidate) -> overhead.Colour:
@@ -113,7 +114,8 @@ def _write_ranking(image: np.ndarray, decision: LoggedDecision) -> None:
     lines = [line for text in summaries for line in textwrap.wrap(text, SUMMARY_CHARACTERS)]
     for row, line in enumerate(lines[:SUMMARY_LINES], start=1):
         write(image, line, (NAME_PX, ROW_PX * row))
-    terms = ranking_words.deciding_terms(decision)[:TERM_COLUMNS]
+    listed = _listed(decision["candidates"])
+    terms = ranking_words.deciding_terms(decision, listed)[:TERM_COLUMNS]
     lefts_px = [TERMS_PX + TERM_WIDTH_PX * column for column in range(len(terms))]
 
     def write_row(row: int, cells: list[str], colour: overhead.Colour) -> None:
@@ -122,19 +124,26 @@ def _write_ranking(image: np.ndarray, decision: LoggedDecision) -> None:
         ):
             write(image, text, (left_px, ROW_PX * (SUMMARY_LINES + row)), colour, overhead.SMALL)
 
-    write_row(
-        1, ["plan", "in 2 s", "score", *(t[:10] for t in terms), "vetoed as it"], overhead.TEXT
-    )
-    candidates = decision["candidates"]
-    for row, candidate in enumerate(candidates[:TABLE_ROWS], start=2):
+    write_row(1, ["plan", "in 2 s", "score", *(t[:10] for t in terms), "veto"], overhead.TEXT)
+    for row, candidate in enumerate(listed, start=2):
         points = ranking_words.points_by_term(decision, candidate)
         cells = [candidate["name"], _reach(candidate), f"{sum(points.values()):.1f}"]
         cells += [f"{points[term]:+.1f}" if round(points[term], 1) else "" for term in terms]
         first, *more = ranking_words.vetoes(candidate) or [""]
         write_row(row, [*cells, first + " +" * len(more)], _colour(decision, candidate))
-    if unlisted := len(candidates[TABLE_ROWS:]):
+    if unlisted := len(decision["candidates"]) - len(listed):
         at_px = (NAME_PX, ROW_PX * (SUMMARY_LINES + TABLE_ROWS + 2))
         write(image, f"and {unlisted} more", at_px, overhead.FAINT, overhead.SMALL)
+
+
+def _listed(candidates: list[LoggedCandidate]) -> list[LoggedCandidate]:
+    """The vetoed come by score, and get up to half of the rows: the best of them was wanted."""
+    chosen, *others = candidates
+    safe = [candidate for candidate in others if not candidate["failed_gates"]]
+    vetoed = [candidate for candidate in others if candidate["failed_gates"]]
+    vetoed.sort(key=lambda candidate: -(candidate["score"] or 0.0))
+    room = TABLE_ROWS - 1 - min(len(vetoed), TABLE_ROWS // 2)
+    return [chosen, *safe[:room], *vetoed][:TABLE_ROWS]
 
 
 def _reach(candidate: LoggedCandidate) -> str:

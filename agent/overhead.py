@@ -26,6 +26,7 @@ OCCUPANCY_COLOURS = (BODY, (70, 130, 230), (60, 160, 200), (50, 150, 150))  # th
 LETTER_SCALE = 0.45
 SMALL = 0.38  # the scale of a table's letters
 ARROW_TIP_PX = 7
+FRACTION_BITS = 3  # of a pixel, or long lines would ripple as they move
 
 
 def write(
@@ -57,13 +58,14 @@ def write_on_plate(
     write(image, text, at_px, colour)
 
 
-def write_key(image: np.ndarray, colours: Mapping[str, Colour], at_px: tuple[int, int]) -> None:
-    """A legend in one line."""
+def write_key(image: np.ndarray, colours: Mapping[str, Colour], at_px: tuple[int, int]) -> int:
+    """A legend in one line. Returns where the line may go on."""
     left, base = at_px
     for name, colour in colours.items():
         cv2.rectangle(image, (left, base - 9), (left + 9, base), colour, -1)
         write(image, name, (left + 14, base))
         left += text_width_px(name) + 30
+    return left
 
 
 class Overhead:
@@ -72,9 +74,10 @@ class Overhead:
         length_px, width_px = (round(size_m * px_per_m) for size_m in extent.size_m)
         self.image = np.full((width_px, length_px, 3), BACKGROUND, np.uint8)
 
-    def pixels(self, points_m: ArrayLike) -> np.ndarray:
+    def pixels(self, points_m: ArrayLike, fraction_bits: int = 0) -> np.ndarray:
         finite_m = np.nan_to_num(np.asarray(points_m)).clip(-1e4, 1e4)
-        return np.asarray(((finite_m - self._extent.corner_m) * self._px_per_m).round(), np.int32)
+        steps_per_m = self._px_per_m * 2**fraction_bits
+        return np.asarray(((finite_m - self._extent.corner_m) * steps_per_m).round(), np.int32)
 
     def field(self, strength: np.ndarray, colour: Colour) -> None:
         """Lay on a (rows, columns) field of values from 0 to 1."""
@@ -93,17 +96,19 @@ class Overhead:
     def line(
         self, points_m: ArrayLike, colour: Colour, width_px: int = 1, is_closed: bool = False
     ) -> None:
-        cv2.polylines(self.image, [self.pixels(points_m)], is_closed, colour, width_px, cv2.LINE_AA)
+        points = [self.pixels(points_m, FRACTION_BITS)]
+        cv2.polylines(self.image, points, is_closed, colour, width_px, cv2.LINE_AA, FRACTION_BITS)
 
     def area(self, outline_m: ArrayLike, colour: Colour) -> None:
-        cv2.fillPoly(self.image, [self.pixels(outline_m)], colour, cv2.LINE_AA)
+        points = [self.pixels(outline_m, FRACTION_BITS)]
+        cv2.fillPoly(self.image, points, colour, cv2.LINE_AA, FRACTION_BITS)
 
     def dots(self, points_m: ArrayLike, colour: Colour, radius_px: int) -> None:
         for point_px in self.pixels(points_m).tolist():
             cv2.circle(self.image, point_px, radius_px, colour, -1, cv2.LINE_AA)
 
-    def arrow(self, start_m: np.ndarray, end_m: np.ndarray, colour: Colour) -> None:
-        start_px, end_px = self.pixels([start_m, end_m]).tolist()
+    def arrow(self, ends_m: np.ndarray, colour: Colour) -> None:
+        start_px, end_px = self.pixels(ends_m).tolist()
         tip_share = ARROW_TIP_PX / max(math.dist(start_px, end_px), ARROW_TIP_PX)
         cv2.arrowedLine(self.image, start_px, end_px, colour, 1, cv2.LINE_AA, tipLength=tip_share)
 

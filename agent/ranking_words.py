@@ -19,9 +19,9 @@ def points_by_term(decision: LoggedDecision, candidate: LoggedCandidate) -> dict
     return {term: weight * (candidate.get(term) or 0.0) for term, weight in weights.items()}
 
 
-def deciding_terms(decision: LoggedDecision) -> list[str]:
-    """Those in which the candidates differ. First come those that part the best two."""
-    points = [points_by_term(decision, candidate) for candidate in decision["candidates"]]
+def deciding_terms(decision: LoggedDecision, candidates: list[LoggedCandidate]) -> list[str]:
+    """Those in which the candidates differ. First come those that part the first two."""
+    points = [points_by_term(decision, candidate) for candidate in candidates]
 
     def spread(term: str, among: list[dict[str, float]]) -> float:
         difference = max(each[term] for each in among) - min(each[term] for each in among)
@@ -57,18 +57,19 @@ def gates_summary(decision: LoggedDecision) -> str:
     if not failed:
         return f"None of the {len(candidates)} plans is vetoed."
     causes = Counter(veto for candidate in failed for veto in vetoes(candidate, with_time=False))
-    counts = ", ".join(f"{cause} ({count})" for cause, count in causes.most_common())
+    counts = ", ".join(f'{count} for "{cause}"' for cause, count in causes.most_common())
     return f"{len(failed)} of {len(candidates)} plans are vetoed: {counts}."
 
 
 def winner_summary(decision: LoggedDecision) -> str:
     chosen, *others = decision["candidates"]
+    follows = f'The car follows "{chosen["name"]}"'
     if chosen["failed_gates"]:
-        return f"No plan is safe, so the car follows the least bad: {chosen['name']}."
+        return f"{follows}, the least bad, since no plan is safe."
     if not others or others[0]["failed_gates"]:
-        return f"The car follows {chosen['name']}, the only plan left."
+        return f"{follows}, the only plan left."
     ours, theirs = (points_by_term(decision, candidate) for candidate in (chosen, others[0]))
     lead = sum(ours.values()) - sum(theirs.values())
     term = max(ours, key=lambda term: ours[term] - theirs[term])
     why = f"by {lead:.1f}, most of all on {term}" if lead >= NOTICEABLE_POINTS else "by a hair"
-    return f"The car follows {chosen['name']}. It beats {others[0]['name']} {why}."
+    return f'{follows}. It beats "{others[0]["name"]}" {why}.'

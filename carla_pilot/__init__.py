@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from carla_pilot.collecting import collect
     from carla_pilot.dataset import Dataset
     from carla_pilot.evaluating import evaluate
+    from carla_pilot.replaying import Replayed, replay
     from carla_pilot.runs.results import RoutesFailedError, RunResults
     from carla_pilot.scoring import Scores, score, table
     from carla_pilot.training import train
@@ -39,6 +40,7 @@ __all__ = [
     "PredictedScene",
     "Prediction",
     "PresetModel",
+    "Replayed",
     "RoutesFailedError",
     "RunResults",
     "Scores",
@@ -48,6 +50,7 @@ __all__ = [
     "collect",
     "evaluate",
     "guarded_environment",
+    "replay",
     "score",
     "table",
     "train",
@@ -56,6 +59,7 @@ _NAMES_BY_MODULE = {
     "carla_pilot.collecting": ("collect",),
     "carla_pilot.dataset": ("Dataset",),
     "carla_pilot.evaluating": ("evaluate",),
+    "carla_pilot.replaying": ("Replayed", "replay"),
     "carla_pilot.runs.results": ("RoutesFailedError", "RunResults"),
     "carla_pilot.scoring": ("Scores", "score", "table"),
     "carla_pilot.training": ("train",),

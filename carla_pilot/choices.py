@@ -3,6 +3,8 @@
 from enum import Enum
 
 ROUTE_HANGS_AFTER_S = 600.0  # as long as Bench2Drive's evaluator waits for a server
+CLIP_S = 10.0
+CLIP_LEAD_IN_S = 6.0  # before an infraction, where a clip starts by default
 SLURM_TASKS = 8
 MOST_REPETITIONS = 10_000
 HIGHEST_SEED = 2**30  # leaves room to add a repetition's number within 32 bits

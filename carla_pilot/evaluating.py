@@ -17,6 +17,7 @@ from pilot_core.errors import InputError
 from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
 from pilot_core.settings import read_settings
+from pilot_eval.hosted.notes import DRIVE_LOG_FILE
 from pilot_eval.official.checkout import roots_restored
 from pilot_eval.runs.job import Job, Run
 
@@ -100,7 +101,7 @@ def _learned(run: Run, request: _Request) -> Driver:
     learner.say_which_gates_are_off()
 
     def agent_config(job: Job) -> str:
-        logging = {"drive_log": job.folder / "drive.jsonl", "logs_fields": request.video}
+        logging = {"drive_log": job.folder / DRIVE_LOG_FILE, "logs_fields": request.video}
         settings = learner.settings_for(job, driving)
         return save_agent_settings(job, settings.model_copy(update=logging | {"without": without}))
 

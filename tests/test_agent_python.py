@@ -120,7 +120,7 @@ def test_it_is_supervised_filmed_and_scored_without_carla_pilot(evaluate, tmp_pa
     assert read_track(folder)[-1, SPEED] > 0.1
     with av.open(folder / "video.mp4") as video:
         pictures = [frame.to_ndarray(format="bgr24") for frame in video.decode(video=0)]
-    assert (len(pictures), pictures[0].shape) == (10, (444, 1152, 3))
+    assert (len(pictures), pictures[0].shape) == (10, (844, 1152, 3))
     (record,) = records_in(tmp_path / "run/results.json")
     assert (record["status"], record["track"]) == ("Completed", "MAP")
     run = json.loads((tmp_path / "run/run.json").read_text())

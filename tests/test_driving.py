@@ -75,8 +75,9 @@ def test_a_video_shows_the_cameras_and_the_plan(tmp_path, agent):
     drive("eval", tmp_path / "run", "--routes", tmp_path / "hop.xml", "--agent", agent, "--video")
     with av.open(tmp_path / "run/routes/0000/video.mp4") as video:
         last = [frame.to_ndarray(format="bgr24") for frame in video.decode()][-1].astype(int)
-    assert last[:192].std() > 15
-    assert (np.abs(last[192:-44] - CHOSEN).max(axis=2) < 30).sum() > 100
+    chase, cameras, panel = last[:352, :640], last[378:570], last[570:-66]
+    assert min(chase.std(), cameras.std()) > 15
+    assert (np.abs(panel - CHOSEN).max(axis=2) < 30).sum() > 100
 
 
 def test_a_reckless_agent_is_caught(tmp_path):

@@ -41,6 +41,12 @@ def test_its_run_scores_as_it_did_and_is_reported(released):
     assert "<polyline" in (released / "run/report.html").read_text()
 
 
+def test_its_run_is_said_to_have_no_log_to_replay(released, tmp_path):
+    route_id = json.loads((released / "run/run.json").read_text())["route_ids"][0]
+    with pytest.raises(cp.InputError, match="has no log of the actors and lights"):
+        cp.replay(released / "run", route=route_id, out=tmp_path / "clip.mp4")
+
+
 @pytest.mark.parametrize("name", ["small", "blind"])
 def test_its_weights_drive(name, short_route, tmp_path):
     command = ["git", "show", f"{RELEASE}:leaderboard_configs/weights/{name}.safetensors"]

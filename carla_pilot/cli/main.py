@@ -16,6 +16,7 @@ from carla_pilot.cli.commands import (
     fidelity,
     leaderboard,
     merge,
+    replay,
     report,
     routes,
     score,
@@ -40,6 +41,7 @@ app.command("eval")(evaluate.evaluate)
 app.command()(score.score)
 app.command()(table.table)
 app.command()(report.report)
+app.command()(replay.replay)
 app.command()(doctor.doctor)
 app.command()(collect.collect)
 app.command()(check.check)

@@ -24,7 +24,7 @@ from pilot_eval.runs.code import Code, named_from, our_files
 from pilot_eval.runs.job import Job, Run
 from pilot_eval.runs.processes import forget_old_bytecode, module_command
 from pilot_eval.runs.run_folder import claim_folder
-from pilot_eval.runs.supervisor import Hooks, Ledger, has_results, supervise
+from pilot_eval.runs.supervisor import VIDEO_LOG, Hooks, Ledger, has_results, supervise
 from pilot_eval.scoring.files import RUN_FILE
 from pilot_eval.scoring.results import NOT_DRIVEN, has_failure
 from pilot_eval.scoring.totals import changed_rules_note
@@ -88,7 +88,9 @@ def drive(run: Run, request: Request, driver: Driver) -> RunResults:
         if not request.slurm:
             watchers = progress.update, progress.retry, progress.finish
             on_driven = partial(_checked_outcome, run, driver)
-            hooks = Hooks(_embedded_command, driver.agent_config, on_driven, *watchers)
+            hooks = Hooks(
+                _embedded_command, _video_command, driver.agent_config, on_driven, *watchers
+            )
             with progress:
                 supervise(run, ledger, hooks)
     if request.slurm:
@@ -97,6 +99,8 @@ def drive(run: Run, request: Request, driver: Driver) -> RunResults:
         # It holds a part that is no route, so that a task never takes the folder for abandoned.
         with claim_folder(run.out, description, code, parts=[len(run.all_jobs())]) as claim:
             drive_on_slurm(run, request, Ledger(run, description, claim, code), progress)
+    for log in filter(Path.exists, (job.folder / VIDEO_LOG for job in jobs)):
+        console.print(f"A video has no chase view and no marks. See why in {log}")
     return results_of(run, progress.outcomes, str(description["agent"]))
 
 
@@ -147,6 +151,10 @@ def _departures(run: Run) -> dict[str, object]:
         "max_game_time_s": run.max_game_s,
     }
     return {key: value for key, value in departures.items() if value}
+
+
+def _video_command(job: Job) -> list[str]:
+    return module_command("carla_pilot.runs.filming", job.folder)
 
 
 def _embedded_command(run: Run, job: Job) -> list[str]:

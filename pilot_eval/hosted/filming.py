@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,17 @@ def drawn_by(agent: Any) -> np.ndarray | None:
     return picture
 
 
+def filmed_cameras(specs: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """From left to right."""
+    cameras = [spec for spec in specs if spec["type"] == "sensor.camera.rgb"]
+    return sorted(cameras, key=lambda spec: (float(spec["yaw"]) + 180) % 360)
+
+
 class Filming:
     """Any agent's cameras and controls, with what its `draw_decision` returns."""
 
     def __init__(self, encoder_command: list[str], agent: Any) -> None:
-        cameras = [spec for spec in agent.sensors() if spec["type"] == "sensor.camera.rgb"]
-        self._cameras = sorted(cameras, key=lambda spec: (spec["yaw"] + 180) % 360)
+        self._cameras = filmed_cameras(agent.sensors())
         self._encoder = subprocess.Popen(
             encoder_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -45,7 +51,7 @@ class Filming:
 
     def add_cameras(self, data: dict[str, Any]) -> None:
         for spec in self._cameras:
-            self._send_picture("camera", data[spec["id"]][1])
+            self._send_picture("camera", data[spec["id"]][1], str(spec["id"]))
 
     def end_picture(self, decision: np.ndarray | None, tick: Tick) -> None:
         if decision is not None:
@@ -61,9 +67,9 @@ class Filming:
         if self._encoder.wait():
             raise OSError(f"The video's encoder ended with status {self._encoder.returncode}.")
 
-    def _send(self, kind: str, values: tuple[float, ...]) -> None:
-        self._pipe.write(json.dumps([kind, values]).encode() + b"\n")
+    def _send(self, kind: str, values: tuple[float, ...], name: str = "") -> None:
+        self._pipe.write(json.dumps([kind, values, name]).encode() + b"\n")
 
-    def _send_picture(self, kind: str, picture: Any) -> None:
-        self._send(kind, picture.shape)
+    def _send_picture(self, kind: str, picture: Any, name: str = "") -> None:
+        self._send(kind, picture.shape, name)
         self._pipe.write(np.ascontiguousarray(picture, np.uint8).data)

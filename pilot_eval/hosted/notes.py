@@ -14,7 +14,8 @@ from pilot_core.files import write_json, write_whole
 TRACK_FILE = "track.jsonl"
 LINE_FILE = "route_line.json"
 WORLD_FILE = "world.jsonl.gz"  # every actor and light near the ego
-STAGE_FILE = "stage.json"  # what the supervisor knows of the town
+VENUE_FILE = "venue.json"  # what the supervisor knows of the town
+DRIVE_LOG_FILE = "drive.jsonl"  # of our learned agent's decisions
 VIDEO_FILE = "video.mp4"
 PROGRESS_FILE = "progress"  # the percentage driven and the game time, kept fresh as a sign of life
 DECLARED_TRACK_FILE = "declared_track"  # the leaderboard's track, such as SENSORS or MAP

@@ -9,10 +9,10 @@ import shapely
 from pilot_core.road_shapes import RoadShapes
 from pilot_eval.report.bodies import noun_of
 from pilot_eval.report.reasons import Event
-from pilot_eval.runs.world_log import Stage, Visit, WorldLog
+from pilot_eval.runs.world_log import Venue, Visit, WorldLog
 
 # Takes points and a reach in metres. It gives nothing if the town cannot be had.
-RoadFinder = Callable[[Stage, np.ndarray, float], RoadShapes | None]
+RoadFinder = Callable[[Venue, np.ndarray, float], RoadShapes | None]
 
 SHOWN_BEFORE_S = 5.0
 SHOWN_AFTER_S = 3.0
@@ -27,7 +27,7 @@ def animation_of(log: WorldLog, event: Event, find_roads: RoadFinder) -> dict[st
     frames = np.arange(first, last + 1)
     path_m = log.ego_rows[frames, :2]
     shown = shapely.MultiPoint(path_m).convex_hull.buffer(SHOWN_REACH_M)
-    roads = find_roads(log.stage, path_m[::10], SHOWN_REACH_M) or RoadShapes([], [], [], [])
+    roads = find_roads(log.venue, path_m[::10], SHOWN_REACH_M) or RoadShapes([], [], [], [])
     bodies = (_body(log, visit, frames, event) for visit in log.visits)
     return {
         "event_s": event.time_s,

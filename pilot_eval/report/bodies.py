@@ -6,7 +6,7 @@ from pilot_core.frames import box_corners_m
 from pilot_eval.runs.world_log import LoggedActor, Sighting
 
 AT_A_STAND_BELOW_MPS = 0.14  # any slower would be shown as 0 km/h
-SAME_LEVEL_M = 2.5  # a body that is farther above or below the ego is on another road
+MEETS_WITHIN_HEIGHT_M = 2.5  # a body that is farther above or below the ego is on another road
 FLAT_HALF_HEIGHT_M = 0.1  # debris, which cars drive across
 VEHICLE_NOUNS = {"bicycle": "cyclist", "motorcycle": "motorcycle", "": "vehicle"}
 
@@ -24,9 +24,8 @@ def noun_of(actor: LoggedActor) -> str:
 
 
 def named(actor: LoggedActor) -> str:
-    """Such as: a van (vehicle.volkswagen.t2)."""
     noun = noun_of(actor)
-    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun} ({actor.type_id})"
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
 def as_sentence(words: str) -> str:
@@ -39,5 +38,5 @@ def footprint(body: Sighting) -> shapely.Polygon:
 
 def can_meet(body: Sighting, ego: Sighting) -> bool:
     is_solid = not body.actor.is_signal and body.actor.half_size_m[2] > FLAT_HALF_HEIGHT_M
-    is_level = abs(body.state.z_m - ego.state.z_m) < SAME_LEVEL_M
+    is_level = abs(body.state.z_m - ego.state.z_m) < MEETS_WITHIN_HEIGHT_M
     return is_solid and is_level and body.actor.id != ego.actor.id

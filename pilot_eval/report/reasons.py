@@ -44,9 +44,9 @@ SAME_SPOT_M = 0.3  # a car that creeps on after a crash is still timed by its ar
 STANDING_MPS = 0.1  # the speed below which the leaderboard counts a car as blocked
 
 # Where these end a drive or cost it points, the cause is the place where the car waited longest.
-SLOW_KINDS = ("vehicle_blocked", "route_timeout", "scenario_timeouts")
+SLOW_INFRACTIONS = ("vehicle_blocked", "route_timeout", "scenario_timeouts")
 SLOW_ENDINGS = ("TickRuntime", results.GAME_TIME_IS_UP)
-SIGNAL_KINDS = ("red_light", "stop_infraction")
+SIGNAL_INFRACTIONS = ("red_light", "stop_infraction")
 
 OFF_ITS_LINE_M = 0.8  # from the route; a car that is farther has a wheel outside its lane
 PUSHED_WITHIN_S = 5.0  # of a collision; a car that leaves its line later has driven off it
@@ -108,9 +108,9 @@ def _event(kind: str, message: str, witnessed: Witnessed, impacts: list[Impact])
         return _outside_lanes(event.text + shares, witnessed, impacts)
     if kind == "route_timeout":
         event = _at(event.text, ticks, _last_stop(ticks))
-    if kind in SLOW_KINDS:
+    if kind in SLOW_INFRACTIONS:
         return _with_wait(event, witnessed)
-    is_signal = kind in SIGNAL_KINDS
+    is_signal = kind in SIGNAL_INFRACTIONS
     if is_signal and witnessed.log and place_m and (how := passing_words(witnessed.log, place_m)):
         return event._replace(time_s=how[0], reason=how[1])
     return event

@@ -40,28 +40,33 @@ def longest_wait(ticks: np.ndarray) -> Wait | None:
 
 def wait_words(witnessed: Witnessed, log: WorldLog, wait: Wait) -> str:
     way = _way_ahead(witnessed, log, wait)
-    counts = Counter[str]()
-    for time_s in np.linspace(*wait, LOOKS_AT_A_WAIT):
-        bodies = log.at(time_s)
-        ego = bodies[log.ego_id]
-        others = [body for body in bodies.values() if can_meet(body, ego)]
-        movers = [body for body in others if body.speed_mps >= AT_A_STAND_BELOW_MPS]
-        blockers = [body for body in others if body not in movers and footprint(body) & way]
-        causes = {_light_holding(body, ego, way) for body in bodies.values() if body.actor.is_light}
-        if blockers:
-            nearest = min(blockers, key=lambda body: footprint(body).distance(footprint(ego)))
-            causes.add(f"{named(nearest.actor)} stood in its way")
-        if any(_comes_into(body, ego, way, blockers) for body in movers):
-            causes.add("traffic was passing beside that" if blockers else "traffic crossed its way")
-        counts.update(cause for cause in causes if cause)
+    looks = (_causes(log, time_s, way) for time_s in np.linspace(*wait, LOOKS_AT_A_WAIT))
     told = [
         f"{cause} {_how_long(count / LOOKS_AT_A_WAIT)}"
-        for cause, count in counts.most_common()
-        if count >= MENTIONED_SHARE * LOOKS_AT_A_WAIT
+        for of_one_kind in zip(*looks, strict=True)
+        for cause, count in Counter(of_one_kind).most_common()
+        if cause and count >= MENTIONED_SHARE * LOOKS_AT_A_WAIT
     ]
     why = "; ".join(told) or "no vehicle, walker or prop was in its way, and no light held it"
     stood = f"The ego stood for {wait.end_s - wait.start_s:.0f} s"
     return f"{stood}: {why}. {_effort(witnessed, wait)}"
+
+
+def _causes(log: WorldLog, time_s: float, way: shapely.Polygon) -> tuple[str, str, str]:
+    """What stands in the way, the light, and the traffic. Each is empty if it is no cause."""
+    bodies = log.at(time_s)
+    ego = bodies[log.ego_id]
+    others = [body for body in bodies.values() if can_meet(body, ego)]
+    movers = [body for body in others if body.speed_mps >= AT_A_STAND_BELOW_MPS]
+    blockers = [body for body in others if body not in movers and footprint(body) & way]
+    blocker = traffic = ""
+    if blockers:
+        nearest = min(blockers, key=lambda body: footprint(body).distance(footprint(ego))).actor
+        blocker = f"{named(nearest)} ({nearest.type_id}) stood in its way"
+    if any(_comes_into(body, ego, way, blockers) for body in movers):
+        traffic = "traffic was passing beside that" if blockers else "traffic crossed its way"
+    lights = (_light_holding(body, ego, way) for body in bodies.values() if body.actor.is_light)
+    return blocker, next(filter(None, lights), ""), traffic
 
 
 def _way_ahead(witnessed: Witnessed, log: WorldLog, wait: Wait) -> shapely.Polygon:

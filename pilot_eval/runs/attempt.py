@@ -18,7 +18,7 @@ from pilot_eval.runs.job import Job, Run
 from pilot_eval.runs.processes import child, read_log
 from pilot_eval.runs.servers import Server
 from pilot_eval.runs.verdict import LOG_FILE, Ending, read_turn, verdict_on
-from pilot_eval.runs.world_log import Stage
+from pilot_eval.runs.world_log import Venue
 from pilot_eval.scoring import results
 from pilot_eval.scoring.comfort import comfort
 from pilot_eval.scoring.results import Record, has_failure
@@ -56,7 +56,7 @@ def attempt(
         shutil.rmtree(job.folder)
     job.folder.mkdir(parents=True)
     seed = job.own_seed if run.server == "embedded" else None
-    Stage(town=job.route.town, scenery_seed=seed, maps=run.maps).write(job.folder)
+    Venue(town=job.route.town, scenery_seed=seed, maps=run.maps).write(job.folder)
     yield from server.start(job)
     command, environment = evaluator_process(run, job, server, agent_config(job))
     with child(command, job.folder / LOG_FILE, environment, run.host.work_dir) as evaluator:

@@ -11,6 +11,12 @@ from pilot_eval.official.host import Host
 from pilot_eval.runs.gpus import Gpu
 from pilot_eval.scoring.rules import Rules
 
+OUTCOME_FILE = "outcome.json"
+
+
+def route_folder(out: Path, index: int) -> Path:
+    return out / "routes" / f"{index:04}"
+
 
 class Address(NamedTuple):
     host: str
@@ -40,7 +46,7 @@ class Job:
     @property
     def outcome_file(self) -> Path:
         """Exists once the route is done, and is written last."""
-        return self.folder / "outcome.json"
+        return self.folder / OUTCOME_FILE
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Run:
     def all_jobs(self) -> list[Job]:
         pairs = [(route, n) for route in self.routes for n in range(self.repetitions)]
         return [
-            Job(index, route, n, self.seed + n, self.out / "routes" / f"{index:04}")
+            Job(index, route, n, self.seed + n, route_folder(self.out, index))
             for index, (route, n) in enumerate(pairs)
         ]
 

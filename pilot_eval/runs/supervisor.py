@@ -9,16 +9,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from pilot_core.clock import TICK_S
 from pilot_core.files import write_json
 from pilot_core.module_names import OUR_FOLDER
 from pilot_eval.hosted import notes
 from pilot_eval.official import checkout
-from pilot_eval.runs.attempt import Beat, Outcome, attempt
+from pilot_eval.runs.attempt import LOADING_S, Beat, Outcome, attempt
 from pilot_eval.runs.code import Code
 from pilot_eval.runs.job import Job, Run
-from pilot_eval.runs.processes import read_log
+from pilot_eval.runs.processes import ONE_THREAD, child, read_log
 from pilot_eval.runs.run_folder import Claim
 from pilot_eval.runs.servers import EmbeddedCommand, Server, ServerStartError, server_for
+from pilot_eval.runs.track import read_track
 from pilot_eval.runs.verdict import LOG_FILE
 from pilot_eval.scoring.files import RESULTS_FILE
 from pilot_eval.scoring.results import results_file
@@ -28,11 +30,14 @@ RETRY_PAUSE_S = 3.0  # outlasts a disk that is full for a moment
 POLL_S = 0.05
 CRASH_LOG = "crashes.log"
 KEPT_LINES = 60
+VIDEO_LOG = "video.log"
+SLOWEST_FILMING = 20  # seconds of work for a game second, beyond which it has hung
 
 
 @dataclass(frozen=True)
 class Hooks:
     embedded_command: EmbeddedCommand
+    video_command: Callable[[Job], list[str]]  # completes the video of a drive that has ended
     agent_config: Callable[[Job], str]
     on_driven: Callable[[Job, Outcome], bool]  # does the route count as done?
     on_progress: Callable[[Job, Beat | None], None]
@@ -103,6 +108,8 @@ def supervise(run: Run, ledger: Ledger, hooks: Hooks) -> None:
                 job = waiting.popleft()
                 outcome = yield from _drive(run, job, server, ledger, hooks)
                 ledger.publish()
+                if (job.folder / notes.VIDEO_FILE).exists() and not outcome.crashed:
+                    yield from _complete_video(run, job, hooks.video_command(job))
                 hooks.on_done(job, outcome)
         finally:
             server.stop()
@@ -143,6 +150,17 @@ def _drive(
     if is_done:
         write_json(job.outcome_file, outcome.model_dump())
     return outcome
+
+
+def _complete_video(run: Run, job: Job, command: list[str]) -> Iterator[None]:
+    """If this fails, the route keeps its result and the video that it has, and the log says why."""
+    log, game_s = job.folder / VIDEO_LOG, len(read_track(job.folder)) * TICK_S
+    deadline_s = time.monotonic() + max(run.timeout_s, LOADING_S) + SLOWEST_FILMING * game_s
+    with child(command, log, ONE_THREAD | os.environ) as process:
+        while process.poll() is None and time.monotonic() < deadline_s:
+            yield
+    if process.returncode == 0:
+        log.unlink()
 
 
 def _keep_logs(run: Run, job: Job, server: Server, number: int) -> None:

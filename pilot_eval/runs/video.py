@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +12,7 @@ import av
 import cv2
 import numpy as np
 
+from pilot_core.wording import in_kmh
 from pilot_eval.hosted.notes import Tick
 
 VIDEO_WIDTH_PX = 1152
@@ -53,30 +54,45 @@ class VideoWriter:
 
 def drive_pictures(messages: BinaryIO) -> Iterator[np.ndarray]:
     """The video's pictures, from what `hosted/filming.py` sends."""
-    pictures: dict[str, list[np.ndarray]] = {"camera": [], "decision": []}
+    cameras, panels = dict[str, np.ndarray](), list[np.ndarray]()
     for line in messages:
-        kind, values = json.loads(line)
+        kind, values, name = json.loads(line)
         if kind == "end":
             return
         if kind == "tick":
-            rows = [_side_by_side(pictures["camera"])] if pictures["camera"] else []
-            yield np.vstack([*map(_centred, rows + pictures["decision"]), _controls(Tick(*values))])
-            pictures = {"camera": [], "decision": []}
+            yield stacked([camera_strip(cameras), *panels] if cameras else panels, Tick(*values))
+            cameras, panels = {}, []
+            continue
+        pixels = np.frombuffer(messages.read(math.prod(values)), np.uint8)
+        if pixels.size < math.prod(values):  # the agent's process has died
+            return
+        if kind == "camera":
+            cameras[name] = pixels.reshape(values)
         else:
-            pixels = np.frombuffer(messages.read(math.prod(values)), np.uint8)
-            if pixels.size < math.prod(values):  # the agent's process has died
-                return
-            pictures[kind].append(pixels.reshape(values))
+            panels.append(pixels.reshape(values))
 
 
-def _side_by_side(cameras: list[np.ndarray]) -> np.ndarray:
-    across = sum(bgra.shape[1] / bgra.shape[0] for bgra in cameras)
-    height_px = min(int(VIDEO_WIDTH_PX / across), TALLEST_CAMERA_PX)
-    resized = [
-        cv2.resize(bgra, (height_px * bgra.shape[1] // bgra.shape[0], height_px))
-        for bgra in cameras
-    ]
-    return np.hstack(resized)[..., :3]
+def stacked(rows: Iterable[np.ndarray], tick: Tick) -> np.ndarray:
+    """One picture of a video: the rows, and the controls below them."""
+    return np.vstack([*(_centred(row) for row in rows if len(row)), _controls(tick)])
+
+
+def strip_height_px(aspect_ratios: list[float]) -> int:
+    """At which cameras with these widths per height fit side by side."""
+    return min(int(VIDEO_WIDTH_PX / (sum(aspect_ratios) or 1)), TALLEST_CAMERA_PX)
+
+
+def camera_strip(cameras: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Side by side, each with its name."""
+    height_px = strip_height_px([image.shape[1] / image.shape[0] for image in cameras.values()])
+    labelled = []
+    for name, image in cameras.items():
+        width_px = height_px * image.shape[1] // image.shape[0]
+        labelled.append(resized := cv2.resize(image[..., :3], (width_px, height_px)))
+        (name_px, _), _ = cv2.getTextSize(name, FONT, 0.45, 1)
+        cv2.rectangle(resized, (4, 4), (name_px + 12, 23), BACKGROUND, -1)
+        cv2.putText(resized, name, (8, 18), FONT, 0.45, TEXT, 1, cv2.LINE_AA)
+    return np.hstack(labelled)
 
 
 def _centred(row: np.ndarray) -> np.ndarray:
@@ -88,7 +104,7 @@ def _centred(row: np.ndarray) -> np.ndarray:
 
 def _controls(tick: Tick) -> np.ndarray:
     bar = np.full((BAR_HEIGHT_PX, VIDEO_WIDTH_PX, 3), BACKGROUND, np.uint8)
-    status = f"{tick.time_s:.1f} s    {3.6 * tick.speed_mps:.0f} km/h"
+    status = f"{tick.time_s:.1f} s    {in_kmh(tick.speed_mps)}"
     cv2.putText(bar, status, (12, 28), FONT, 0.6, TEXT, 1, cv2.LINE_AA)
     for number, (name, colour) in enumerate(PEDALS.items()):
         left, value = 380 + 290 * number, float(np.clip(np.nan_to_num(getattr(tick, name)), -1, 1))

@@ -17,7 +17,7 @@ from pilot_core.frames import Pose
 from pilot_core.road_options import RoadOption
 from pilot_core.settings import Settings
 from pilot_eval.hosted.nearby import LIGHT_TYPE
-from pilot_eval.hosted.notes import STAGE_FILE, WORLD_FILE, ActorState
+from pilot_eval.hosted.notes import VENUE_FILE, WORLD_FILE, ActorState
 from pilot_eval.hosted.world_logging import GZIP_WBITS, STEPS_PER_UNIT, WORLD_LOG_FORMAT
 
 # The columns of an `ActorState`.
@@ -29,7 +29,7 @@ SMOOTH_COLUMNS = slice(0, 9)  # the others hold their value until the next frame
 TELEPORT_ABOVE_MPS = 100.0  # a scenario has put the actor there, and it was never in between
 
 
-class Stage(Settings):
+class Venue(Settings):
     """Where a drive took place."""
 
     town: str
@@ -37,7 +37,7 @@ class Stage(Settings):
     maps: list[Path]
 
     def write(self, folder: Path) -> None:
-        write_whole(folder / STAGE_FILE, self.model_dump_json(indent=2).encode())
+        write_whole(folder / VENUE_FILE, self.model_dump_json(indent=2).encode())
 
 
 class LoggedActor(Settings):
@@ -61,6 +61,9 @@ class Sighting(NamedTuple):
 
     actor: LoggedActor
     state: ActorState
+    # Over the step to the next frame. Only `WorldLog.at` works them out.
+    acceleration_mps2: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    yaw_rate_dps: float = 0.0
 
     @property
     def box_pose(self) -> Pose:
@@ -93,10 +96,22 @@ class Visit:
     def at(self, frame: int) -> Sighting:
         return Sighting(self.actor, ActorState(*self.rows_at(frame).tolist()))
 
+    def after(self, frame: int, since_s: float, step_s: float) -> Sighting:
+        """On its way from a frame to the next, which is `step_s` later."""
+        row, next_row = self.rows_at(np.array([frame, frame + 1]))
+        change = next_row - row
+        if not change.any() or math.hypot(*change[PLACE_COLUMNS]) > TELEPORT_ABOVE_MPS * step_s:
+            return Sighting(self.actor, ActorState(*row.tolist()))
+        change[ANGLE_COLUMNS] = (change[ANGLE_COLUMNS] + 180) % 360 - 180
+        row[SMOOTH_COLUMNS] += since_s / step_s * change[SMOOTH_COLUMNS]
+        rates = ActorState(*(change / step_s).tolist())
+        acceleration_mps2 = (rates.vx_mps, rates.vy_mps, rates.vz_mps)
+        return Sighting(self.actor, ActorState(*row.tolist()), acceleration_mps2, rates.yaw_deg)
+
 
 @dataclass(frozen=True)
 class WorldLog:
-    stage: Stage
+    venue: Venue
     ego_id: int
     route_m: np.ndarray  # (N, 3): the dense route that the agent was given
     route_yaws_deg: np.ndarray
@@ -125,14 +140,9 @@ class WorldLog:
     def at(self, time_s: float) -> dict[int, Sighting]:
         """Every actor in range, by id. Outside the log's times, all are as at its nearer end."""
         frame = self.frame_at(time_s)
-        since_s, sightings = max(time_s - float(self.times_s[frame]), 0.0), {}
-        for visit in self.visits_at(frame):
-            row = visit.rows_at(frame)
-            if since_s and frame < visit.last_frame:
-                step_s = self.times_s[frame + 1] - self.times_s[frame]
-                row = _between(row, visit.rows_at(frame + 1), since_s, step_s)
-            sightings[visit.actor.id] = Sighting(visit.actor, ActorState(*row.tolist()))
-        return sightings
+        since_s = max(time_s - float(self.times_s[frame]), 0.0)
+        step_s = float(np.ptp(self.times_s[frame : frame + 2]))
+        return {v.actor.id: v.after(frame, since_s, step_s) for v in self.visits_at(frame)}
 
     @cached_property
     def _spans(self) -> np.ndarray:
@@ -149,7 +159,7 @@ def read_world_log(folder: Path) -> WorldLog | None:
             return None
         if header["format"] != WORLD_LOG_FORMAT:
             raise InputError(f"{folder / WORLD_FILE} needs a newer carla-pilot.")
-        stage = Stage.model_validate_json((folder / STAGE_FILE).read_bytes())
+        venue = Venue.model_validate_json((folder / VENUE_FILE).read_bytes())
         times_s, weathers, visits = _frames(entries)
         route = np.array(header["route"], float).reshape(-1, 5)
         options = [RoadOption(int(value)) for value in route[:, 4]]
@@ -159,7 +169,7 @@ def read_world_log(folder: Path) -> WorldLog | None:
     if not times_s:
         return None
     return WorldLog(
-        stage, ego_id, route[:, :3], route[:, 3], options, np.array(times_s), weathers, visits
+        venue, ego_id, route[:, :3], route[:, 3], options, np.array(times_s), weathers, visits
     )
 
 
@@ -191,11 +201,3 @@ def _frames(
     for actor_id in list(changes):
         end_visit(actor_id, len(times_s) - 1)
     return times_s, weathers, visits
-
-
-def _between(before: np.ndarray, after: np.ndarray, since_s: float, step_s: float) -> np.ndarray:
-    change, row = after - before, before.copy()
-    if math.hypot(*change[PLACE_COLUMNS]) < TELEPORT_ABOVE_MPS * step_s:
-        change[ANGLE_COLUMNS] = (change[ANGLE_COLUMNS] + 180) % 360 - 180
-        row[SMOOTH_COLUMNS] += since_s / step_s * change[SMOOTH_COLUMNS]
-    return row

@@ -29,7 +29,7 @@ def actor_mesh(actor: Actor, time_s: float, seed: int) -> Mesh:
         has_beacon = blueprint.fixed["special_type"] == "emergency"
         colour = actor.attributes["color"]
         return vehicle_mesh(blueprint.shape, size, colour, lamps, has_beacon, actor.open_doors)
-    look = seed + actor.id
+    look = seed + (actor.look_id or actor.id)
     if blueprint.type_id == MESH_PROP:
         return vehicle_mesh(blueprint.shape, size, PAINTS[look % len(PAINTS)])
     if isinstance(actor, Walker):

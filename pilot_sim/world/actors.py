@@ -36,6 +36,7 @@ class Actor:
 
     def __init__(self, blueprint: Blueprint, attributes: dict[str, str], pose: Pose3d) -> None:
         self.id = 0
+        self.look_id = 0  # if set, it is dressed as the actor with that id would be
         self.blueprint = blueprint
         self.attributes = attributes
         self.pose = pose  # relative to the parent, if there is one
