@@ -1,8 +1,10 @@
 """The options that take one of a few words, and the defaults that command and library share."""
 
 from enum import Enum
+from pathlib import Path
 
 ROUTE_HANGS_AFTER_S = 600.0  # as long as Bench2Drive's evaluator waits for a server
+CLIP_FILE = Path("clip.mp4")
 CLIP_S = 10.0
 CLIP_LEAD_IN_S = 6.0  # before an infraction, where a clip starts by default
 SLURM_TASKS = 8

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from carla_pilot.choices import CLIP_LEAD_IN_S, CLIP_S
+from carla_pilot.choices import CLIP_FILE, CLIP_LEAD_IN_S, CLIP_S
 from carla_pilot.console import console
 from carla_pilot.keywords import AnyPath, AnyPaths, Keywords, Several
 from carla_pilot.lookup import map_folders
@@ -45,7 +45,7 @@ def replay(
     repetition: int = 0,
     from_: float | None = None,
     seconds: float = CLIP_S,
-    out: AnyPath = "clip.mp4",
+    out: AnyPath = CLIP_FILE,
     maps: AnyPaths | None = None,
 ) -> Replayed:
     """Render a stretch of one of a run's drives as an MP4, from its log.

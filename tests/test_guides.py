@@ -60,6 +60,7 @@ def test_train_your_own_network(tmp_path):
 def test_find_out_why_a_drive_failed(tmp_path):
     printed = follow("find-out-why-a-drive-failed.md", tmp_path)
     assert faults(records_in(tmp_path / "runs/blind/results.json")[0])
-    assert "Watch" in (tmp_path / "runs/blind/report.html").read_text()
+    assert "Its front hit the rear of a car" in (tmp_path / "runs/blind/report.html").read_text()
+    assert "Wrote clip.mp4, from 2.0 s to 10.0 s" in printed
     assert len(re.findall(r"s at [\d.]+ m/s: mode \d", printed)) > 2
     assert "The mean change is" in printed

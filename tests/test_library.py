@@ -16,7 +16,7 @@ from support import RECKLESS, carla_pilot
 
 import carla_pilot as cp
 from carla_pilot import evaluating
-from carla_pilot.cli.commands import collect, evaluate, score, train
+from carla_pilot.cli.commands import collect, evaluate, replay, score, train
 from carla_pilot.cli.main import app
 from pilot_eval.runs.track import SPEED, read_track
 
@@ -40,7 +40,9 @@ def test_every_name_is_there_and_is_documented():
         _ = cp.evalute
 
 
-@pytest.mark.parametrize("command", [evaluate.evaluate, collect.collect, train.train, score.score])
+@pytest.mark.parametrize(
+    "command", [evaluate.evaluate, collect.collect, replay.replay, train.train, score.score]
+)
 def test_the_keywords_are_the_commands_options_with_the_same_defaults(command):
     def defaults(function):
         found = {n: p.default for n, p in inspect.signature(function).parameters.items()}

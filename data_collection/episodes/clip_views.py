@@ -48,11 +48,12 @@ class FollowingCamera:
     def __init__(self, spec: Mapping[str, Any], height_px: int) -> None:
         """`spec` is as in an agent's `sensors()`, and its picture is scaled to a height."""
         self._size_px = np.array([height_px * int(spec["width"]) // int(spec["height"]), height_px])
-        self._focal_px = self._size_px[0] / 2 / math.tan(math.radians(float(spec["fov"])) / 2)
+        fov_deg = float(spec.get("fov", 90))  # CARLA's default
+        self._focal_px = self._size_px[0] / 2 / math.tan(math.radians(fov_deg) / 2)
         self._mount = Pose3d(
             *(float(spec.get(k, 0)) for k in ("x", "y", "z", "pitch", "yaw", "roll"))
         )
-        names, values = ("image_size_x", "image_size_y", "fov"), (*self._size_px, spec["fov"])
+        names, values = ("image_size_x", "image_size_y", "fov"), (*self._size_px, fov_deg)
         given = {name: str(value) for name, value in zip(names, values, strict=True)}
         camera = new_actor("sensor.camera.rgb", self._mount, given)
         assert isinstance(camera, CameraSensor)

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import carla_pilot
-from carla_pilot.choices import CLIP_LEAD_IN_S, CLIP_S
+from carla_pilot.choices import CLIP_FILE, CLIP_LEAD_IN_S, CLIP_S
 from carla_pilot.cli import options
 
 
@@ -25,7 +25,7 @@ def replay(
         ),
     ] = None,
     seconds: Annotated[float, Option(help="The clip's length.")] = CLIP_S,
-    out: Annotated[Path, Option(help="An .mp4 file.")] = Path("clip.mp4"),
+    out: Annotated[Path, Option(help="An .mp4 file.")] = CLIP_FILE,
     maps: options.Maps = None,
 ) -> None:
     """Render a stretch of a recorded drive as a clip. The run needs no --video."""
