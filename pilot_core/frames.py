@@ -53,9 +53,15 @@ def box_corners_m(pose: Pose, half_length_m: float, half_width_m: float) -> np.n
 
 def arc_lengths_m(points_m: np.ndarray) -> np.ndarray:
     """The distance along a polyline to each of its points."""
-    return np.concatenate([[0.0], np.linalg.norm(np.diff(points_m, axis=0), axis=1).cumsum()])
+    steps_m, lengths_m = points_m[1:] - points_m[:-1], np.zeros(max(len(points_m), 1))
+    lengths_m[1:] = np.sqrt((steps_m * steps_m).sum(axis=1)).cumsum()
+    return lengths_m
 
 
 def interpolate(at: ArrayLike, knots: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Points between the rows of `points`, which lie at `knots`; clamped at both ends."""
-    return np.stack([np.interp(np.asarray(at), knots, axis) for axis in points.T], axis=-1)
+    places = np.asarray(at)
+    found = np.empty((*places.shape, points.shape[1]))  # `np.stack` takes longer than the rest
+    for axis in range(points.shape[1]):
+        found[..., axis] = np.interp(places, knots, points[:, axis])
+    return found

@@ -65,6 +65,7 @@ class Controller:
         self._plan = plan if plan.is_finite else None
         self._planned_at_s = time_s
         self._path_m = pose.to_parent(from_origin(plan.path_m))
+        self._along_m = arc_lengths_m(self._path_m)
 
     def step(self, pose: Pose, speed_mps: float, time_s: float) -> Control:
         previous, self._previous = self._previous, (time_s, speed_mps)
@@ -72,7 +73,7 @@ class Controller:
             self._previous = None
             return Control(brake=1.0)
         start_m, end_m = self._plan.position_at(time_s - self._planned_at_s + SPEED_WINDOW_S)
-        target_mps = math.dist(start_m, end_m) / float(np.ptp(SPEED_WINDOW_S))
+        target_mps = math.dist(start_m, end_m) / float(SPEED_WINDOW_S[1] - SPEED_WINDOW_S[0])
         self._stopped = target_mps < (START_ABOVE_MPS if self._stopped else STOP_BELOW_MPS)
         if self._stopped:
             self._integral_m = 0.0
@@ -90,10 +91,10 @@ class Controller:
 
     def _steer(self, pose: Pose, speed_mps: float) -> float:
         path_m = pose.to_local(self._path_m)
-        along_m, nearest = arc_lengths_m(path_m), np.linalg.norm(path_m, axis=1).argmin()
+        along_m, nearest = self._along_m, np.hypot(*path_m.T).argmin()
         here_m = along_m[nearest] - path_m[nearest, 0]
         aim_m = here_m + self._gains.lookahead_m + self._gains.lookahead_s * abs(speed_mps)
-        x, y = interpolate(aim_m, along_m, path_m)
+        x, y = interpolate(aim_m, along_m, path_m).tolist()
         # The bend that carries the car's centre, not its rear axle, through the point.
         spread_m2 = max(x * x + y * y + 2 * x * EGO_HALF_WHEELBASE_M, 1.0)
         middle_tan = 4 * EGO_HALF_WHEELBASE_M * y / spread_m2

@@ -39,7 +39,7 @@ def can_stop_for_yellow(speed_mps: float, line_m: float) -> bool:
 
 
 def from_origin(points_m: np.ndarray) -> np.ndarray:
-    return np.vstack([np.zeros(2), points_m])
+    return np.concatenate([np.zeros((1, 2)), points_m])
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Plan:
     @cached_property
     def travelled_m(self) -> np.ndarray:
         """The distance covered by each of WAYPOINT_TIMES_S."""
-        return arc_lengths_m(from_origin(self.waypoints_m))
+        return arc_lengths_m(self._track_m)
 
     @property
     def speeds_mps(self) -> np.ndarray:
@@ -87,4 +87,8 @@ class Plan:
         return bool(np.isfinite(self.waypoints_m).all() and np.isfinite(self.path_m).all())
 
     def position_at(self, times_s: np.ndarray) -> np.ndarray:
-        return interpolate(times_s, WAYPOINT_TIMES_S, from_origin(self.waypoints_m))
+        return interpolate(times_s, WAYPOINT_TIMES_S, self._track_m)
+
+    @cached_property
+    def _track_m(self) -> np.ndarray:
+        return from_origin(self.waypoints_m)

@@ -18,6 +18,7 @@ from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.camera import CameraSensor
 from pilot_sim.sensors.collision import CollisionSensor
 from pilot_sim.spawning import default_texts, new_actor
+from pilot_sim.world.actors import Actor
 from pilot_sim.world.catalogue import BLUEPRINTS, PAINTS
 from pilot_sim.world.signals import SignalActor
 from pilot_sim.world.weather import Weather
@@ -113,6 +114,15 @@ class LocalWorld:
             self._sensors.append((actor := LocalActor(self, body), body))
             body.id = len(self._sensors)  # it seeds a camera's rain
             return actor
+        return self._add(body)
+
+    def place(self, blueprint: LocalBlueprint, transform: carla.Transform) -> LocalActor:
+        """With no physics, and so with no test for room, for which scenery must be built."""
+        body = new_actor(blueprint.id, pose3d_of(transform), blueprint.texts)
+        body.set_physics(False)
+        return self._add(body)
+
+    def _add(self, body: Actor) -> LocalActor:
         self.inner.spawn(body)
         self._actors[body.id] = wrapped(self, body)
         return self._actors[body.id]

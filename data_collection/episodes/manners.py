@@ -65,6 +65,7 @@ EASY_BRAKING_MPS2 = 2.5
 PANIC_BRAKING_MPS2 = 8.0
 FARTHEST_LOOK_M = 70  # a way is kept at least this long
 PASSES_WITHIN_M = 0.2  # of a body beside its way
+RIDERS_FORESIGHT_S = 1.2
 OTHER_LEVEL_M = 3.0  # a body this far above or below is on a bridge, or under one
 NOSE_PAST_TRIGGER_M = 1.5  # where it waits, half way from the trigger's middle to the line
 IS_A_TURN_RAD = 0.6
@@ -190,9 +191,12 @@ def _first_in_the_way(
         is_ahead = (body.x_m - me.x_m) * math.cos(me.yaw_rad) + (body.y_m - me.y_m) * math.sin(
             me.yaw_rad
         ) > 0
-        for later_s in (0.0, rider.foresight_s):
-            if later_s and (is_rider or not is_ahead):  # other riders keep to the rules
-                continue
+        foresight_s = rider.foresight_s * is_ahead
+        if is_rider:  # two that have both entered a junction must not both brake for the other
+            is_crossing = riders[other].junction_m[0] <= riders[other].along_m + 2
+            foresight_s = RIDERS_FORESIGHT_S * (is_ahead and is_crossing and other < row)
+        for looks in range(3 if foresight_s else 1):
+            later_s = foresight_s * looks / 2
             x_m, y_m = body.x_m + later_s * body.vx_mps, body.y_m + later_s * body.vy_mps
             index = first
             while index < end:

@@ -1,5 +1,7 @@
 """An episode's own traffic, with its walkers, cyclists and parked cars."""
 
+from __future__ import annotations  # the classes of `carla` have no `|`
+
 import math
 import random
 
@@ -9,6 +11,7 @@ import numpy as np
 from data_collection.episodes import tempers
 from data_collection.episodes.local_actors import LocalActor
 from data_collection.episodes.local_world import LocalWorld
+from data_collection.episodes.manners import EASY_BRAKING_MPS2
 from data_collection.episodes.riders import Riders
 from pilot_eval.builtin.ego import EgoState
 from pilot_eval.builtin.lane_graph import xyz
@@ -38,6 +41,7 @@ ROADSIDE_CHANCES = {
     carla.LaneType.Sidewalk: 0.5,
     carla.LaneType.Biking: 0.2,
 }
+ROOM_M = {carla.LaneType.Parking: 6.0, carla.LaneType.Sidewalk: 1.0, carla.LaneType.Biking: 3.0}
 MOST_PASSERS_BY = 12
 NARROWEST_PARKING_M = 2.2
 
@@ -86,6 +90,17 @@ class StreetLife(Traffic):
         temper = tempers.cyclist if car.type_id in BICYCLES else tempers.driver
         self._riders.add(car, self._town.get_waypoint(car.get_location()), temper(self._rng))
 
+    def _spawn(self, transform: carla.Transform) -> carla.Vehicle | None:
+        """Not where a car that is coming would have to brake hard."""
+        at = transform.location
+        for body in (car.body for car in self.cars):
+            ahead_m, right_m = body.pose.to_local_xy(at.x, at.y)
+            speed_mps = math.hypot(*body.velocity_mps)
+            stopping_m = speed_mps * (1 + speed_mps / (2 * EASY_BRAKING_MPS2))
+            if 0 < ahead_m < stopping_m + 5 and abs(right_m) < IN_LANE_M + 0.15 * ahead_m:
+                return None
+        return super()._spawn(transform)
+
     def _next_blueprint(self) -> carla.ActorBlueprint:
         draw = self._rng.random()
         if draw > OTHER_VEHICLE_CHANCE + BICYCLE_CHANCE:
@@ -114,6 +129,9 @@ class StreetLife(Traffic):
         )
         if is_kept_clear or place.location.distance(carla.Location(near)) > ROADSIDE_WITHIN_M:
             return
+        taken = (actor.get_location() for actor in self._roadside if actor.is_alive)
+        if any(at.distance(place.location) < ROOM_M[kind] for at in taken):
+            return
         if kind == carla.LaneType.Parking:
             self._park(lane)
             return
@@ -121,24 +139,16 @@ class StreetLife(Traffic):
             return
         is_walker = kind == carla.LaneType.Sidewalk
         blueprint = rng.choice(library.filter("walker.*" if is_walker else rng.choice(BICYCLES)))
-        place.location.z += 1.0
-        if actor := self._world.try_spawn_actor(blueprint, place):
-            self._roadside.append(actor)
-            if is_walker:  # each keeps to its right, so that two can pass
-                right_m = rng.uniform(0.1, 0.3) * lane.lane_width
-                self._riders.add(actor, lane, tempers.walker(rng), right_m, rng.random() < 0.5)
-            else:
-                self._riders.add(actor, lane, tempers.cyclist(rng))
+        self._roadside.append(actor := self._world.place(blueprint, place))
+        if is_walker:  # each keeps to its right, so that two can pass
+            right_m = rng.uniform(0.1, 0.3) * lane.lane_width
+            self._riders.add(actor, lane, tempers.walker(rng), right_m, rng.random() < 0.5)
+        else:
+            self._riders.add(actor, lane, tempers.cyclist(rng))
 
     def _park(self, lane: carla.Waypoint) -> None:
         """As a mesh, which is how the leaderboard parks its cars."""
-        place = lane.transform
-        is_taken = any(
-            actor.get_location().distance(place.location) < ROADSIDE_STEP_M - 1
-            for actor in self._roadside
-            if actor.type_id == MESH_PROP
-        )
-        if lane.lane_width >= NARROWEST_PARKING_M and not is_taken:
+        if lane.lane_width >= NARROWEST_PARKING_M:
             mesh = self._world.get_blueprint_library().find(MESH_PROP)
             mesh.set_attribute("mesh_path", f"/ParkedVehicles/{self._rng.choice([*PARKED_CARS])}/")
-            self._roadside.append(self._world.spawn_actor(mesh, place))
+            self._roadside.append(self._world.place(mesh, lane.transform))

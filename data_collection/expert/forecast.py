@@ -48,10 +48,7 @@ def futures(body: Body, will_yield: bool = False) -> list[np.ndarray]:
         )
         return [np.asarray(body.pose + np.outer(times_s, (*body.velocity_mps, 0.0)))]
     misfits_m = [abs(right_m) + 3 * abs(turn_rad) for (_, right_m, turn_rad), _ in fits]
-    found, travel_m = [], _travel_m(body)
-    if will_yield:
-        stopping_m = body.speed_mps * (YIELDS_AFTER_S + body.speed_mps / (2 * YIELDING_MPS2))
-        travel_m = np.minimum(travel_m, stopping_m + 0.5)
+    found, travel_m = [], _travel_m(body.speed_mps, body.acceleration_mps2, will_yield)
     for ((along_m, right_m, turn_rad), path), misfit_m in zip(fits, misfits_m, strict=True):
         # A car that will turn left gives way, so it counts only once it has begun to.
         if (
@@ -68,19 +65,24 @@ def futures(body: Body, will_yield: bool = False) -> list[np.ndarray]:
     return found or [np.asarray(body.pose + np.outer(FORECAST_TIMES_S, (*body.velocity_mps, 0.0)))]
 
 
-def _travel_m(body: Body) -> np.ndarray:
-    travel_m = body.speed_mps * FORECAST_TIMES_S
-    if body.acceleration_mps2 > 1.0 and body.speed_mps < PULLS_AWAY_BELOW_MPS:
+@njit(cache=True)
+def _travel_m(speed_mps: float, acceleration_mps2: float, will_yield: bool) -> np.ndarray:
+    travel_m = speed_mps * FORECAST_TIMES_S
+    if acceleration_mps2 > 1.0 and speed_mps < PULLS_AWAY_BELOW_MPS:
         pulling_s = np.minimum(FORECAST_TIMES_S, PULLS_AWAY_FOR_S)
         travel_m = travel_m + PULLING_AWAY_MPS2 * pulling_s * (FORECAST_TIMES_S - pulling_s / 2)
+    if will_yield:
+        stopping_m = speed_mps * (YIELDS_AFTER_S + speed_mps / (2 * YIELDING_MPS2))
+        travel_m = np.minimum(travel_m, stopping_m + 0.5)
     return np.asarray(travel_m)
 
 
+@njit(cache=True)
 def _offsets_m(right_m: float, drift_mps: float) -> np.ndarray:
     if abs(drift_mps) > DRIFTING_MPS and abs(right_m) > KEEPS_OFFSET_M / 2:
         goal_m = math.copysign(LANE_WIDTH_M, drift_mps) if drift_mps * right_m > 0 else 0.0
         offsets_m = right_m + drift_mps * np.minimum(FORECAST_TIMES_S, DRIFTS_FOR_S)
-        return np.asarray(offsets_m.clip(min(right_m, goal_m), max(right_m, goal_m)))
+        return np.asarray(np.clip(offsets_m, min(right_m, goal_m), max(right_m, goal_m)))
     fading = 0.0 if abs(right_m) > KEEPS_OFFSET_M else 1 / CENTRES_IN_S
     return np.asarray(right_m * np.maximum(1 - fading * FORECAST_TIMES_S, 0))
 

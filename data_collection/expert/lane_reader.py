@@ -1,6 +1,7 @@
 """What the expert reads from the map: the lanes beside its route, and where other lanes lead."""
 
 import math
+from itertools import compress
 from typing import NamedTuple
 
 import carla
@@ -29,6 +30,12 @@ class _Piece(NamedTuple):
     last: carla.Waypoint
 
 
+class _Crossing(NamedTuple):
+    pieces: list[_Piece]
+    points_m: np.ndarray  # (2, N), of all of them
+    starts: np.ndarray  # where each one's are
+
+
 class _Way(NamedTuple):
     path: LanePath
     lights: tuple[tuple[float, carla.TrafficLight], ...]  # and how far along their lines are
@@ -54,7 +61,7 @@ class LaneReader:
         self._pieces: dict[Key, _Piece] = {}
         self._ways: dict[Key, list[_Way]] = {}
         self._stops: dict[Key, list[tuple[carla.Waypoint, carla.TrafficLight]]] = {}
-        self._junctions: dict[int, list[_Piece]] = {}
+        self._junctions: dict[int, _Crossing] = {}
 
     def add_light(self, light: carla.TrafficLight) -> None:
         for waypoint in light.get_stop_waypoints():
@@ -65,22 +72,22 @@ class LaneReader:
         waypoint = self._town.get_waypoint(location, True, kinds)
         pieces = [self._piece(waypoint)]
         if waypoint.is_junction and waypoint.lane_type == carla.LaneType.Driving:
-            here_m = (location.x, location.y)
-            pieces = [
-                piece
-                for piece in self._in_junction(waypoint)
-                if np.abs(piece.points_m - here_m).max(axis=1).min() < NEAR_LANE_M
-            ]
+            inside, (xs_m, ys_m), starts = self._in_junction(waypoint)
+            apart_m = np.maximum(np.abs(xs_m - location.x), np.abs(ys_m - location.y))
+            pieces = list(compress(inside, np.minimum.reduceat(apart_m, starts) < NEAR_LANE_M))
         paths = []
         for path, lights in (way for piece in pieces for way in self._ways_from(piece)):
             red_m = tuple(m for m, light in lights if light.state == carla.TrafficLightState.Red)
             paths.append(path._replace(red_lines_m=red_m) if red_m else path)
         return tuple(paths)
 
-    def _in_junction(self, waypoint: carla.Waypoint) -> list[_Piece]:
+    def _in_junction(self, waypoint: carla.Waypoint) -> _Crossing:
         if waypoint.junction_id not in self._junctions:
             lanes = waypoint.get_junction().get_waypoints(carla.LaneType.Driving)
-            self._junctions[waypoint.junction_id] = [self._piece(first) for first, _ in lanes]
+            pieces = [self._piece(first) for first, _ in lanes]
+            points_m = np.concatenate([piece.points_m for piece in pieces]).T.copy()
+            starts = np.cumsum([0, *(len(piece.points_m) for piece in pieces[:-1])])
+            self._junctions[waypoint.junction_id] = _Crossing(pieces, points_m, starts)
         return self._junctions[waypoint.junction_id]
 
     def _piece(self, waypoint: carla.Waypoint) -> _Piece:

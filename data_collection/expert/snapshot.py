@@ -43,7 +43,7 @@ class Body:
 
     @property
     def is_moving(self) -> bool:
-        return self.speed_mps > MOVING_MPS
+        return math.hypot(*self.velocity_mps) > MOVING_MPS
 
 
 @dataclass(frozen=True)

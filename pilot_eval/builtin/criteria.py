@@ -6,9 +6,9 @@ from collections.abc import Callable
 from queue import SimpleQueue
 
 import carla
-import numpy as np
 
 from pilot_eval.builtin.ego import EgoState
+from pilot_eval.builtin.lane_graph import xyz
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.scoring.results import Infraction
 
@@ -132,19 +132,18 @@ class Deviation(Criterion):
     ASTRAY_SHARE = 0.3
 
     def __init__(self, route: TracedRoute) -> None:
-        self._route, self._index, self._astray_m = route, 0, 0.0
+        self._points_m, self._along_m = route.points_m[:, :2].tolist(), route.along_m.tolist()
+        self._index, self._astray_m = 0, 0.0
 
     def update(self, ego: EgoState) -> list[Infraction]:
-        route, before = self._route, self._index
-        ahead_m = route.points_m[before : before + self.LOOK_AHEAD_POINTS + 1, :2]
-        distances_m = np.linalg.norm(ahead_m - (ego.location.x, ego.location.y), axis=1)
-        self._index += int(distances_m.argmin())
-        if distances_m.min() >= self.ASTRAY_M:
-            self._astray_m += route.along_m[self._index] - route.along_m[before]
-        if (
-            distances_m.min() < self.LOST_M
-            and self._astray_m <= self.ASTRAY_SHARE * route.along_m[-1]
-        ):
+        before, here_m = self._index, xyz(ego.location)[:2]
+        ahead_m = self._points_m[before : before + self.LOOK_AHEAD_POINTS + 1]
+        distances_m = [math.dist(point_m, here_m) for point_m in ahead_m]
+        nearest_m = min(distances_m)
+        self._index += distances_m.index(nearest_m)
+        if nearest_m >= self.ASTRAY_M:
+            self._astray_m += self._along_m[self._index] - self._along_m[before]
+        if nearest_m < self.LOST_M and self._astray_m <= self.ASTRAY_SHARE * self._along_m[-1]:
             return []
         return [Infraction("route_dev", f"Agent deviated from the route at {place(ego.location)}")]
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import carla
-import numpy as np
 
 from pilot_eval.builtin.lane_graph import xyz
 from pilot_eval.builtin.tracing import TracedRoute
@@ -37,18 +36,22 @@ class EgoState:
 
 class Progress:
     def __init__(self, route: TracedRoute) -> None:
-        self._route, self._index = route, 0
+        self._points_m, self._headings = route.points_m.tolist(), route.headings.tolist()
+        self._along_m: list[float] = route.along_m.tolist()
+        self._index = 0
 
     def update(
         self, time_s: float, transform: carla.Transform, speed_mps: float, speed_limit_mps: float
     ) -> EgoState:
-        route, here_m = self._route, np.array(xyz(transform.location))
-        ahead = slice(self._index, self._index + LOOK_AHEAD_POINTS + 1)
-        passed = ((here_m - route.points_m[ahead]) * route.headings[ahead]).sum(axis=1) > 0
-        self._index += int(np.flatnonzero(passed).max(initial=0))
-        along_m = float(route.along_m[self._index])
-        percent = round(100 * along_m / float(route.along_m[-1]), 2)
-        if percent > FINISH_PERCENT and math.dist(here_m, route.points_m[-1]) < FINISH_WITHIN_M:
+        x_m, y_m, z_m = here_m = xyz(transform.location)
+        first, last = self._index, min(self._index + LOOK_AHEAD_POINTS, len(self._along_m) - 1)
+        for index in range(first + 1, last + 1):
+            (at_x, at_y, at_z), (dx, dy, dz) = self._points_m[index], self._headings[index]
+            if (x_m - at_x) * dx + (y_m - at_y) * dy + (z_m - at_z) * dz > 0:
+                self._index = index
+        along_m = self._along_m[self._index]
+        percent = round(100 * along_m / self._along_m[-1], 2)
+        if percent > FINISH_PERCENT and math.dist(here_m, self._points_m[-1]) < FINISH_WITHIN_M:
             percent = 100.0
         return EgoState(
             time_s, transform, speed_mps, speed_limit_mps, self._index, along_m, percent
