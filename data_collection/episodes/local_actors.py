@@ -7,7 +7,6 @@ CARLA's: a change shows at once, and not after the next tick.
 from __future__ import annotations  # the classes of `carla` have no `|`
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import carla
@@ -47,8 +46,9 @@ class LocalActor:
     def is_active(self) -> bool:
         return self.is_alive
 
-    @cached_property
+    @property
     def bounding_box(self) -> carla.BoundingBox:
+        """A new one each time, since `Transform.transform` changes the point that it is given."""
         centre_m, half_size_m, _ = encode_box(self.body)
         return carla.BoundingBox(carla.Location(*centre_m), carla.Vector3D(*half_size_m))
 
