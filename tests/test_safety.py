@@ -18,7 +18,7 @@ BAD_INPUT = {
     "malformed routes": (ROUTES[:500], (), "is not valid XML"),
     "unknown town": (ROUTES.replace("TownPilot", "Town99"), (), "Unknown town 'Town99'"),
     "unsupported scenario": (
-        ROUTES.replace("ControlLoss", "Accident"),
+        ROUTES.replace("ControlLoss", "RedLightWithoutLeadVehicle"),
         (),
         "--evaluator leaderboard",
     ),

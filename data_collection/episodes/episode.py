@@ -60,7 +60,14 @@ class Episode:
         self.traffic = StreetLife(world, self.riders, traced, rng, spawn_points, setup.cars)
         self.skipped: list[str] = []  # why, for each scenario that could not be set up
         self.drive = RouteDrive(
-            self.car, world.get_map(), route, traced, self.traffic, rng, self._note_skip
+            self.car,
+            world.get_map(),
+            route,
+            traced,
+            self.traffic,
+            rng,
+            self._note_skip,
+            is_varied=True,
         )
         start = pose_of(traced.waypoints[0].transform)
         self.dense = DenseRoute(traced.points_m, traced.options, start, grounds.data.geo_reference)

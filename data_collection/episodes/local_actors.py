@@ -144,6 +144,15 @@ class LocalLight(LocalActor):
     def set_state(self, state: carla.TrafficLightState) -> None:
         self.body.colour = Colour(int(state))
 
+    def get_green_time(self) -> float:
+        return self.body.durations_s[Colour.GREEN]
+
+    def get_yellow_time(self) -> float:
+        return self.body.durations_s[Colour.YELLOW]
+
+    def get_red_time(self) -> float:
+        return self.body.durations_s[Colour.RED]
+
     def set_green_time(self, time_s: float) -> None:
         self.body.durations_s[Colour.GREEN] = time_s
 

@@ -102,6 +102,9 @@ class LocalWorld:
     def set_weather(self, weather: carla.WeatherParameters) -> None:
         self.inner.weather = Weather(*(getattr(weather, name) for name in WEATHER_NAMES))
 
+    def get_weather(self) -> carla.WeatherParameters:
+        return carla.WeatherParameters(**dict(zip(WEATHER_NAMES, self.inner.weather, strict=True)))
+
     def spawn_actor(
         self,
         blueprint: LocalBlueprint,

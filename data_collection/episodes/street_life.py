@@ -76,8 +76,7 @@ class StreetLife(Traffic):
     def speeds_mps(self) -> list[float]:
         return [math.hypot(*car.body.velocity_mps) for car in self.cars]
 
-    def keep_clear_of(self, points_m: np.ndarray) -> None:
-        super().keep_clear_of(points_m)
+    def clear_roadside(self, points_m: np.ndarray) -> None:
         self._kept_clear_m = np.concatenate([self._kept_clear_m, points_m])
         for actor in standing_on(points_m, self._roadside):
             actor.destroy()

@@ -9,8 +9,8 @@ import numpy as np
 
 from data_collection.expert.route import Beside, Lane
 from data_collection.expert.snapshot import LanePath
-from data_collection.routes.network import bearing, neighbours
 from pilot_core.frames import arc_lengths_m, interpolate
+from pilot_core.lane_walks import bearing, neighbours
 
 FOLLOWED_BEYOND_LANE_M = 140.0  # 8 s at 17.5 m/s; past a way's end, a forecast goes straight on
 MOST_CHAINED_LANES = 12  # bounds the search where lanes are very short, or form a loop

@@ -7,21 +7,18 @@ from typing import NamedTuple
 import carla
 import shapely
 
-from data_collection.routes.network import (
+from data_collection.routes.network import Junction, Network, has_sidewalk, point_of
+from data_collection.routes.road_sites import LANE_CHANGE_GAP_M
+from data_collection.routes.sites import Finder, Setting, Site
+from pilot_core.lane_walks import (
     Bearing,
-    Junction,
     Movement,
-    Network,
     Track,
     bearing,
-    has_sidewalk,
     neighbours,
-    point_of,
     track_from,
     track_to,
 )
-from data_collection.routes.road_sites import LANE_CHANGE_GAP_M
-from data_collection.routes.sites import Finder, Setting, Site
 
 # The road before and after the junction. More gives a scenario time, but is mostly plain driving.
 APPROACH_M = 45

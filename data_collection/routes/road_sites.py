@@ -3,17 +3,16 @@
 import random
 from collections.abc import Callable
 
-from data_collection.routes.network import (
+from data_collection.routes.network import Network, has_sidewalk
+from data_collection.routes.sites import RUN_UP_M, Finder, Setting, Site
+from pilot_core.lane_walks import (
     Neighbour,
-    Network,
     Track,
     bearing,
-    has_sidewalk,
     neighbours,
     track_from,
     track_to,
 )
-from data_collection.routes.sites import RUN_UP_M, Finder, Setting, Site
 
 # The props that a crossing walker may hide behind.
 BLOCKERS = ("vendingmachine", "advertisement", "container", "foodcart", "busstoplb", "haybalelb")

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import carla
 
-from data_collection.routes.network import Network, Track, point_of
+from data_collection.routes.network import Network, point_of
+from pilot_core.lane_walks import Track
 
 Setting: TypeAlias = str | float | tuple[float, float] | carla.Waypoint
 

@@ -48,6 +48,7 @@ class RouteDrive:
         traffic: Traffic,
         rng: random.Random,
         on_skip: Callable[[str, str], None],
+        is_varied: bool = False,
     ) -> None:
         self._route, self._tick, self.is_over = route, 0, False
         self._referee = Referee(
@@ -61,7 +62,7 @@ class RouteDrive:
         world, at_start, control = car.get_world(), self._referee.look(0.0), carla.VehicleControl()
         world.set_weather(weather_at(route, 0.0))
         self._stage: ScenarioWorld = ScenarioWorld(
-            world, town, car, traced, traffic, rng, at_start, control, on_skip
+            world, town, car, traced, traffic, rng, at_start, control, on_skip, is_varied=is_varied
         )
         self._waiting = [(scenarios.trigger_index(route, traced, s), s) for s in route.scenarios]
         self._playing: list[Iterator[None]] = []

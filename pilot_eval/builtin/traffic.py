@@ -1,9 +1,11 @@
 """Background cars, kept around the ego."""
 
 import random
+from typing import NamedTuple
 
 import carla
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from pilot_eval.builtin.ego import EgoState, ground_speed_mps
 from pilot_eval.builtin.lane_graph import xyz
@@ -29,6 +31,26 @@ GRIDLOCK_S = 15.0
 HELD_UP_BY_EGO_M = 10.0  # a car this near may be waiting for the ego, so it is not removed
 
 
+class Models(NamedTuple):
+    """The blueprints that an actor is drawn from."""
+
+    pattern: str
+    base_types: tuple[str, ...] = ()  # any, if there are none
+    is_emergency: bool | None = None
+
+    def found_in(self, world: carla.World) -> list[carla.ActorBlueprint]:
+        named = world.get_blueprint_library().filter(self.pattern)
+        return sorted(filter(self._has, named), key=lambda blueprint: blueprint.id)
+
+    def _has(self, blueprint: carla.ActorBlueprint) -> bool:
+        if self.base_types and blueprint.get_attribute("base_type").as_str() not in self.base_types:
+            return False
+        if self.is_emergency is None:
+            return True
+        special: str = blueprint.get_attribute("special_type").as_str()
+        return self.is_emergency == (special == "emergency")
+
+
 class Traffic:
     """Adds and removes the cars. A subclass has them driven."""
 
@@ -47,8 +69,7 @@ class Traffic:
         self._spawn_points_m = np.array([xyz(point.location) for point in spawn_points]).reshape(
             -1, 3
         )
-        vehicles = sorted(world.get_blueprint_library().filter("vehicle.*"), key=lambda b: b.id)
-        self._blueprints = [b for b in vehicles if _is_ordinary_car(b)]
+        self._blueprints = Models("vehicle.*", ("car", "van"), is_emergency=False).found_in(world)
         self._next_refresh_s = REFRESH_S
         self.cars: list[carla.Vehicle] = []
         if rng.random() < LEADER_CHANCE and count:
@@ -91,8 +112,12 @@ class Traffic:
         """Remove the cars on (N, 3) points that lie about a metre apart, and add no more there."""
         for car in standing_on(points_m, self.cars):
             self.remove(car)
-        apart_m = np.linalg.norm(self._spawn_points_m[:, None] - points_m, axis=2).min(axis=1)
-        self._spawn_points_m[apart_m < IN_LANE_M] = np.inf
+        is_on = (cdist(self._spawn_points_m, points_m) < IN_LANE_M).any(axis=1)
+        self._spawn_points_m[is_on] = np.inf
+        self.clear_roadside(points_m)
+
+    def clear_roadside(self, points_m: np.ndarray) -> None:
+        """As `keep_clear_of`, but only for parked cars and passers-by, if it has any."""
 
     def _stretch_m(self, start_m: float, end_m: float) -> np.ndarray:
         return self._route.points_m[self._route.index_at(start_m) : self._route.index_at(end_m) + 1]
@@ -135,9 +160,7 @@ class Traffic:
     def _spawn(self, transform: carla.Transform) -> carla.Vehicle | None:
         blueprint = self._next_blueprint()
         blueprint.set_attribute("role_name", "background")
-        if blueprint.has_attribute("color"):
-            colours = blueprint.get_attribute("color").recommended_values
-            blueprint.set_attribute("color", self._rng.choice(colours))
+        paint(blueprint, self._rng)
         if car := self._world.try_spawn_actor(blueprint, transform):
             self.take_over(car)
         return car
@@ -170,15 +193,12 @@ class ManagedTraffic(Traffic):
 
 
 def standing_on(points_m: np.ndarray, actors: list[carla.Actor]) -> list[carla.Actor]:
-    return [
-        actor
-        for actor in actors
-        if np.linalg.norm(points_m - xyz(actor.get_location()), axis=1).min() < IN_LANE_M
-    ]
+    places_m = np.reshape([xyz(actor.get_location()) for actor in actors], (-1, 3))
+    is_on = (cdist(places_m, points_m) < IN_LANE_M).any(axis=1)
+    return [actors[index] for index in np.flatnonzero(is_on)]
 
 
-def _is_ordinary_car(blueprint: carla.ActorBlueprint) -> bool:
-    kind, special = (
-        blueprint.get_attribute(name).as_str() for name in ("base_type", "special_type")
-    )
-    return kind in ("car", "van") and special != "emergency"
+def paint(blueprint: carla.ActorBlueprint, rng: random.Random) -> None:
+    if blueprint.has_attribute("color"):
+        colours = blueprint.get_attribute("color").recommended_values
+        blueprint.set_attribute("color", rng.choice(colours))
