@@ -4,6 +4,7 @@ import carla
 import pytest
 from logged_scenes import LoggedScene
 
+from pilot_core.road_options import RoadOption
 from pilot_eval.builtin.criteria import place
 from pilot_eval.report.reasons import events_of
 from pilot_eval.scoring.records import Drive
@@ -94,6 +95,24 @@ def test_a_collision_says_who_hit_whom(scene, start, speeds_mps, text, reason):
     assert (event.text, event.reason, event.other_id) == (f"{text} ({CAR})", reason, other.id)
 
 
+def test_an_open_door_is_named(scene):
+    parked = scene.add("vehicle.mini.cooper_s_2021", 12, 2.4)
+    scene.play(0.1)
+    parked.open_door(carla.VehicleDoor.FL)
+    scene.play(1.5, {scene.ego: 10})
+    (event,) = events(scene, collisions_vehicle=collision_message(parked, scene.place(10)))
+    assert event.reason.endswith("Its front hit the open door of a car, which was standing.")
+
+
+def test_a_corner_that_is_cut_is_not_taken_for_leaving_the_lane(scene):
+    scene.route[:20] = [(at, RoadOption.RIGHT) for at, _ in scene.route[:20]]
+    for ahead_m, right_m in ((5, 2.5), (20, 0), (30, -1.5)):
+        scene.ego.set_transform(scene.place(ahead_m, right_m))
+        scene.play(0.2)
+    (event,) = events(scene, outside_route_lanes="Agent went outside its route lanes")
+    assert event.reason == "The ego got 1.5 m away from its route."
+
+
 def test_a_near_miss_is_no_event(scene):
     scene.play(2, {scene.add(CAR, -10, -2.1): 10})
     assert events(scene) == []
@@ -108,6 +127,14 @@ def test_a_stuck_car_waited_for_a_gap_to_pass_an_obstacle(scene):
         "The ego stood for 7 s: an emergency vehicle (vehicle.ford.ambulance) stood in its way "
         "throughout; traffic was passing beside that throughout. The agent chose to stay."
     )
+
+
+def test_a_car_in_a_parking_bay_is_held_by_the_one_in_front(scene):
+    scene.ego.set_transform(scene.place(0, 3))
+    scene.add(CAR, 7.5, 3, up_m=0.5)
+    scene.play(6)
+    (event,) = events(scene, status="Failed - TickRuntime")
+    assert f"a car ({CAR}) stood in its way throughout" in event.reason
 
 
 def test_a_stuck_car_with_a_free_way_is_said_to_have_one(scene):

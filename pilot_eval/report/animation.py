@@ -7,15 +7,15 @@ import numpy as np
 import shapely
 
 from pilot_core.road_shapes import RoadShapes
-from pilot_eval.report.bodies import noun_of
+from pilot_eval.report.bodies import noun_of, open_doors_m
 from pilot_eval.report.reasons import Event
 from pilot_eval.runs.world_log import Venue, Visit, WorldLog
 
 # Takes points and a reach in metres. It gives nothing if the town cannot be had.
 RoadFinder = Callable[[Venue, np.ndarray, float], RoadShapes | None]
 
-SHOWN_BEFORE_S = 5.0
-SHOWN_AFTER_S = 3.0
+SHOWN_S = (-5.0, 3.0)  # from the event's time
+SHOWN_OF_A_WAIT_S = (-3.0, 12.0)
 SHOWN_REACH_M = 40.0  # from the ego to the picture's corner
 SHOWN_DETAIL_M = 0.05
 
@@ -23,7 +23,8 @@ SHOWN_DETAIL_M = 0.05
 def animation_of(log: WorldLog, event: Event, find_roads: RoadFinder) -> dict[str, Any] | None:
     if event.time_s is None:
         return None
-    first, last = (log.frame_at(event.time_s + s) for s in (-SHOWN_BEFORE_S, SHOWN_AFTER_S))
+    shown_s = SHOWN_OF_A_WAIT_S if event.is_wait else SHOWN_S
+    first, last = (log.frame_at(event.time_s + from_s) for from_s in shown_s)
     frames = np.arange(first, last + 1)
     path_m = log.ego_rows[frames, :2]
     shown = shapely.MultiPoint(path_m).convex_hull.buffer(SHOWN_REACH_M)
@@ -47,19 +48,26 @@ def _body(log: WorldLog, visit: Visit, frames: np.ndarray, event: Event) -> dict
     apart_m = np.linalg.norm(visit.rows_at(present)[:, :2] - log.ego_rows[present, :2], axis=1)
     if not (apart_m < SHOWN_REACH_M).any():
         return None
-    actor = visit.actor
+    actor, bodies = visit.actor, [visit.at(frame) for frame in present.tolist()]
     states = [
         [round(value, 2) for value in (*body.box_pose, body.speed_mps)]
         + [int(body.state.lamps)] * actor.is_light
-        for body in map(visit.at, present.tolist())
+        for body in bodies
     ]
+    first_frame = int(present[0] - frames[0])
+    doors = {
+        frame: [door_m.round(2).ravel().tolist() for door_m in open_doors_m(body)]
+        for frame, body in enumerate(bodies, first_frame)
+        if body.state.doors
+    }
     roles = {event.other_id: "involved", log.ego_id: "ego"}
     signal = "light" if actor.is_light else "sign"
     return {
         "role": signal if actor.is_signal else roles.get(actor.id, "other"),
         "noun": noun_of(actor),
         "half_size_m": actor.half_size_m[:2],
-        "frames": (present[[0, -1]] - frames[0]).tolist(),
+        "frames": [first_frame, first_frame + len(bodies) - 1],
+        "doors": doors,
         "states": states if any(state != states[0] for state in states) else states[:1],
     }
 

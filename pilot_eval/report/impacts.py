@@ -25,6 +25,7 @@ CORNER_M = 0.4  # a touch this near to both an end and a side is on the corner
 BOTH_ABOVE_MPS = 1.5  # if each closes in this fast, neither alone hit the other
 ALONG_WITHIN_DEG = 45.0  # of the ego's heading, or of its opposite; otherwise a body crosses
 BESIDE_FROM_M = 1.5  # to one side of the ego's middle
+OPEN_DOOR = "open door"
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,14 @@ class Impact:
         ego, other = self._before
         our_part, their_part = self._parts
         them, motion = f"{named(other.actor)}, {self._their_motion()}", _own_motion(ego)
-        is_glancing = abs(self._towards_other @ ego.box_pose.rotation[:, 0]) < 0.5
-        verb = "side-swiped" if is_glancing and not self._crosses else "hit"
+        is_glancing = bool(abs(self._towards_other @ ego.box_pose.rotation[:, 0]) < 0.5)
+        is_glancing &= not self._crosses and their_part != OPEN_DOOR
         if self.ego_was_hit:
+            verb = "side-swiped" if is_glancing else "hit"
             return as_sentence(f"{them}, {verb} the ego's {our_part}. The ego was {motion}")
         if min(self._closing_mps) >= BOTH_ABOVE_MPS:
             return f"The ego was {motion}. It and {them}, ran into each other at its {our_part}."
+        verb = "scraped" if is_glancing else "hit"
         is_vehicle = other.actor.type_id.startswith("vehicle.")
         target = f"the {their_part} of {them}" if is_vehicle else them
         return f"The ego was {motion}. Its {our_part} {verb} {target}."
@@ -181,6 +184,8 @@ def _part_of(body: Sighting, touch: shapely.Point) -> str:
     ahead_m, right_m = body.box_pose.to_local((touch.x, touch.y)).tolist()
     half_length_m, half_width_m, _ = body.actor.half_size_m
     end, side = "front" if ahead_m > 0 else "rear", "right" if right_m > 0 else "left"
+    if body.state.doors and abs(right_m) > half_width_m + 2 * TOUCHING_M:
+        return OPEN_DOOR
     if abs(ahead_m) < half_length_m - CORNER_M:
         return f"{side} side"
     return f"{end} {side} corner" if abs(right_m) > max(half_width_m - CORNER_M, CORNER_M) else end

@@ -61,6 +61,7 @@ class Event(NamedTuple):
     time_s: float | None = None
     reason: str = ""  # whole sentences, worked out from the world log
     other_id: int | None = None  # of the actor that the ego collided with
+    is_wait: bool = False  # its time is then that at which the ego got stuck
 
 
 def events_of(drive: Drive, witnessed: Witnessed) -> list[Event]:
@@ -146,9 +147,11 @@ def _outside_lanes(text: str, witnessed: Witnessed, impacts: list[Impact]) -> Ev
     ticks, astray_m = witnessed.ticks, witnessed.astray_m
     if not len(ticks):
         return Event(text)
-    farthest = int(astray_m.argmax())
+    # An evaluator lets a car cut a corner, or change lanes early or late.
+    in_lane_m = astray_m * witnessed.is_told_to_keep_lane
+    farthest = int((in_lane_m if in_lane_m.max() > OFF_ITS_LINE_M else astray_m).argmax())
     left_line = int(np.flatnonzero(astray_m[: farthest + 1] < OFF_ITS_LINE_M).max(initial=0))
-    reason = f"The ego was up to {astray_m[farthest]:.1f} m from its route."
+    reason = f"The ego got {astray_m[farthest]:.1f} m away from its route."
     since_s, until_s = ticks[left_line, track.TIME] - PUSHED_WITHIN_S, ticks[farthest, track.TIME]
     if earlier := [impact for impact in impacts if since_s <= impact.time_s <= until_s]:
         first = min(earlier, key=lambda impact: impact.time_s)
@@ -163,7 +166,7 @@ def _with_wait(event: Event, witnessed: Witnessed) -> Event:
     if not (wait := longest_wait(witnessed.ticks)):
         return event._replace(reason="The ego never stood for long.")
     start = _at(event.text, witnessed.ticks, witnessed.tick_at(wait.start_s))
-    return start._replace(reason=wait_words(witnessed, witnessed.log, wait))
+    return start._replace(reason=wait_words(witnessed, witnessed.log, wait), is_wait=True)
 
 
 def _last_stop(ticks: np.ndarray) -> int:

@@ -18,6 +18,7 @@ SHORTEST_WAIT_S = 5.0
 LOOKS_AT_A_WAIT = 40  # spread evenly over it
 MENTIONED_SHARE = 0.15  # of the looks; a rarer cause did not keep the car there
 WAY_AHEAD_M = 18.0  # from the ego's middle: a driver stops well short of what it must go round
+STRAIGHT_AHEAD_M = 4.0  # what stands this near the bumper is in the way, on the route or not
 TRAFFIC_AHEAD_S = 3.0  # a body that reaches the ego's way within this is worth waiting for
 PRESSED_THROTTLE = 0.2
 
@@ -64,13 +65,13 @@ def _causes(log: WorldLog, time_s: float, way: shapely.Polygon) -> tuple[str, st
         nearest = min(blockers, key=lambda body: footprint(body).distance(footprint(ego))).actor
         blocker = f"{named(nearest)} ({nearest.type_id}) stood in its way"
     if any(_comes_into(body, ego, way, blockers) for body in movers):
-        traffic = "traffic was passing beside that" if blockers else "traffic crossed its way"
+        traffic = "traffic was passing beside that" if blockers else "traffic kept coming"
     lights = (_light_holding(body, ego, way) for body in bodies.values() if body.actor.is_light)
     return blocker, next(filter(None, lights), ""), traffic
 
 
 def _way_ahead(witnessed: Witnessed, log: WorldLog, wait: Wait) -> shapely.Polygon:
-    """The ground that the ego would cover on the next metres of its route."""
+    """The ground that the ego would cover on the next metres of its route, or straight on."""
     ego, line_m = log.ego.at(log.frame_at(wait.end_s)), witnessed.line_m
     here_m = ego.box_pose.position_m
     # A route may pass one place twice, so the pass is told by how far the ego has driven.
@@ -80,9 +81,10 @@ def _way_ahead(witnessed: Witnessed, log: WorldLog, wait: Wait) -> shapely.Polyg
     start_m = along_m[passes[np.abs(along_m[passes] - driven_m).argmin()]]
     is_ahead = (np.abs(along_m - start_m) < WAY_AHEAD_M) & (apart_m < WAY_AHEAD_M)
     is_ahead &= ego.box_pose.to_local(line_m)[:, 0] > ego.actor.half_size_m[0]
-    bumper_m = ego.box_pose.to_parent((ego.actor.half_size_m[0] + 0.5, 0.0))
-    middle = shapely.LineString([here_m, bumper_m, *line_m[is_ahead]])
-    return middle.buffer(ego.actor.half_size_m[1], cap_style="flat")
+    front_m = ego.actor.half_size_m[0]
+    bumper_m, nose_m = ego.box_pose.to_parent([(front_m, 0), (front_m + STRAIGHT_AHEAD_M, 0)])
+    middles = shapely.MultiLineString([[here_m, bumper_m, *line_m[is_ahead]], [here_m, nose_m]])
+    return middles.buffer(ego.actor.half_size_m[1], cap_style="flat")
 
 
 def _light_holding(light: Sighting, ego: Sighting, way: shapely.Polygon) -> str:

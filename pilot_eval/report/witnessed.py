@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from pilot_core.errors import InputError, first_fault
+from pilot_core.road_options import RoadOption
 from pilot_eval.hosted.notes import Tick
 from pilot_eval.runs import track
 from pilot_eval.runs.world_log import WorldLog, read_world_log
@@ -29,16 +30,31 @@ class Witnessed:
             raise InputError(f"The track in {folder} is damaged: {first_fault(error)}") from error
         return cls(line_m, ticks, read_world_log(folder))
 
-    @cached_property
+    @property
     def astray_m(self) -> np.ndarray:
         """How far the ego is from its route, at each tick."""
+        return self._nearest_legs[1]
+
+    @property
+    def is_told_to_keep_lane(self) -> np.ndarray:
+        """At each tick. Without a world log the route's commands are unknown, and it always is."""
+        if not self.log:
+            return np.ones(len(self.ticks), bool)
+        return np.asarray(
+            np.equal(self.log.route_options, RoadOption.LANEFOLLOW)[self._nearest_legs[0]]
+        )
+
+    @cached_property
+    def _nearest_legs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The index of the route's nearest leg at each tick, and its distance."""
         if not (len(self.ticks) and len(self.line_m)):
-            return np.zeros(len(self.ticks))
+            return np.zeros(len(self.ticks), int), np.zeros(len(self.ticks))
         # A long route has thousands of legs, so they are searched by a tree.
         ends_m = np.vstack([self.line_m, self.line_m[-1:]])
         legs = shapely.STRtree(shapely.linestrings(np.stack([ends_m[:-1], ends_m[1:]], axis=1)))
         places = shapely.points(self.ticks[:, track.POSITION])
-        return np.asarray(legs.query_nearest(places, return_distance=True, all_matches=False)[1])
+        (_, nearest), apart_m = legs.query_nearest(places, return_distance=True, all_matches=False)
+        return nearest, apart_m
 
     def tick_at(self, time_s: float) -> int:
         """The last one that is not later, or else the first."""
