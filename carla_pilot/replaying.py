@@ -59,7 +59,7 @@ def replay(
     times_s = _picture_times_s(drive, request.from_, request.seconds)
     try:
         film(drive, times_s, request.out, map_folders(request.maps))
-    except PermissionError as error:
+    except OSError as error:
         raise InputError(f"Cannot write {request.out}: {error.strerror}.") from error
     from_s, to_s = times_s[0], times_s[-1] + 1 / PICTURES_PER_S
     events = [f"{m.time_s:.1f} s: {m.text}" for m in drive.marks if from_s <= m.time_s <= to_s]

@@ -78,8 +78,8 @@ def stacked(rows: Iterable[np.ndarray], tick: Tick) -> np.ndarray:
 
 
 def strip_height_px(aspect_ratios: list[float]) -> int:
-    """At which cameras with these widths per height fit side by side."""
-    return min(int(VIDEO_WIDTH_PX / (sum(aspect_ratios) or 1)), TALLEST_CAMERA_PX)
+    """At which cameras with these widths per height fit side by side. The encoder needs it even."""
+    return min(int(VIDEO_WIDTH_PX / (sum(aspect_ratios) or 1)) // 2 * 2, TALLEST_CAMERA_PX)
 
 
 def camera_strip(cameras: Mapping[str, np.ndarray]) -> np.ndarray:
