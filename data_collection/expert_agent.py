@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from agent.base import RouteAgent
-from agent.overhead import BODY, CHOSEN, Overhead
+from agent.overhead import BODY, CHOSEN, Overhead, write, write_key
 from agent.sensor_path import SensorData, SensorPath
 from data_collection.disturbance import Disturbance
 from data_collection.expert.planning import TOP_SPEED_MPS, Expert
@@ -79,6 +79,8 @@ class ExpertAgent(RouteAgent):
         for body in self._world.others:
             picture.box(body.pose.seen_from(ego.pose), *body.half_size_m[:2], BODY)
         picture.plan(self._decision.plan, CHOSEN)
+        write(picture.image, "What the expert saw", (8, 18))
+        write_key(picture.image, {"body": BODY, "plan": CHOSEN}, (8, len(picture.image) - 10))
         return picture.with_ego()
 
     def close(self) -> None:
