@@ -2,7 +2,7 @@
 # Sets up .venv on first use, then runs every check. Options go to pytest.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
-scripts/setup_venv.sh bench,dev,full,leaderboard,slurm,train,view
+scripts/setup_venv.sh bench,dev,full,gym,leaderboard,slurm,train,view
 export PATH="$PWD/.venv/bin:$PATH"
 ruff check .
 ruff format --check .

@@ -30,7 +30,7 @@ class LearnedDriver:
         self._predictor = predictor_for(load_model(settings.weights, model_file))
         self._settings, config = settings, self._predictor.config
         self.rig = config.rig
-        self._ticks_per_plan = round(config.replan_s / TICK_S)
+        self.ticks_per_plan = round(config.replan_s / TICK_S)
         self._controller = Controller(settings.control)
         self._tracker = Tracker()
         self._standstill = Standstill(config.replan_s)
@@ -38,7 +38,7 @@ class LearnedDriver:
         self._log = settings.drive_log.open("w", encoding="utf-8") if settings.drive_log else None
 
     def step(self, sensors: SensorPath, time_s: float) -> Control:
-        if replans := self._tick % self._ticks_per_plan == 0:
+        if replans := self._tick % self.ticks_per_plan == 0:
             self._decision = self._decide(sensors.observe())
             self._controller.follow(self._decision.candidates[0].plan, sensors.pose, time_s)
         self._tick += 1
@@ -71,6 +71,10 @@ class LearnedDriver:
         if pending.first_picture is not None and pending.first_picture.max() < BLACK_BELOW:
             candidates = braking_only(candidates, "no picture")
         return Decision(prediction, candidates, targets_m, scoring, obstacles)
+
+    def described_decision(self) -> dict[str, object]:
+        """The latest, as the log has it."""
+        return self._decision.described(with_fields=True)
 
     def draw_decision(self) -> np.ndarray:
         return self._decision.picture

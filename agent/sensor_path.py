@@ -13,7 +13,7 @@ from numba import njit
 from pilot_core.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, Pose
 from pilot_core.gnss import GeoReference
 from pilot_core.road_options import RoadOption
-from planner.localisation import MotionTracker, PoseFilter, Readings
+from planner.localisation import Motion, MotionTracker, PoseFilter, Readings
 from planner.target_points import TargetTracker
 from policy.observation import (
     LIDAR_RESOLUTION_M,
@@ -52,7 +52,11 @@ class SensorPath:
         *_, yaw_rate_radps, compass_rad = data["imu"][1].tolist()
         speed_mps = float(data["speedometer"][1]["speed"])
         now = Readings(time_s, latitude_deg, longitude_deg, compass_rad, yaw_rate_radps, speed_mps)
-        self.pose, self.motion = self._filter.update(now), self._motion.update(now)
+        self.place(data, time_s, self._filter.update(now), self._motion.update(now))
+
+    def place(self, data: SensorData, time_s: float, pose: Pose, motion: Motion) -> None:
+        """In place of `update`, for a car that was put there and has no past to filter."""
+        self.pose, self.motion = pose, motion
         self.targets = self._tracker.update(self.pose)
         if self._rig.lidar:
             self._half_sweeps.append((data["lidar"][1], self.pose))

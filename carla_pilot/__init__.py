@@ -7,12 +7,15 @@ this package is quick and loads no torch.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from carla_pilot.gym.registration import register_with_gymnasium
 from pilot_core.module_names import modules_of
 
 if TYPE_CHECKING:
     from carla_pilot.collecting import collect
     from carla_pilot.dataset import Dataset
     from carla_pilot.evaluating import evaluate
+    from carla_pilot.gym.environment import CarlaPilotEnv, SavedEpisode
+    from carla_pilot.posing import pose
     from carla_pilot.replaying import Replayed, replay
     from carla_pilot.runs.results import RoutesFailedError, RunResults
     from carla_pilot.scoring import Scores, score, table
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Batch",
     "BevExtent",
+    "CarlaPilotEnv",
     "Dataset",
     "InputError",
     "Model",
@@ -43,6 +47,7 @@ __all__ = [
     "Replayed",
     "RoutesFailedError",
     "RunResults",
+    "SavedEpisode",
     "Scores",
     "SeedTable",
     "Signal",
@@ -50,6 +55,7 @@ __all__ = [
     "collect",
     "evaluate",
     "guarded_environment",
+    "pose",
     "replay",
     "score",
     "table",
@@ -59,6 +65,8 @@ _NAMES_BY_MODULE = {
     "carla_pilot.collecting": ("collect",),
     "carla_pilot.dataset": ("Dataset",),
     "carla_pilot.evaluating": ("evaluate",),
+    "carla_pilot.gym.environment": ("CarlaPilotEnv", "SavedEpisode"),
+    "carla_pilot.posing": ("pose",),
     "carla_pilot.replaying": ("Replayed", "replay"),
     "carla_pilot.runs.results": ("RoutesFailedError", "RunResults"),
     "carla_pilot.scoring": ("Scores", "score", "table"),
@@ -87,3 +95,6 @@ if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
 def __dir__() -> list[str]:
     return list(__all__)
+
+
+register_with_gymnasium()

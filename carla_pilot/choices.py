@@ -8,6 +8,10 @@ CLIP_FILE = Path("clip.mp4")
 CLIP_S = 10.0
 CLIP_LEAD_IN_S = 6.0  # before an infraction, where a clip starts by default
 SLURM_TASKS = 8
+EPISODE_TOWN = "TownCounty"  # it has a road for every family, and no smoke route
+EPISODE_CARS = 20
+MOST_EPISODE_CARS = 200
+MOST_COLLECTED = 1_000_000  # episodes in one run, which is the most that a results file may plan
 MOST_REPETITIONS = 10_000
 HIGHEST_SEED = 2**30  # leaves room to add a repetition's number within 32 bits
 

@@ -1,25 +1,33 @@
 """`collect`: drives routes, and records a dataset that the expert labels."""
 
+import inspect
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
+
+from pydantic import Field
 
 from agent.settings import DrivingSettings
 from carla_pilot import choices
 from carla_pilot.choices import Benchmark, Label
 from carla_pilot.keywords import AnyChanges, AnyPath, AnyPaths, NameOrPath, Several
-from carla_pilot.lookup import read_preset, read_rig
-from carla_pilot.runs.preflight import check_sensors
-from carla_pilot.runs.recording import Collection, CollectionSettings
+from carla_pilot.runs.preflight import check_rig, check_sensors
+from carla_pilot.runs.recording import Collection, DrivenCollection, default_settings, manifest_of
 from carla_pilot.runs.request import Request
 from carla_pilot.runs.results import RunResults
-from data_collection.dataset.records import LabelKind, Manifest
+from data_collection.recorder import recorded_specs
 from leaderboard_configs import EXPERT_ENTRY, SHIPPED_WEIGHTS
 from pilot_core.errors import InputError
 from pilot_core.module_names import modules_of
 from pilot_core.overrides import overridden
 from pilot_eval.official.checkout import roots_restored
-from policy.rig import SHIFTED_CAMERA
+
+# The keywords that only some ways of collecting have a use for.
+OF_SERVERS = (
+    *("benchmark", "repetitions", "evaluator", "server", "gpu", "graphics_adapter", "timeout"),
+    *("video", "slurm", "slurm_tasks", "slurm_option"),
+)
+OF_EPISODES = ("town", "family", "cars")
+OF_NEW_DRIVES = ("episodes", "routes", "agent", "disturb", "max_game_time")
 
 
 class _Request(Request):
@@ -31,6 +39,11 @@ class _Request(Request):
     preset: NameOrPath
     rig: NameOrPath | None
     label: Several[Label]
+    episodes: int | None = Field(ge=1, le=choices.MOST_COLLECTED)
+    town: Several[str]
+    family: Several[str]
+    cars: int
+    from_run: Path | None
 
 
 @modules_of(ours=True)
@@ -42,6 +55,11 @@ def collect(
     routes_subset: str = "",
     allow_benchmark_routes: bool = False,
     repetitions: int = 1,
+    episodes: int | None = None,
+    town: str | Sequence[str] | None = None,
+    family: str | Sequence[str] | None = None,
+    cars: int = choices.EPISODE_CARS,
+    from_run: AnyPath | None = None,
     agent: str = "expert",
     weights: AnyPath | None = None,
     model: AnyPath | None = None,
@@ -81,8 +99,38 @@ def collect(
         raise InputError(f"collect's --agent must be expert or learned, not {request.agent!r}.")
     if (request.weights or request.model) and request.agent != "learned":
         raise InputError("--weights and --model are only for --agent learned.")
-    with roots_restored():
-        return _collection(request).collect(request)
+    _check_source(request)
+    collection, out = _collection(request), request.out.resolve()
+    specs = recorded_specs(collection.manifest.rig)
+    if not (request.episodes or request.from_run):
+        with roots_restored():
+            run = request.checked_run(EXPERT_ENTRY, not request.allow_benchmark_routes)
+            check_sensors(run, specs)
+            return DrivenCollection(**vars(collection), run=run).collect(request)
+    from carla_pilot.runs import playing  # these are slow to import
+    from carla_pilot.runs.episode_routes import EpisodeRoutes
+
+    check_rig(specs)
+    where = EpisodeRoutes.of(dict(request))
+    if request.from_run:
+        return playing.collect_logs(collection, request, where, request.from_run, out)
+    return playing.collect_episodes(collection, request, where, request.episodes or 0, out)
+
+
+def _check_source(request: _Request) -> None:
+    """Refuses the options that would have no effect."""
+    defaults = {name: it.default for name, it in inspect.signature(collect).parameters.items()}
+    given = [name for name, value in request if (value or None) != (defaults.get(name) or None)]
+    unused: tuple[str, ...]
+    source, unused = "", OF_EPISODES
+    if request.from_run:
+        source, unused = "--from-run", (*OF_SERVERS, *OF_EPISODES, *OF_NEW_DRIVES)
+    elif request.episodes:
+        source, unused = "--episodes", OF_SERVERS
+    if extra := [f"--{name.replace('_', '-')}" for name in given if name in unused]:
+        raise InputError(
+            f"{extra[0]} does not go with {source}." if source else f"{extra[0]} needs --episodes."
+        )
 
 
 def _collection(request: _Request) -> Collection:
@@ -93,16 +141,9 @@ def _collection(request: _Request) -> Collection:
     changes = {key: value for key, value in request.set.items() if key not in of_learner}
     if of_learner and request.agent != "learned":
         raise InputError(f"--set {next(iter(of_learner))} is only for --agent learned.")
-    settings, source = (
-        overridden(_default_settings(request), changes),
-        request.rig or request.preset,
-    )
-    if not settings.rig.cameras:
-        raise InputError(f"{source} has no camera, so there is nothing to record.")
-    run = request.checked_run(EXPERT_ENTRY, refuses_held_out=not request.allow_benchmark_routes)
-    rig = settings.rig
-    shifted = [rig.camera_spec(rig.cameras[0]) | {"id": SHIFTED_CAMERA}]
-    check_sensors(run, rig.specs() + shifted * rig.records_shifted_camera)
+    settings = overridden(default_settings(request.preset, request.rig), changes)
+    source = request.rig or request.preset
+    manifest = manifest_of(settings.rig, request.label, source)
     learner, driving = None, DrivingSettings()
     if request.agent == "learned":
         from carla_pilot.runs.learner import Learner  # the expert alone needs no torch
@@ -113,14 +154,4 @@ def _collection(request: _Request) -> Collection:
         driving = overridden(learner.default_settings, of_learner)
         driving = driving.model_copy(update={"control": settings.control})
         learner.say_which_gates_are_off()
-    labels = tuple(kind for kind in get_args(LabelKind) if Label(kind) in request.label)
-    manifest = Manifest(rig=settings.rig, labels=labels)
-    return Collection(run, manifest, settings, request.disturb, learner, driving)
-
-
-def _default_settings(request: _Request) -> CollectionSettings:
-    if request.rig:
-        return CollectionSettings(rig=read_rig(request.rig))
-    # The expert cruises no faster than the policy that learns from it can.
-    policy = read_preset(request.preset).policy
-    return CollectionSettings(rig=policy.rig, top_speed_mps=max(policy.planner.mode_speeds_mps))
+    return Collection(manifest, settings, request.disturb, learner, driving)

@@ -10,6 +10,7 @@ import torch
 
 from carla_pilot.keywords import AnyPath
 from carla_pilot.lookup import read_rig
+from data_collection.dataset.arrays import padded_rows, sensor_arrays
 from data_collection.dataset.records import BOX_KINDS, Box
 from data_collection.dataset.route_folder import RouteFolder, label_folder
 from pilot_core.module_names import modules_of
@@ -20,10 +21,7 @@ from training.data.reading import frame_at, reading
 from training.data.sources import open_dataset, sound_routes
 from training.labels.manoeuvre import visible_stop_line
 
-# Every sample has the same shapes, so that torch's own DataLoader can stack them.
-MOST_LIDAR_POINTS = 60_000  # the evaluators' LiDAR casts 600,000 rays a second, and turns in 0.1 s
-MOST_POINTS_PER_RADAR = 75  # theirs casts 1,500 a second, and a tick is 0.05 s
-MOST_BOXES = 64
+MOST_BOXES = 64  # every sample has the same shapes, so that torch's own DataLoader can stack them
 
 
 class Dataset(torch.utils.data.Dataset[Batch]):
@@ -64,12 +62,7 @@ class Dataset(torch.utils.data.Dataset[Batch]):
         return number, int(self._frames[number][kept])
 
     def _sensors(self, seen: Observation) -> dict[str, np.ndarray]:
-        arrays = dict(zip((camera.id for camera in self.rig.cameras), seen.pictures, strict=True))
-        if self.rig.lidar:
-            arrays["lidar_m"], arrays["lidar_count"] = _padded(seen.lidar_m, MOST_LIDAR_POINTS)
-        if self.rig.radars:
-            most = MOST_POINTS_PER_RADAR * len(self.rig.radars)
-            arrays["radar"], arrays["radar_count"] = _padded(seen.radar, most)
+        arrays = sensor_arrays(seen, self.rig)
         state = {"target_points_m": seen.target_points_m, "time_s": seen.time_s}
         state |= {"pose": np.array(seen.pose), **seen.motion._asdict()}
         return arrays | {name: np.array(value, float) for name, value in state.items()}
@@ -87,7 +80,9 @@ class Dataset(torch.utils.data.Dataset[Batch]):
             labels["signal"] = np.array(int(line.signal if line else Signal.NONE))
             labels["stop_line_m"] = np.array(line.distance_m if line else 0.0)
         if "boxes" in has:
-            labels["boxes"], labels["box_count"] = _padded(_rows(route.boxes(frame)), MOST_BOXES)
+            labels["boxes"], labels["box_count"] = padded_rows(
+                _rows(route.boxes(frame)), MOST_BOXES
+            )
         for kind in self._folder.manifest.labels:
             for camera in self.rig.cameras:
                 name, values = label_folder(kind, camera), route.label(frame, kind, camera)
@@ -102,9 +97,3 @@ def _rows(boxes: list[Box]) -> np.ndarray:
         for box in sorted(boxes, key=lambda box: math.hypot(*box.position[:2]))
     ]
     return np.reshape(rows, (-1, 10))
-
-
-def _padded(rows: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """With rows of zeros. Also returns how many of the rows are real."""
-    kept = rows[:most].astype(np.float32)
-    return np.pad(kept, ((0, most - len(kept)), (0, 0))), np.array(len(kept))

@@ -102,7 +102,7 @@ def _learned(run: Run, request: _Request) -> Driver:
 
     def agent_config(job: Job) -> str:
         logging = {"drive_log": job.folder / DRIVE_LOG_FILE, "logs_fields": request.video}
-        settings = learner.settings_for(job, driving)
+        settings = learner.settings_for(run.out, driving)
         return save_agent_settings(job, settings.model_copy(update=logging | {"without": without}))
 
     description = {

@@ -16,9 +16,13 @@ from pilot_sim.world.town import Town
 
 
 def town_of(venue: Venue, maps: list[Path]) -> Town:
+    return _read_town(town_file(venue, maps))
+
+
+def town_file(venue: Venue, maps: list[Path]) -> Path:
     """The run's own --maps are searched too, where they are still there."""
     folders = [*maps, *(folder for folder in venue.maps if folder.is_dir())]
-    return _read_town(Towns(folders).file(venue.town))
+    return Towns(folders).file(venue.town)
 
 
 @lru_cache(maxsize=1)  # a large one takes gigabytes

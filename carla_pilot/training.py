@@ -4,15 +4,16 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from agent.trial import trial_of
-from carla_pilot.choices import Stage
+from carla_pilot.choices import EPISODE_CARS, Stage
 from carla_pilot.keywords import (
     AnyChanges,
     AnyPath,
@@ -24,6 +25,8 @@ from carla_pilot.keywords import (
     Several,
 )
 from carla_pilot.lookup import read_preset, read_rig
+from data_collection.dataset.records import Manifest
+from data_collection.dataset.store import DatasetFolder
 from pilot_core.errors import REFUSED_EXIT_CODE, InputError
 from pilot_core.files import sha256
 from pilot_core.module_names import OUR_FOLDER, modules_of
@@ -33,12 +36,15 @@ from pilot_eval.runs.code import Code, named_from, our_files
 from pilot_eval.runs.processes import module_command
 from pilot_eval.runs.run_folder import claim_folder
 from pilot_eval.scoring.files import RUN_FILE
+from policy.config import PolicyConfig
 from policy.model import Model
 from policy.model_files import ModelFile
 from policy.network.model import DrivingNetwork
+from policy.rig import Rig
 from training import start
 from training.config import Preset, TrainingConfig
 from training.data import sources
+from training.data.fresh import FreshSource, StoredSamples
 from training.presets import PerceptionModel, PresetModel
 from training.records import BEST_FILE, BOARD_FOLDER, CHECKPOINT_FILE
 
@@ -46,10 +52,11 @@ if TYPE_CHECKING:
     from training.loop import Samples
 
 TRAINING_CODE = ("data_collection/dataset", "pilot_core", "planner", "policy", "training")
+EPISODES_CODE = ("agent", "data_collection", "pilot_eval/builtin", "pilot_sim")
 
 
 class _Request(Keywords):
-    datasets: Several[Path] = Field(min_length=1)
+    datasets: Several[Path]
     out: Path
     preset: NameOrPath
     model: NameOrPath | None
@@ -64,11 +71,16 @@ class _Request(Keywords):
     devices: PositiveInt
     loader_workers: NonNegativeInt | None
     cache: Path | None
+    fresh: NonNegativeInt
+    fresh_posed: NonNegativeInt
+    town: Several[str]
+    family: Several[str]
+    maps: Several[Path]
 
 
 @modules_of(ours=True)
 def train(
-    datasets: AnyPaths,
+    datasets: AnyPaths | None = None,
     *,
     out: AnyPath,
     preset: AnyPath = "small",
@@ -84,8 +96,13 @@ def train(
     devices: int = 1,
     loader_workers: int | None = None,
     cache: AnyPath | None = None,
+    fresh: int = 0,
+    fresh_posed: int = 0,
+    town: str | Sequence[str] | None = None,
+    family: str | Sequence[str] | None = None,
+    maps: AnyPaths | None = None,
 ) -> Path:
-    """Train a preset or your own `model` on one dataset or several, and return the weights file.
+    """Train a preset or your own `model` on datasets or episodes, and return the weights file.
 
     The keywords are the options of `carla-pilot train`. Given the `out` of an unfinished
     training, it goes on from its last checkpoint. Raises InputError for a request that cannot be
@@ -94,6 +111,11 @@ def train(
     request = _Request.of(locals())
     if not find_spec("lightning"):
         raise InputError("Training needs the `train` extra, as in: pip install '.[train]'")
+    if not (request.fresh or request.fresh_posed):
+        if not request.datasets:
+            raise InputError("Give a dataset to train on, or --fresh for samples from episodes.")
+        if request.town or request.family or request.maps:
+            raise InputError("--town, --family and --maps are only for --fresh or --fresh-posed.")
     if request.resume and request.init:
         raise InputError("--resume goes on with a run, and --init starts one. Give only one.")
     if request.resume and not (request.out / CHECKPOINT_FILE).exists():
@@ -125,20 +147,28 @@ def _train_here(request: _Request) -> None:
     opened = [sources.open_dataset(f.resolve(), read_rig("simlingo")) for f in request.datasets]
     model_file = ModelFile.find(request.model) if request.model else None
     kind = _model_class(request.stage, model_file)
-    policy = sources.fitted_to(opened, preset.policy, kind)
+    recorded = opened or [DatasetFolder(Path("the episodes"), Manifest(rig=_usual_rig(preset)))]
+    policy = sources.fitted_to(recorded, preset.policy, kind)
     started = start.starting_model(kind, policy, request.init, request.seed)
     model, origin = started.model, _origin(request, started)
     if model_file and loop.is_first_process():
         trial_of(model)
-    training: Samples
-    validation: Samples
+    stored: StoredSamples
+    validation: StoredSamples
     share, cache = config.validation_share, request.cache
     if request.stage == Stage.driving:
-        training, validation = start.driving_samples(opened, model, share, cache)
+        stored, validation = start.driving_samples(opened, model, share, cache)
     else:
-        training, validation = start.perception_samples(opened, policy, share, cache)
+        stored, validation = start.perception_samples(opened, policy, share, cache)
+    training: Samples = stored
+    fresh, of_episodes = _fresh_sources(request, recorded[0].rig, policy)
+    if fresh:
+        training, validation = start.with_fresh_samples(
+            stored, validation, fresh, model, share, request.seed
+        )
     loss_weights = config.loss_weights_over(model.loss_weights)
-    code = Code(our_files(*TRAINING_CODE) | (_models_files(model_file.path) if model_file else {}))
+    folders = (*TRAINING_CODE, *(EPISODES_CODE if fresh else ()))
+    code = Code(our_files(*folders) | (_models_files(model_file.path) if model_file else {}))
     description = {
         "code_sha256": code.sha256,
         "stage": request.stage.value,
@@ -150,6 +180,7 @@ def _train_here(request: _Request) -> None:
         "samples": [len(training), len(validation)],
         "seed": request.seed,
         "devices": request.devices,
+        **of_episodes,
         **origin,
     }
     task = Task(model, config, out, bool(origin["is_pretrained"]))
@@ -168,6 +199,31 @@ def _train_here(request: _Request) -> None:
                 shutil.rmtree(out / BOARD_FOLDER, ignore_errors=True)
                 (out / RUN_FILE).unlink()
             raise
+
+
+def _usual_rig(preset: Preset) -> Rig:
+    """The recorder needs a camera, which a blind preset lacks."""
+    return preset.policy.rig if preset.policy.rig.cameras else read_preset("small").policy.rig
+
+
+def _fresh_sources(
+    request: _Request, rig: Rig, policy: PolicyConfig
+) -> tuple[list[FreshSource], dict[str, object]]:
+    """Also returns what the run's description says of them."""
+    if not (request.fresh or request.fresh_posed):
+        return [], {}
+    from carla_pilot.runs.episode_routes import EpisodeRoutes  # datasets alone need no CARLA
+    from carla_pilot.runs.fresh_routes import fresh_sources
+
+    where = EpisodeRoutes.of(dict(request) | {"cars": EPISODE_CARS})
+    labels = () if request.stage == Stage.driving else ("depth", "semantics")
+    manifest = Manifest.model_validate({"rig": rig, "labels": labels})
+    top_speed_mps, counts = (
+        max(policy.planner.mode_speeds_mps),
+        (request.fresh, request.fresh_posed),
+    )
+    made = fresh_sources(where, manifest, top_speed_mps, *counts)
+    return made, {"fresh": counts, **where.description(where.town_names)}
 
 
 def _models_files(path: Path) -> dict[str, Path]:

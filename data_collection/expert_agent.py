@@ -9,9 +9,13 @@ from pydantic import PositiveFloat
 from agent.base import RouteAgent
 from agent.overhead import BODY, CHOSEN, Overhead, write, write_key
 from agent.sensor_path import SensorData, SensorPath
+from data_collection.dataset.records import EgoTick
+from data_collection.dataset.route_folder import RouteFolder
+from data_collection.dataset.store import LANES_FILE
 from data_collection.disturbance import Disturbance
 from data_collection.expert.planning import TOP_SPEED_MPS, Expert
 from data_collection.expert.world_reader import WorldReader, expert_client
+from data_collection.lane_survey import lane_pieces
 from data_collection.recorder import Recorder, Recording
 from pilot_core.settings import Settings, read_settings
 from planner.bev import BevExtent
@@ -46,7 +50,10 @@ class ExpertAgent(RouteAgent):
         self._reader: WorldReader | None = None
         self._controller, seed = Controller(settings.control), settings.disturbance_seed
         self._disturbance = None if seed is None else Disturbance(seed)
-        self._recorder = Recorder(settings.recording) if settings.recording else None
+        self._recorder: Recorder | None = None
+        if recording := settings.recording:
+            folder = RouteFolder(recording.folder, recording.manifest.rig)
+            self._recorder = Recorder(folder, recording.manifest, recording.seed)
         self._learner: LearnedDriver | None = None
         if settings.recording and (learner := settings.recording.learner):
             from agent import learned_driver  # the expert alone needs no torch
@@ -69,7 +76,8 @@ class ExpertAgent(RouteAgent):
         if self._disturbance:
             control = self._disturbance.apply(control, ego.speed_mps, time_s)
         if self._recorder:
-            self._recorder.add_tick(frame, time_s, self._sensors, world, self._decision, control)
+            tick = EgoTick.of(frame, time_s, ego.pose, ego.speed_mps, control)
+            self._recorder.add_tick(tick, self._sensors, lambda: (world, self._decision))
         return control
 
     def draw_decision(self) -> np.ndarray:
@@ -91,7 +99,9 @@ class ExpertAgent(RouteAgent):
         self._client = expert_client(self.address)
         self._reader = WorldReader(self._client.get_world(), self.route)
         self._expert = Expert(self._reader.line, self._settings.top_speed_mps)
-        if self._recorder and self._settings.recording:
-            self._sensors = SensorPath(self._settings.recording.manifest.rig, self.route)
+        if self._recorder and (recording := self._settings.recording):
+            self._sensors = SensorPath(recording.manifest.rig, self.route)
+            if recording.with_lanes:
+                np.save(recording.folder / LANES_FILE, lane_pieces(self._reader.map))
             self._recorder.start(self._reader)
         return self._reader

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -18,17 +19,14 @@ from data_collection.dataset.records import (
     StopLineLabel,
 )
 from data_collection.dataset.route_folder import RouteFolder
-from data_collection.dataset.store import LANES_FILE
 from data_collection.expert.planning import ExpertDecision
 from data_collection.expert.snapshot import Body, Snapshot
 from data_collection.expert.steering import offsets_along
 from data_collection.expert.world_reader import WorldReader
 from data_collection.label_cameras import LabelCameras
-from data_collection.lane_survey import lane_pieces
-from pilot_core.frames import Pose
+from pilot_core.frames import Pose, wrap_angle
 from pilot_core.settings import Settings
-from planner.control import Control
-from policy.rig import SHIFTED_CAMERA, SensorSpec
+from policy.rig import SHIFTED_CAMERA, Rig, SensorSpec
 
 SIMLINGO_ROUTE_M = 2.5 + np.arange(40)  # how far ahead the points of its `route` lie
 BOXES_WITHIN_M = 60.0  # about as far as the presets' bird's-eye grids reach
@@ -36,6 +34,9 @@ BOXES_WITHIN_M = 60.0  # about as far as the presets' bird's-eye grids reach
 SHIFT_M = 1.5
 SHIFT_DEG = 20.0
 TICKS_PER_WRITE = 200  # so that a long route is not held in memory
+
+
+AskExpert = Callable[[], tuple[Snapshot, ExpertDecision]]
 
 
 class Recording(Settings):
@@ -47,11 +48,10 @@ class Recording(Settings):
 
 
 class Recorder:
-    def __init__(self, recording: Recording) -> None:
-        self._manifest, self._with_lanes = recording.manifest, recording.with_lanes
-        self._folder = RouteFolder(recording.folder, self._manifest.rig)
+    def __init__(self, folder: RouteFolder, manifest: Manifest, seed: int) -> None:
+        self._folder, self._manifest = folder, manifest
         self._folder.create(self._manifest.labels)
-        rng, is_shifted = random.Random(recording.seed), self._manifest.rig.records_shifted_camera
+        rng, is_shifted = random.Random(seed), self._manifest.rig.records_shifted_camera
         self._shift_m, self._shift_deg = (
             rng.uniform(-most, most) if is_shifted else 0.0 for most in (SHIFT_M, SHIFT_DEG)
         )
@@ -61,44 +61,42 @@ class Recorder:
         self._tick = -TICKS_PER_FRAME if self._manifest.labels else 0
 
     def specs(self) -> list[SensorSpec]:
-        rig, first = self._manifest.rig, self._manifest.rig.cameras[0]
-        place = {"y_m": first.y_m + self._shift_m, "yaw_deg": first.yaw_deg + self._shift_deg}
-        shifted = first.model_copy(update={"id": SHIFTED_CAMERA, **place})
-        return rig.specs() + [rig.camera_spec(shifted)] * rig.records_shifted_camera
+        return recorded_specs(self._manifest.rig, self._shift_m, self._shift_deg)
 
     def start(self, reader: WorldReader) -> None:
         self._reader = reader
-        if self._with_lanes:
-            np.save(self._folder.path / LANES_FILE, lane_pieces(reader.map))
 
-    def add_tick(
-        self,
-        frame: int,
-        time_s: float,
-        sensors: SensorPath,
-        world: Snapshot,
-        decision: ExpertDecision,
-        control: Control,
-    ) -> None:
-        ego, manifest = world.ego, self._manifest
+    def add_tick(self, tick: EgoTick, sensors: SensorPath, ask_expert: AskExpert) -> None:
+        """The expert is asked only on the ticks that become frames."""
         if self._tick == -TICKS_PER_FRAME:
-            self._label_cameras = LabelCameras(self._reader.ego, manifest.rig, manifest.labels)
-        tick = EgoTick(
-            frame=frame, time_s=time_s, pose=ego.pose, speed_mps=ego.speed_mps, **control._asdict()
-        )
-        self._unwritten.append(tick)
-        if len(self._unwritten) == TICKS_PER_WRITE:
-            self._folder.add_ego_motion(self._unwritten, is_last=False)
-            self._unwritten = []
+            self.mount_label_cameras()
+        self._add_motion(tick)
         index, phase = divmod(self._tick, TICKS_PER_FRAME)
         self._tick += 1
         if index >= 0 and phase == 0:
-            self._write_frame(index, tick, sensors, world, decision)
+            self._write_frame(index, tick, sensors, *ask_expert())
+
+    def add_lone_frame(
+        self, index: int, tick: EgoTick, sensors: SensorPath, ask_expert: AskExpert
+    ) -> None:
+        """For a frame that is part of no drive. Mount the label cameras before the first."""
+        self._add_motion(tick)
+        self._write_frame(index, tick, sensors, *ask_expert())
+
+    def mount_label_cameras(self) -> None:
+        manifest = self._manifest
+        self._label_cameras = LabelCameras(self._reader.ego, manifest.rig, manifest.labels)
 
     def close(self) -> None:
         if self._label_cameras:
             self._label_cameras.close()
         self._folder.add_ego_motion(self._unwritten, is_last=True)
+
+    def _add_motion(self, tick: EgoTick) -> None:
+        self._unwritten.append(tick)
+        if len(self._unwritten) == TICKS_PER_WRITE:
+            self._folder.add_ego_motion(self._unwritten, is_last=False)
+            self._unwritten = []
 
     def _write_frame(
         self,
@@ -144,14 +142,22 @@ class Recorder:
             plan_path_m=decision.plan.path_m.round(3).tolist(),
             stop_line=_stop_line(decision, pose, floor_m),
         )
-        near = (b for b in world.others if math.dist(b.pose[:2], pose[:2]) < BOXES_WITHIN_M)
-        boxes, seen = [_box(body, pose, floor_m) for body in near], sensors.observe()
+        near = [b for b in world.others if math.dist(b.pose[:2], pose[:2]) < BOXES_WITHIN_M]
+        boxes, seen = _boxes(near, pose, floor_m), sensors.observe()
         jpegs = [*seen.jpegs, *map(sensors.jpeg, self._folder.picture_folders[len(seen.jpegs) :])]
         self._folder.write_frame(index, jpegs, seen.lidar_m, measurement, boxes)
         self._folder.write_radar(index, seen.radar)
         labels = self._label_cameras.read(tick.frame) if self._label_cameras else {}
         for (kind, camera), values in labels.items():
             self._folder.write_label(index, kind, camera, values)
+
+
+def recorded_specs(rig: Rig, shift_m: float = 0.0, shift_deg: float = 0.0) -> list[SensorSpec]:
+    """The rig's sensors, and the shifted camera if it has one."""
+    first = rig.cameras[0]
+    place = {"y_m": first.y_m + shift_m, "yaw_deg": first.yaw_deg + shift_deg}
+    shifted = first.model_copy(update={"id": SHIFTED_CAMERA, **place})
+    return rig.specs() + [rig.camera_spec(shifted)] * rig.records_shifted_camera
 
 
 def _stop_line(decision: ExpertDecision, ego: Pose, floor_m: float) -> StopLineLabel | None:
@@ -163,15 +169,21 @@ def _stop_line(decision: ExpertDecision, ego: Pose, floor_m: float) -> StopLineL
     return StopLineLabel(distance_m=distance_m, signal=line.signal, faces_m=faces_m)
 
 
-def _box(body: Body, ego: Pose, floor_m: float) -> Box:
-    seen = body.pose.seen_from(ego)
-    return Box.model_validate(
-        {
-            "class": body.kind,
-            "id": body.id,
-            "position": (seen.x_m, seen.y_m, body.z_m - floor_m),
-            "extent": body.half_size_m,
-            "yaw": seen.yaw_rad,
-            "velocity_mps": Pose(yaw_rad=ego.yaw_rad).to_local(body.velocity_mps).tolist(),
-        }
-    )
+def _boxes(bodies: list[Body], ego: Pose, floor_m: float) -> list[Box]:
+    places_m = ego.to_local(np.reshape([body.pose[:2] for body in bodies], (-1, 2))).tolist()
+    velocities_mps = np.reshape([body.velocity_mps for body in bodies], (-1, 2)) @ ego.rotation
+    return [
+        Box.model_validate(
+            {
+                "class": body.kind,
+                "id": body.id,
+                "position": (*place_m, body.z_m - floor_m),
+                "extent": body.half_size_m,
+                "yaw": wrap_angle(body.pose.yaw_rad - ego.yaw_rad),
+                "velocity_mps": velocity_mps,
+            }
+        )
+        for body, place_m, velocity_mps in zip(
+            bodies, places_m, velocities_mps.tolist(), strict=True
+        )
+    ]

@@ -79,7 +79,7 @@ def read_routes(path: Path, subset: str = "") -> list[Route]:
     ids = [route.id for route in routes]
     if repeated := [route_id for route_id, count in Counter(ids).items() if count > 1]:
         raise InputError(f"{path} has more than one route with the id {repeated[0]}.")
-    chosen = _select(ids, subset, path) if subset else set(ids)
+    chosen = chosen_ids(ids, subset, path) if subset else set(ids)
     return [route for route in routes if route.id in chosen]
 
 
@@ -202,7 +202,7 @@ def _point(element: Element) -> Point:
     return number_of(element, "x"), number_of(element, "y"), number_of(element, "z")
 
 
-def _select(ids: list[str], subset: str, path: Path) -> set[str]:
+def chosen_ids(ids: list[str], subset: str, path: Path) -> set[str]:
     chosen: set[str] = set()
     for group in (part.strip() for part in subset.split(",")):
         ends = [group] if group in ids else [end.strip() for end in group.split("-", 1)]

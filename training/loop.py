@@ -23,7 +23,8 @@ from pilot_core.errors import InputError
 from policy.hardware import best_device, has_bfloat16, sharing_cores
 from training.checkpoints import Checkpoints, WholeFiles
 from training.config import TrainingConfig
-from training.data.samples import DrivingSamples, PerceptionSamples, batch_of
+from training.data.fresh import FreshSamples, StoredSamples
+from training.data.samples import batch_of
 from training.data.sampling import EpochSampler
 from training.presets import is_users
 from training.progress_lines import ProgressLines
@@ -33,7 +34,7 @@ from training.task import Task
 GRADIENT_LIMIT = 5.0  # on the norm, so that one odd batch cannot undo an epoch
 MEETING_VARIABLE = "CARLA_PILOT_RENDEZVOUS"
 MOST_LOADER_WORKERS = 16  # each holds batches in shared memory
-Samples = DrivingSamples | PerceptionSamples
+Samples = StoredSamples | FreshSamples
 
 
 @dataclass(frozen=True)
@@ -142,8 +143,9 @@ def fit(
         "worker_init_fn": _without_opencv_threads,
         "pin_memory": device.type == "cuda",
     }
+    fresh = training.fresh if isinstance(training, FreshSamples) else 0
     sampler = EpochSampler(
-        training.situations(), setting.seed, task.place, config.augment, rank, ranks
+        training.situations(), setting.seed, task.place, config.augment, rank, ranks, fresh
     )
     keys = [(index, None) for index in range(rank, len(validation) // ranks * ranks, ranks)]
     try:

@@ -1,5 +1,6 @@
 """The model and the samples that a training run starts with."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from data_collection.dataset.store import DatasetFolder
+from data_collection.dataset.store import DatasetFolder, optional_labels_of
 from pilot_core.errors import InputError
 from policy.config import PolicyConfig
 from policy.model import Model
@@ -15,7 +16,16 @@ from policy.model_files import built, require_methods
 from policy.network.model import DrivingNetwork
 from policy.weights import Weights, backbone_sha256, read_weights
 from training.data import sources
-from training.data.cache import CachedRoute, cached_routes
+from training.data.cache import CachedRoute, PreparedRoute, cached_routes, prepared_frames
+from training.data.fresh import (
+    HELD_OUT_RUN,
+    POOLED_FRAMES,
+    FreshRoute,
+    FreshSamples,
+    FreshSource,
+    StoredSamples,
+    enough_routes,
+)
 from training.data.samples import DrivingSamples, PerceptionSamples
 from training.presets import PerceptionModel
 
@@ -92,7 +102,7 @@ def driving_samples(
     training, validation = sources.split(sources.usable_routes(datasets, cache), validation_share)
     cached = cached_routes(training + validation, model.config, cache)
     trained_on, held_out = cached[: len(training)], cached[len(training) :]
-    if isinstance(model, DrivingNetwork):
+    if isinstance(model, DrivingNetwork) and cached:
         _check_speeds(cached, model.config.planner.mode_speeds_mps)
         model.trained_labels = model.trained_labels.union(*(r.optional_labels for r in trained_on))
     return DrivingSamples(trained_on, model), DrivingSamples(held_out, model)
@@ -127,3 +137,33 @@ def perception_samples(
         for side in sides
     )
     return training, validation
+
+
+def with_fresh_samples(
+    training: StoredSamples,
+    validation: StoredSamples,
+    fresh: list[FreshSource],
+    model: Model,
+    validation_share: float,
+    seed: int,
+) -> tuple[FreshSamples, StoredSamples]:
+    """Stored routes validate if there are any, so that runs with and without these compare."""
+    config = model.config
+    labels = optional_labels_of(config.rig)
+
+    def samples_of(routes: list[FreshRoute]) -> StoredSamples:
+        if isinstance(model, PerceptionModel):
+            return PerceptionSamples({route: frames for route, frames, _ in routes}, config)
+        prepared = [
+            PreparedRoute(route, labels, frames, prepared_frames(route, lanes, config))
+            for route, frames, lanes in routes
+        ]
+        return DrivingSamples(prepared, model)
+
+    if isinstance(model, DrivingNetwork):
+        model.trained_labels |= labels
+    if not len(validation):
+        wanted = [min(math.ceil(validation_share * s.count), POOLED_FRAMES) for s in fresh]
+        runs = zip((source.routes(HELD_OUT_RUN) for source in fresh), wanted, strict=True)
+        validation = samples_of([route for run in runs for route in enough_routes(*run)])
+    return FreshSamples(training, fresh, samples_of, seed), validation

@@ -39,16 +39,16 @@ def _drive(command: str, out: Path, *arguments: object) -> tuple[float, float, f
 def _large_town(folder: Path, name: str, *arguments: object) -> dict[str, float]:
     """The expert on one route, once a first drive has filled the caches."""
     _drive("eval", folder / f"{name}-cold", "--agent=expert", *arguments)
-    before_s = _children_cpu_s()
+    before_s = children_cpu_s()
     wall_s, _, game_s = _drive("eval", folder / name, "--agent=expert", *arguments)
     return {
         f"{name}_game_s": game_s,
         f"{name}_wall_s": wall_s,
-        f"{name}_cpu_s": _children_cpu_s() - before_s,
+        f"{name}_cpu_s": children_cpu_s() - before_s,
     }
 
 
-def _children_cpu_s() -> float:
+def children_cpu_s() -> float:
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     return used.ru_utime + used.ru_stime
 

@@ -23,6 +23,11 @@ CORES = sorted(os.sched_getaffinity(0))  # the last is the server's, and the res
 EGO = "vehicle.lincoln.mkz_2020"  # the leaderboard's
 
 
+def resident_mb(process: Path, field: str = "VmRSS") -> float:
+    """Of a process's folder in /proc."""
+    return int((process / "status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
+
+
 class Session:
     def __init__(self, port: int, server_id: int) -> None:
         self._server = Path("/proc", str(server_id))
@@ -40,9 +45,7 @@ class Session:
         return int((self._server / "schedstat").read_text().split()[0]) / 1e9
 
     def server_mb(self, field: str = "VmRSS") -> float:
-        return (
-            int((self._server / "status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
-        )
+        return resident_mb(self._server, field)
 
     def fill_traffic(self) -> None:
         """The first car is the ego. Call again to replace those that the manager has removed."""

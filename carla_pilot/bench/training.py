@@ -59,7 +59,7 @@ def measure(
 ) -> dict[str, object]:
     """With several `copies`, each route stands in the dataset that many times."""
     routes = start.driving_samples(datasets, network, 0.0, None)[0].routes
-    samples, watch = DrivingSamples(copies * routes, network), _Stopwatch(steps)
+    samples, watch = DrivingSamples(copies * list(routes), network), _Stopwatch(steps)
     config = config.model_copy(update={"epochs": WARM_UP_STEPS + steps})
     with (
         TemporaryDirectory() as folder,

@@ -16,6 +16,7 @@ from carla_pilot.cli.commands import (
     fidelity,
     leaderboard,
     merge,
+    pose,
     replay,
     report,
     routes,
@@ -44,6 +45,7 @@ app.command()(report.report)
 app.command()(replay.replay)
 app.command()(doctor.doctor)
 app.command()(collect.collect)
+app.command()(pose.pose)
 app.command()(check.check)
 app.command()(merge.merge)
 app.command()(train.train)

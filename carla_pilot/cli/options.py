@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-from carla_pilot.choices import HIGHEST_SEED, MOST_REPETITIONS, Benchmark, Evaluator
+from carla_pilot.choices import (
+    EPISODE_TOWN,
+    HIGHEST_SEED,
+    MOST_EPISODE_CARS,
+    MOST_REPETITIONS,
+    Benchmark,
+    Evaluator,
+    Label,
+)
 
 BenchmarkChoice = Annotated[Benchmark | None, Option(help="Selects rules, evaluator and routes.")]
 Routes = Annotated[
@@ -78,3 +86,16 @@ Backbone = Annotated[
     ),
 ]
 PresetName = Annotated[str, Option(help="small, full, blind, or a YAML file like theirs.")]
+DatasetOut = Annotated[Path, Option(help="The dataset's folder. Use it again to resume.")]
+RigName = Annotated[
+    str | None, Option(help="simlingo, or a YAML file.", show_default="the preset's")
+]
+Labels = Annotated[list[Label] | None, Option(help="More to store. Repeat it for several.")]
+EpisodeTowns = Annotated[
+    list[str] | None, Option(help="For episodes. Repeat it.", show_default=EPISODE_TOWN)
+]
+Families = Annotated[
+    list[str] | None,
+    Option(help="Of the episodes' situations, or a scenario type. Repeat it.", show_default="all"),
+]
+Cars = Annotated[int, Option(min=0, max=MOST_EPISODE_CARS, help="The most around the ego.")]

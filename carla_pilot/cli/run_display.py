@@ -1,6 +1,8 @@
 """How `eval` and `collect` end: a table of the routes, the totals, and the exit status."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from statistics import fmean
 from typing import Any
 
 import typer
@@ -22,7 +24,7 @@ def drive_and_show(drive: Callable[..., RunResults], keywords: Mapping[str, Any]
         results, failures = drive(**keywords), ""
     except RoutesFailedError as error:
         results, failures = error.results, str(error)
-    _print_routes(results)
+    (_print_families if keywords.get("episodes") else _print_routes)(results)
     if int(keywords["shard"].partition("/")[2]) == 1:
         print_totals(results)
     else:
@@ -34,6 +36,27 @@ def drive_and_show(drive: Callable[..., RunResults], keywords: Mapping[str, Any]
     if failures:
         console.print(failures)
         raise typer.Exit(1)
+
+
+def _print_families(results: RunResults) -> None:
+    """Episodes are too many to list."""
+    from data_collection.episodes.situations import family_of
+
+    by_family = defaultdict[str, list[Drive]](list)
+    for drive in map(Drive.model_validate, results.records):
+        by_family[family_of(drive.kinds)].append(drive)
+    table = Table(
+        "Family", title=f"{results.agent} agent, episodes", box=box.SIMPLE, pad_edge=False
+    )
+    for heading in ("Episodes", "Successes", "Driving\nscore", "Scenarios\nskipped"):
+        table.add_column(heading, justify="right")
+    for family, drives in sorted(by_family.items()):
+        counts = len(drives), sum(drive.is_success for drive in drives)
+        score = fmean(drive.scores.score_composed for drive in drives)
+        skipped = sum(drive.skipped_scenarios for drive in drives)
+        table.add_row(family, *map(str, counts), f"{score:.1f}", str(skipped))
+    console.print()
+    console.print(table, soft_wrap=False)
 
 
 def _print_routes(results: RunResults) -> None:

@@ -10,7 +10,6 @@ from agent.trial import trial_of
 from carla_pilot.console import console
 from pilot_core.errors import InputError
 from pilot_core.files import sha256, write_whole
-from pilot_eval.runs.job import Job
 from policy.model_files import ModelFile
 from policy.network.model import DrivingNetwork
 from policy.rig import Rig
@@ -63,17 +62,17 @@ class Learner:
             gates = ", ".join(f'"{gate}"' for gate in self.gates_off)
             console.print(f"These safety gates are off, for lack of what they read: {gates}.")
 
-    def settings_for(self, job: Job, driving: DrivingSettings) -> PilotSettings:
-        model = str(self.model_file) if self.model_file else None
-        return PilotSettings(
-            **dict(driving),
-            weights=self._kept_weights(job),
-            model=model,
-        )
+    def settings_for(self, out: Path, driving: DrivingSettings) -> PilotSettings:
+        """For the run in `out`."""
+        return self.settings_with(self._kept_weights(out), driving)
 
-    def _kept_weights(self, job: Job) -> Path:
+    def settings_with(self, weights: Path, driving: DrivingSettings) -> PilotSettings:
+        model = str(self.model_file) if self.model_file else None
+        return PilotSettings(**dict(driving), weights=weights, model=model)
+
+    def _kept_weights(self, out: Path) -> Path:
         """A run drives with a copy of its own, since a training may replace the file meanwhile."""
-        kept = job.folder.parents[1] / KEPT_WEIGHTS_FILE
+        kept = out / KEPT_WEIGHTS_FILE
         if not kept.exists():
             content = self.weights.read_bytes()
             if hashlib.sha256(content).hexdigest() != self.weights_sha256:

@@ -10,7 +10,7 @@ from pilot_eval.builtin.scenarios import SCENARIOS, check_scenarios
 from pilot_eval.builtin.sensors import MOUNT_RADIUS_M, InvalidSensorsError, Spec, validate
 from pilot_eval.builtin.weather import weather_at
 from pilot_eval.official import checkout
-from pilot_eval.official.held_out import has_held_out_routes, repeated_by
+from pilot_eval.official.held_out import has_held_out_routes, refuse_held_out
 from pilot_eval.runs.job import Address, Run
 from pilot_eval.scoring.rules import Rules
 from pilot_sim.errors import SimulatorError
@@ -49,18 +49,33 @@ def check_run(run: Run, refuses_held_out: bool) -> None:
 def check_sensors(run: Run, specs: list[Spec]) -> None:
     """For our own agents, whose sensors are known before they are started."""
     if not run.rule_changes:  # a fork may allow more
-        try:
-            is_lax = run.rules == Rules.BENCH2DRIVE
-            validate(specs, radius_m=BENCH2DRIVE_RADIUS_M if is_lax else MOUNT_RADIUS_M)
-        except InvalidSensorsError as error:
-            raise InputError(f"The rig is not allowed: {error}.") from error
+        _check_track(specs, run.rules)
     check_picture_sizes(run, specs)
+
+
+def check_rig(specs: list[Spec]) -> None:
+    """For episodes, which follow Bench2Drive's rules."""
+    _check_track(specs, Rules.BENCH2DRIVE)
+    _check_sides(specs)
+
+
+def _check_track(specs: list[Spec], rules: Rules) -> None:
+    try:
+        validate(
+            specs, radius_m=BENCH2DRIVE_RADIUS_M if rules == Rules.BENCH2DRIVE else MOUNT_RADIUS_M
+        )
+    except InvalidSensorsError as error:
+        raise InputError(f"The rig is not allowed: {error}.") from error
 
 
 def check_picture_sizes(run: Run, specs: object) -> None:
     """Someone's agent may have given anything at all for `specs`."""
     listed = specs if run.server == "embedded" and isinstance(specs, list) else []
-    for spec in (spec for spec in listed if isinstance(spec, dict)):
+    _check_sides([spec for spec in listed if isinstance(spec, dict)])
+
+
+def _check_sides(specs: list[Spec]) -> None:
+    for spec in specs:
         sides_px = [str(spec.get(side)) for side in ("width", "height")]
         if any(side.isdecimal() and int(side) > LARGEST_SIDE_PX for side in sides_px):
             raise InputError(
@@ -84,12 +99,8 @@ def _check_routes(run: Run, refuses_held_out: bool) -> None:
             continue
         for route in (route for route in mine if route.town == name):
             traced = checked_trace(town, route, kinds)
-            if refuses_held_out and (held_out := repeated_by(name, traced)):
-                raise route.refusal(
-                    f"it is {held_out}, and a model that trains on it cannot be scored there",
-                    advice="`routes --gather FILE --for-training` leaves such routes out. If the "
-                    "data is not for training, give --allow-benchmark-routes.",
-                )
+            if refuses_held_out:
+                refuse_held_out(route, traced)
             if run.server == "embedded" and run.evaluator == "builtin":
                 _check_blueprints(route)
 

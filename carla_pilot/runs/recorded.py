@@ -31,7 +31,7 @@ class RecordedDrive:
     @classmethod
     def of_run(cls, run: Path, route_id: str | None, repetition: int = 0) -> "RecordedDrive":
         """A run of one route needs no id."""
-        declared = _declaration(run)
+        declared = declaration_of(run)
         ids = declared.route_ids
         if route_id not in ids and not (route_id is None and len(ids) == 1):
             known = ", ".join(ids[:MOST_LISTED_IDS]) + " and more" * (len(ids) > MOST_LISTED_IDS)
@@ -102,7 +102,7 @@ class RecordedDrive:
                 raise InputError(f"{path} is damaged: {first_fault(error)}") from error
 
 
-def _declaration(run: Path) -> Declaration:
+def declaration_of(run: Path) -> Declaration:
     try:
         return Declaration.model_validate_json((run / RUN_FILE).read_bytes())
     except OSError as error:

@@ -6,20 +6,23 @@ import math
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from agent.settings import DrivingSettings
+from carla_pilot.choices import Label
+from carla_pilot.lookup import read_preset, read_rig
 from carla_pilot.runs.driving import Driver, drive, our_agents_files, save_agent_settings
 from carla_pilot.runs.request import Request
 from carla_pilot.runs.results import RunResults
 from data_collection.dataset.doubts import DriverKind
-from data_collection.dataset.records import FRAME_STEP_S, Manifest
+from data_collection.dataset.records import FRAME_STEP_S, LabelKind, Manifest
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import DatasetFolder
 from data_collection.expert_agent import ExpertDriving, ExpertSettings
 from data_collection.recorder import Recording
+from pilot_core.errors import InputError
 from pilot_core.files import sha256
 from pilot_core.frames import arc_lengths_m
 from pilot_eval.runs.attempt import Outcome
@@ -43,14 +46,53 @@ class CollectionSettings(ExpertDriving):
     rig: Rig
 
 
+def default_settings(preset: str, rig: str | None) -> CollectionSettings:
+    if rig:
+        return CollectionSettings(rig=read_rig(rig))
+    # The expert cruises no faster than the policy that learns from it can.
+    policy = read_preset(preset).policy
+    return CollectionSettings(rig=policy.rig, top_speed_mps=max(policy.planner.mode_speeds_mps))
+
+
+def manifest_of(rig: Rig, labels: list[Label], source: str) -> Manifest:
+    if not rig.cameras:
+        raise InputError(f"{source} has no camera, so there is nothing to record.")
+    return Manifest(rig=rig, labels=tuple(k for k in get_args(LabelKind) if Label(k) in labels))
+
+
 @dataclass(frozen=True)
 class Collection:
-    run: Run
+    """What is recorded, and who drives."""
+
     manifest: Manifest
     settings: CollectionSettings
     disturb: bool
     learner: "Learner | None"  # it drives, and the expert only labels
     learners_settings: DrivingSettings
+
+    @cached_property
+    def description(self) -> dict[str, object]:
+        settings = self.settings.model_dump(mode="json", exclude={"rig"})
+        if self.learner:
+            settings |= self.learners_settings.model_dump(mode="json")
+        return {
+            "agent": "learned" if self.learner else "expert",
+            **(self.learner.description() if self.learner else {}),
+            "disturb": self.disturb,
+            "settings": settings,
+            **self.manifest.model_dump(mode="json"),
+        }
+
+    @property
+    def driver(self) -> DriverKind:
+        return "learned" if self.learner else "disturbed" if self.disturb else "expert"
+
+
+@dataclass(frozen=True)
+class DrivenCollection(Collection):
+    """Through a server and an evaluator."""
+
+    run: Run
 
     def collect(self, request: Request) -> RunResults:
         waiting = [
@@ -62,21 +104,8 @@ class Collection:
             flush=True,
         )
         files = our_agents_files(self.learner.model_path if self.learner else None)
-        driver = Driver(self._description, self._agent_config, *files, self._keep, self._is_lost)
+        driver = Driver(self.description, self._agent_config, *files, self._keep, self._is_lost)
         return drive(self.run, request, driver)
-
-    @cached_property
-    def _description(self) -> dict[str, object]:
-        settings = self.settings.model_dump(mode="json", exclude={"rig"})
-        if self.learner:
-            settings |= self.learners_settings.model_dump(mode="json")
-        return {
-            "agent": "learned" if self.learner else "expert",
-            **(self.learner.description() if self.learner else {}),
-            "disturb": self.disturb,
-            "settings": settings,
-            **self.manifest.model_dump(mode="json"),
-        }
 
     def _bytes_for(self, jobs: list[Job]) -> float:
         rig = self.manifest.rig
@@ -102,7 +131,7 @@ class Collection:
             with_lanes=not DatasetFolder(self.run.out, self.manifest)
             .lanes_file(job.route.town)
             .exists(),
-            learner=learner.settings_for(job, self.learners_settings) if learner else None,
+            learner=learner.settings_for(self.run.out, self.learners_settings) if learner else None,
         )
         settings = ExpertSettings(
             recording=recording,
@@ -118,17 +147,13 @@ class Collection:
             shutil.rmtree(recording.path, ignore_errors=True)
             return False
         dataset = DatasetFolder.create(self.run.out, self.manifest)
-        dataset.adopt(recording, self._driver, job.route.town, self._name(job), outcome.record)
+        dataset.adopt(recording, self.driver, job.route.town, self._name(job), outcome.record)
         return True
 
     def _is_lost(self, job: Job) -> bool:
         """Whether the route's folder is not in the dataset, as when the user has deleted it."""
         dataset = DatasetFolder(self.run.out, self.manifest)
-        return not dataset.route_path(self._driver, job.route.town, self._name(job)).exists()
-
-    @property
-    def _driver(self) -> DriverKind:
-        return "learned" if self.learner else "disturbed" if self.disturb else "expert"
+        return not dataset.route_path(self.driver, job.route.town, self._name(job)).exists()
 
     @cached_property
     def _routes_sha256(self) -> str:
@@ -138,5 +163,5 @@ class Collection:
         """Shards of one run never share a name, and unlike runs that are merged do not either."""
         run = self.run
         origin = (self._routes_sha256, job.route.id, job.seed, run.evaluator, str(run.server))
-        tag = hashlib.sha256(json.dumps([origin, self._description]).encode()).hexdigest()[:8]
+        tag = hashlib.sha256(json.dumps([origin, self.description]).encode()).hexdigest()[:8]
         return f"{tag}_route{job.route.id}_rep{job.repetition}"

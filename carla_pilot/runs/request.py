@@ -82,7 +82,7 @@ class Request(Keywords):
             routes_file=path.resolve(),
             routes=routes,
             repetitions=self.repetitions,
-            shard=_parse_shard(self.shard, len(routes)),
+            shard=parse_shard(self.shard, len(routes)),
             agent_file=agent_file.resolve(),
             track=self.track.value if self.track else None,
             host=host,
@@ -149,7 +149,7 @@ def parse_server(text: str) -> Literal["embedded", "carla"] | Address:
     return Address(host, int(port))
 
 
-def _parse_shard(text: str, routes: int) -> tuple[int, int]:
+def parse_shard(text: str, routes: int) -> tuple[int, int]:
     number, _, count = text.partition("/")
     if not (number.isdecimal() and count.isdecimal() and int(number) < int(count)):
         raise InputError(f"--shard must be I/N, with I from 0 to N - 1, not {text!r}.")

@@ -38,7 +38,7 @@ def first_fault_in(dataset: DatasetFolder, route: RouteFolder) -> str | None:
             faults = [*_frame_faults(stored), *_picture_faults(dataset, route, index, jpegs)]
             if stored.frame not in ticks:
                 faults.append("the ego motion has no tick for it")
-            elif earlier and not faults:
+            elif earlier and not (faults or route.is_posed):
                 between = range(earlier[0].frame + 1, stored.frame + 1)
                 faults += _step_faults(
                     *earlier, stored, jpegs, [ticks[n].speed_mps for n in between]

@@ -11,7 +11,7 @@ from data_collection.dataset.route_folder import RouteFolder
 from pilot_core.infractions import MINIMUM_SPEED, place_in
 from planner.plan import WAYPOINT_TIMES_S
 
-DriverKind = Literal["expert", "disturbed", "learned"]
+DriverKind = Literal["expert", "disturbed", "learned", "posed"]
 
 PLAN_S = float(WAYPOINT_TIMES_S[-1])  # a plan from this long before a fault may have led to it
 # The expert's plan says how a learner could have missed its crash, which is worth most of all.

@@ -10,6 +10,7 @@ from pydantic import Field
 from pilot_core.clock import TICK_S
 from pilot_core.frames import Pose
 from pilot_core.settings import Settings
+from planner.control import Control
 from planner.localisation import Motion
 from planner.plan import Plan, Signal
 from policy.rig import Rig
@@ -99,3 +100,9 @@ class EgoTick(Settings):
     throttle: float
     steer: float
     brake: float
+
+    @classmethod
+    def of(
+        cls, frame: int, time_s: float, pose: Pose, speed_mps: float, control: Control
+    ) -> "EgoTick":
+        return cls(frame=frame, time_s=time_s, pose=pose, speed_mps=speed_mps, **control._asdict())

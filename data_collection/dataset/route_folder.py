@@ -18,6 +18,7 @@ from policy.rig import SHIFTED_CAMERA, Camera, Rig
 
 RESULT_FILE = "results.json.gz"
 EGO_MOTION_FILE = "ego_motion.jsonl.gz"
+POSED_FOLDER = "posed"
 LABEL_SUFFIXES: dict[LabelKind, str] = {"depth": "png", "semantics": "png", "flow": "npz"}
 _LAZ = laspy.LazBackend.Lazrs  # the default would start threads for a file this small
 
@@ -48,6 +49,11 @@ class RouteFolder:
     def is_closed(self) -> bool:
         """Whether its recorder wrote everything."""
         return (self.path / EGO_MOTION_FILE).exists()
+
+    @property
+    def is_posed(self) -> bool:
+        """Whether its frames are unrelated moments, and no drive."""
+        return self.path.parent.parent.name == POSED_FOLDER
 
     def suffixes(self, labels: tuple[LabelKind, ...]) -> dict[str, str]:
         """By the name of each folder that has a file for every frame."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from data_collection.dataset.doubts import DriverKind, doubts_about
 from data_collection.dataset.records import Manifest
-from data_collection.dataset.route_folder import RouteFolder
+from data_collection.dataset.route_folder import POSED_FOLDER, RouteFolder
 from pilot_core.errors import InputError
 from pilot_core.files import write_json
 from pilot_core.settings import read_settings
@@ -24,6 +24,7 @@ FOLDERS: dict[DriverKind, str] = {
     "expert": "data/simlingo/carla_pilot/routes_training",
     "disturbed": "data/disturbed",
     "learned": "data/learned",
+    "posed": f"data/{POSED_FOLDER}",
 }
 MANIFEST_FILE = "dataset.json"
 LANES_FILE = "lanes.npy"
@@ -31,6 +32,12 @@ LANES_FILE = "lanes.npy"
 
 def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)[:60]
+
+
+def optional_labels_of(rig: Rig) -> frozenset[OptionalLabel]:
+    """Those that our own recorder gives."""
+    seen: list[OptionalLabel] = ["visibility"] if rig.lidar else []
+    return frozenset(["lanes", "boxes", "signals", *seen])
 
 
 @dataclass(frozen=True)
@@ -113,8 +120,7 @@ class DatasetFolder:
 
     def optional_labels(self, route: RouteFolder) -> frozenset[OptionalLabel]:
         """The kinds of label that a route has, beside its plan."""
-        seen: list[OptionalLabel] = ["visibility"] if self.rig.lidar else []
-        return frozenset(["lanes", "boxes", "signals", *seen])
+        return optional_labels_of(self.rig)
 
     def lanes(self, route: RouteFolder) -> np.ndarray:
         """A `LANE_PIECE` for each stretch of the driving lanes of a route's town."""

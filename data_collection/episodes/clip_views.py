@@ -87,7 +87,7 @@ def bodies_near(world: World, ego: Actor) -> list[Actor]:
     at = ego.tick_pose
     return [
         actor
-        for actor in (*world.awake_actors.values(), *world.resting.around(at, BOXED_WITHIN_M))
+        for actor in world.actors_around(at, BOXED_WITHIN_M)
         if actor.blueprint.shape and actor is not ego and _is_near(actor.tick_pose, at)
     ]
 

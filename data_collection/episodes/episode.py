@@ -1,152 +1,101 @@
-"""One drive of one route, stepped in this process."""
+"""One drive of one route, with traffic, scenarios and criteria, stepped in this process."""
 
-import math
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from typing import NamedTuple
 
 import carla
 
-from agent.base import pose_of
-from agent.sensor_path import DenseRoute, SensorPath
-from data_collection.dataset.records import FRAME_STEP_S, TICKS_PER_FRAME
 from data_collection.episodes.grounds import Grounds
 from data_collection.episodes.riders import Riders
-from data_collection.episodes.sensing import LocalSensors
+from data_collection.episodes.stepping import Equipment, SteppedCar
 from data_collection.episodes.street_life import MOST_PASSERS_BY, StreetLife
-from data_collection.expert.planning import TOP_SPEED_MPS, Expert, ExpertDecision
-from data_collection.expert.snapshot import Snapshot
-from data_collection.expert.world_reader import WorldReader
-from pilot_core.frames import Pose
 from pilot_core.route_files import Route
+from pilot_eval.builtin.criteria import JUDGED_MOVING_MPS
+from pilot_eval.builtin.ego import EgoState
 from pilot_eval.builtin.route_drive import WARM_UP_TICKS, RouteDrive, spawn_ego
 from pilot_eval.builtin.tracing import TracedRoute
-from planner.control import Control, ControlGains, Controller
-from planner.plan import Plan
-from policy.rig import Rig, SensorSpec
+from pilot_eval.scoring.results import Record, scored
+from pilot_eval.scoring.rules import Rules, penalty
+from planner.control import Control
 
-USUAL_CARS = 20
+EPISODE_RULES = Rules.BENCH2DRIVE
+# As in Bench2Drive, which is quicker to give up than the leaderboard's criteria are.
+SHORT_ROUTE_S = 200.0
+LONGEST_STAND_S = 60.0
+SLOWEST_MEAN_MPS = 1.5  # a long route gets the time that it takes at this speed
+OUT_OF_TIME = "The episode's time was up"
 SPARE_RIDERS = 10  # for the cars that scenarios add to the traffic
 
 
-@dataclass(frozen=True)
-class Setup:
-    """With a route and a town's scenery, it decides all that happens but the driver's actions."""
+class Setup(NamedTuple):
+    """With a town's scenery and the driver's actions, it decides all that happens."""
 
+    route: Route
+    traced: TracedRoute
     seed: int
-    cars: int = USUAL_CARS
-    rig: Rig | None = None
-    more_sensors: Sequence[SensorSpec] = ()
-    also_observed_every: int = TICKS_PER_FRAME  # ticks, for a model that plans at another rate
-    top_speed_mps: float = TOP_SPEED_MPS  # the expert's
-    control: ControlGains | None = None
+    cars: int
+    max_game_s: float | None = None  # by default, it suits the route's length
 
 
-class Episode:
-    """It stands at a tick on which the car has been looked at, and has not yet been driven."""
-
-    def __init__(self, grounds: Grounds, route: Route, traced: TracedRoute, setup: Setup) -> None:
-        self.grounds, self.route, self.traced, self.setup = grounds, route, traced, setup
-        rng = random.Random(f"{setup.seed} {route.town} {route.id}")
-        self.world = world = grounds.restart(traced, rng)
-        self._restarts = world.inner.restarts
-        self.car = spawn_ego(world, route, traced)
-        most_riders = setup.cars + MOST_PASSERS_BY + SPARE_RIDERS
+class Episode(SteppedCar):
+    def __init__(self, grounds: Grounds, setup: Setup, equipment: Equipment) -> None:
+        """It ends any earlier episode on the same grounds."""
+        route, traced, seed, cars, max_game_s = setup
+        self.grounds, self.route = grounds, route
+        rng = random.Random(f"{seed} {route.town} {route.id}")
+        world = grounds.restart(traced, rng)
+        car, most_riders = spawn_ego(world, route, traced), cars + MOST_PASSERS_BY + SPARE_RIDERS
         self.riders = Riders(
-            world.inner, grounds.lanes, self.car.body, traced, most_riders, str(rng.random())
+            world.inner, grounds.lanes, car.body, traced, most_riders, rng.random()
         )
         spawn_points = grounds.data.spawn_points_near(traced)
-        self.traffic = StreetLife(world, self.riders, traced, rng, spawn_points, setup.cars)
-        self.skipped: list[str] = []  # why, for each scenario that could not be set up
+        self.traffic = StreetLife(world, self.riders, traced, rng, spawn_points, cars)
+        self.skipped: list[str] = []  # the types of the scenarios that could not be set up
         self.drive = RouteDrive(
-            self.car,
-            world.get_map(),
-            route,
-            traced,
-            self.traffic,
-            rng,
-            self._note_skip,
-            is_varied=True,
+            car, world.get_map(), route, traced, self.traffic, rng, self._note_skip, is_varied=True
         )
-        start = pose_of(traced.waypoints[0].transform)
-        self.dense = DenseRoute(traced.points_m, traced.options, start, grounds.data.geo_reference)
-        self.sensors = SensorPath(setup.rig, self.dense) if setup.rig else None
-        specs = [*setup.rig.specs(), *setup.more_sensors] if setup.rig else []
-        self._mounted = LocalSensors(self.car, specs, rng.randrange(2**31))
-        self.controller = Controller(setup.control)
-        self.ticks, self.blind_until_tick = -1, 0
-        self._expert_view: tuple[int, Snapshot, ExpertDecision] | None = None
+        super().__init__(car, grounds.data.dense_route(traced), equipment, rng.randrange(2**31))
+        self._max_game_s = max_game_s or max(SHORT_ROUTE_S, traced.along_m[-1] / SLOWEST_MEAN_MPS)
+        self._moved_at_s = 0.0
         for _ in range(WARM_UP_TICKS):
             self._tick_world()
         self._next_tick()
 
-    @property
-    def is_over(self) -> bool:
-        return self.drive.is_over
+    def driving_score(self) -> float:
+        """As it would be if the drive ended now."""
+        messages = defaultdict[str, list[str]](list)
+        for key, message in self.drive.infractions():
+            messages[key].append(message)
+        return self.ego.completion_percent * penalty(messages, EPISODE_RULES)
 
-    @property
-    def time_s(self) -> float:
-        return self.drive.ego.time_s
+    def record(self) -> Record:
+        """Its result so far, in the leaderboard's layout."""
+        record = self.drive.record(OUT_OF_TIME if self.is_out_of_time else "")
+        return scored(record, EPISODE_RULES) | {
+            "town_name": self.route.town,
+            "route_sha256": self.route.sha256,
+            "scenario_types": [scenario.kind for scenario in self.route.scenarios],
+            "skipped_scenarios": len(self.skipped),
+            "skipped_scenario_types": self.skipped,
+        }
 
-    @property
-    def pose(self) -> Pose:
-        """The true one."""
-        at = self.car.body.pose
-        return Pose(at.x, at.y, math.radians(at.yaw_deg))
+    def _act(self, control: Control) -> None:
+        self.drive.act(carla.VehicleControl(*control))
+        self.is_over = self.drive.is_over
 
-    @property
-    def speed_mps(self) -> float:
-        return self.drive.ego.speed_mps
-
-    @cached_property
-    def reader(self) -> WorldReader:
-        reader = WorldReader(self.world, self.dense)
-        reader.meet_new_actors(self.world)
-        return reader
-
-    def expert(self) -> tuple[Snapshot, ExpertDecision]:
-        """What it sees and plans now. It keeps time by these calls, so make one in every step."""
-        if self._expert_view is None or self._expert_view[0] != self.ticks:
-            seen = self.reader.snapshot(self.world.frame)
-            self._expert_view = self.ticks, seen, self._expert.decide(seen)
-        return self._expert_view[1:]
-
-    def following(self, plan: Plan) -> Callable[[], Control]:
-        """For `step`."""
-        self.controller.follow(plan, self.pose, self.time_s)
-        return lambda: self.controller.step(self.pose, self.speed_mps, self.time_s)
-
-    def step(self, control_now: Callable[[], Control]) -> None:
-        """One planning interval, or less if the drive ends. It asks for each tick's control."""
-        if self._restarts != self.world.inner.restarts:
-            raise RuntimeError("a later episode has taken over this one's town")
-        for _ in range(TICKS_PER_FRAME):
-            throttle, steer, brake = control_now()
-            self.drive.act(carla.VehicleControl(throttle, steer, brake))
-            if self.is_over:
-                return
-            self._next_tick()
-
-    @cached_property
-    def _expert(self) -> Expert:
-        return Expert(self.reader.line, self.setup.top_speed_mps, FRAME_STEP_S)
-
-    def _next_tick(self) -> None:
+    def _move_on(self) -> EgoState:
         self._tick_world()
-        self.ticks += 1
-        self.drive.look()
-        if self.sensors:
-            data = self._mounted.read(*map(self._is_observed, (self.ticks, self.ticks + 1)))
-            self.sensors.update(data, self.time_s)
+        ego = self.drive.look()
+        if ego.speed_mps >= JUDGED_MOVING_MPS:
+            self._moved_at_s = ego.time_s
+        is_stuck = ego.time_s - self._moved_at_s > LONGEST_STAND_S
+        self.is_out_of_time = bool(is_stuck or ego.time_s >= self._max_game_s)
+        return ego
 
     def _tick_world(self) -> None:
         self.riders.advance(self.drive.ego.index)
         self.world.tick()
 
-    def _is_observed(self, tick: int) -> bool:
-        is_due = tick % TICKS_PER_FRAME == 0 or tick % self.setup.also_observed_every == 0
-        return is_due and tick >= self.blind_until_tick
-
     def _note_skip(self, kind: str, reason: str) -> None:
-        self.skipped.append(f"{kind}: {reason}")
+        self.skipped.append(kind)

@@ -144,19 +144,31 @@ class LocalWorld:
         else:
             self.inner.destroy(self._actors.pop(actor.id).body)
 
+    def catch_up(self) -> None:
+        """With actors that were added to the server's world, or removed, by other means."""
+        inner = self.inner
+        for actor_id in self._actors.keys() - inner.actors.keys():
+            self._actors.pop(actor_id).is_alive = False
+        for actor_id in sorted(inner.loose_actors.keys() - self._actors.keys()):
+            self._actors[actor_id] = wrapped(self, inner.actors[actor_id])
+
     def get_actors(self, ids: Iterable[int] | None = None) -> LocalActors:
         return LocalActors(self if ids is None else filter(None, map(self._actors.get, ids)))
 
     def tick(self) -> int:
-        self.frame += 1
         self.inner.advance(TICK_S)
+        self.tick_sensors()
+        return self.frame
+
+    def tick_sensors(self) -> None:
+        """The part of a tick that moves nothing."""
+        self.frame += 1
         for actor, sensor in self._sensors:
             sensor.advance(TICK_S)
             if self.inner.contacts and actor.listener and isinstance(sensor, CollisionSensor):
                 for contact in self.inner.contacts:
                     if contact.actor is sensor.parent:
                         actor.listener(LocalCollision(LocalActor(self, contact.other)))
-        return self.frame
 
     def read(self, actor: LocalActor) -> np.ndarray:
         """A sensor's measurement of this tick."""

@@ -88,7 +88,9 @@ def move(riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray, dt_s: float) 
         body.y_m = here[1] + share * (onward[1] - here[1])
         body.z_m = here[2] + share * (onward[2] - here[2])
         body.pitch_rad = math.atan(onward[2] - here[2])
-        body.yaw_rad = _wrapped(here[YAW_RAD] + share * _wrapped(onward[YAW_RAD] - here[YAW_RAD]))
+        body.yaw_rad = wrapped_rad(
+            here[YAW_RAD] + share * wrapped_rad(onward[YAW_RAD] - here[YAW_RAD])
+        )
         body.vx_mps = speed_mps * math.cos(body.yaw_rad)
         body.vy_mps = speed_mps * math.sin(body.yaw_rad)
 
@@ -156,7 +158,7 @@ def has_room(row: int, riders: np.ndarray, way: np.ndarray, bodies: np.ndarray) 
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _wrapped(angle_rad: float) -> float:
+def wrapped_rad(angle_rad: float) -> float:
     return (angle_rad + math.pi) % (2 * math.pi) - math.pi
 
 
@@ -247,7 +249,7 @@ def _find_junction(rider: Row, way: np.ndarray) -> None:
         start += 1
     end, turn_rad = start, 0.0
     while end + 1 < rider.way_m and way[end, IN_JUNCTION]:
-        turn_rad += _wrapped(way[end + 1, YAW_RAD] - way[end, YAW_RAD])
+        turn_rad += wrapped_rad(way[end + 1, YAW_RAD] - way[end, YAW_RAD])
         end += 1
     if rider.is_walker or start == end:
         start = end = 10_000

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from data_collection.episodes.grounds import Grounds, TownData
 from data_collection.episodes.stand_ins import has_box, stand_in_for
 from pilot_eval.runs.world_log import LoggedActor, Sighting, WorldLog
 from pilot_sim.world.actors import Actor, Vehicle, Walker, WalkerControl
@@ -22,8 +23,15 @@ UNKNOWN_SCENERY_SEED = 0
 
 def world_for(log: WorldLog, town: Town) -> World:
     """An empty one, with the drive's own scenery if that is known."""
-    seed = log.venue.scenery_seed
-    return World(town, UNKNOWN_SCENERY_SEED if seed is None else seed, itertools.count(1))
+    return World(town, _scenery_seed(log), itertools.count(1))
+
+
+def grounds_for(log: WorldLog, data: TownData) -> Grounds:
+    return Grounds(data, _scenery_seed(log))
+
+
+def _scenery_seed(log: WorldLog) -> int:
+    return UNKNOWN_SCENERY_SEED if log.venue.scenery_seed is None else log.venue.scenery_seed
 
 
 class Playback:
@@ -63,11 +71,11 @@ class Playback:
             elif seen == self._shown[logged_id]:  # most are parked
                 continue
             world.wake(self.actors[logged_id])
-            _put(self.actors[logged_id], seen)
+            put_as_logged(self.actors[logged_id], seen)
         self._shown = sightings
 
 
-def _put(actor: Actor, seen: Sighting) -> None:
+def put_as_logged(actor: Actor, seen: Sighting) -> None:
     state, before = seen.state, actor.tick_pose
     actor.pose = _origin(actor, seen.actor, Pose3d(*state[:6]))
     actor.velocity_mps = (state.vx_mps, state.vy_mps, state.vz_mps)

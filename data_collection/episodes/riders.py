@@ -53,7 +53,7 @@ class _Seat:
 
 class Riders:
     def __init__(
-        self, world: World, lanes: LaneNet, ego: Vehicle, route: TracedRoute, most: int, seed: str
+        self, world: World, lanes: LaneNet, ego: Vehicle, route: TracedRoute, most: int, seed: float
     ) -> None:
         self._world, self._lanes, self._ego, self._rng = world, lanes, ego, random.Random(seed)
         self._riders = np.zeros(most + 1, RIDER_ROW)

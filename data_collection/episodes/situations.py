@@ -15,11 +15,12 @@ from pilot_eval.builtin.families import FAMILIES, FAMILY_OF
 from pilot_eval.builtin.route_checks import checked_trace
 from pilot_eval.builtin.scenarios import SCENARIOS, check_scenarios
 from pilot_eval.builtin.tracing import TracedRoute
-from pilot_eval.official.held_out import repeated_by
+from pilot_eval.official.held_out import refuse_held_out, repeated_by
 from pilot_sim.towns import Towns
 
 FREE_DRIVING = "free-driving"  # a random way through the town, with no scenario
 FREE_DRIVING_M = 250
+MOST_EPISODES = 10**9  # of one seed
 MOST_DRAWS = 200  # a draw fails if no site turns up, or if it cannot be traced, or is a benchmark's
 
 
@@ -30,8 +31,12 @@ class Drawn(NamedTuple):
 
     @property
     def family(self) -> str:
-        """That of its first scenario."""
-        return FAMILY_OF[self.route.scenarios[0].kind] if self.route.scenarios else FREE_DRIVING
+        return family_of([scenario.kind for scenario in self.route.scenarios])
+
+
+def family_of(scenario_types: Sequence[str]) -> str:
+    """That of a route's first scenario."""
+    return FAMILY_OF[scenario_types[0]] if scenario_types else FREE_DRIVING
 
 
 class GeneratedRoutes:
@@ -67,6 +72,12 @@ class GeneratedRoutes:
                 return drawn
         raise InputError(f"{data.town.name} has no {kind} route that is not a benchmark's.")
 
+    def numbered(self, number: int, seed: int) -> Drawn:
+        return self.draw(seed)
+
+    def repetition_of(self, number: int) -> int:
+        return 0
+
 
 class GivenRoutes:
     def __init__(self, towns: Towns, routes: Sequence[Route], allows_held_out: bool) -> None:
@@ -75,22 +86,29 @@ class GivenRoutes:
             check_scenarios(route)
             data = town_data(towns.file(route.town))
             traced = checked_trace(data.town.map, route, SCENARIOS)
-            if not allows_held_out and (held_out := repeated_by(route.town, traced)):
-                raise route.refusal(
-                    f"it is {held_out}, and a model that trains on it cannot be scored there",
-                    advice="If no model will train on these episodes, allow benchmark routes.",
-                )
+            if not allows_held_out:
+                refuse_held_out(route, traced)
             self.routes.append(Drawn(data, route, traced))
         self.towns = list(dict.fromkeys(drawn.data for drawn in self.routes))
 
     def draw(self, seed: int) -> Drawn:
         return random.Random(f"route {seed}").choice(self.routes)
 
+    def numbered(self, number: int, seed: int) -> Drawn:
+        """Each in turn."""
+        return self.routes[number % len(self.routes)]
+
+    def repetition_of(self, number: int) -> int:
+        return number // len(self.routes)
+
+
+def seed_of(run_seed: int, number: int) -> int:
+    """Two runs with different seeds share no episode. It is a generated route's id too."""
+    return run_seed * MOST_EPISODES + number
+
 
 @cache
 def _hosts(data: TownData, kind: str) -> bool:
-    if kind != FREE_DRIVING and kind not in SCENARIOS:
-        return False
     return any(_tried(data, kind, "0", random.Random(seed)) for seed in range(3))
 
 

@@ -45,11 +45,15 @@ class ExpertDecision(NamedTuple):
 
 class Expert:
     def __init__(
-        self, line: RouteLine, top_speed_mps: float = TOP_SPEED_MPS, step_s: float = TICK_S
+        self,
+        line: RouteLine,
+        top_speed_mps: float = TOP_SPEED_MPS,
+        step_s: float = TICK_S,
+        start_m: float = 0.0,
     ) -> None:
         self.line, self._top_speed_mps, self._step_s = line, top_speed_mps, step_s
         self._steering, self._signals, self._habits = Steering(line), SignalKeeper(), Habits(step_s)
-        self._progress_m = self._stood_s = self._waited_s = 0.0
+        self._progress_m, self._stood_s, self._waited_s = start_m, 0.0, 0.0
         self._assertive_until_m = -math.inf
         self._last: Choice | None = None
 

@@ -119,6 +119,10 @@ class WorldReader:
         if self.ego is None:
             raise RuntimeError("the expert found no vehicle with the role name 'hero'")
 
+    def first_light_id(self) -> int | None:
+        """That of the route's first light."""
+        return next((it.id for line, it in self._signals if line.signal != Signal.STOP_SIGN), None)
+
     def stop_lines(self) -> list[StopLine]:
         """Those of the route, with their lights as they are now."""
         return [

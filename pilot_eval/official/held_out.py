@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pilot_core.route_files import Route
 from pilot_eval.builtin.tracing import TracedRoute
 
 MARKS_FILE = Path(__file__).with_name("held_out.json")
@@ -36,6 +37,15 @@ def mark_of(town: str, column: int, row: int) -> str:
 
 def has_held_out_routes(town: str) -> bool:
     return town in _by_town()
+
+
+def refuse_held_out(route: Route, traced: TracedRoute) -> None:
+    if held_out := repeated_by(route.town, traced):
+        raise route.refusal(
+            f"it is {held_out}, and a model that trains on it cannot be scored there",
+            advice="`routes --gather FILE --for-training` leaves such routes out. If the "
+            "data is not for training, give --allow-benchmark-routes.",
+        )
 
 
 def repeated_by(town: str, traced: TracedRoute) -> str | None:

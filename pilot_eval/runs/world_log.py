@@ -139,10 +139,17 @@ class WorldLog:
 
     def at(self, time_s: float) -> dict[int, Sighting]:
         """Every actor in range, by id. Outside the log's times, all are as at its nearer end."""
+        moment = self._moment(time_s)
+        return {visit.actor.id: visit.after(*moment) for visit in self.visits_at(moment[0])}
+
+    def ego_at(self, time_s: float) -> Sighting:
+        return self.ego.after(*self._moment(time_s))
+
+    def _moment(self, time_s: float) -> tuple[int, float, float]:
+        """As `Visit.after` takes it."""
         frame = self.frame_at(time_s)
         since_s = max(time_s - float(self.times_s[frame]), 0.0)
-        step_s = float(np.ptp(self.times_s[frame : frame + 2]))
-        return {v.actor.id: v.after(frame, since_s, step_s) for v in self.visits_at(frame)}
+        return frame, since_s, float(np.ptp(self.times_s[frame : frame + 2]))
 
     @cached_property
     def _spans(self) -> np.ndarray:

@@ -22,6 +22,7 @@ PENALTY_TOLERANCE = 1e-3  # messages round their percentages, so a penalty is go
 
 RESULTS_FILE = "results.json"
 RUN_FILE = "run.json"
+EPISODES = "episodes"  # what a run of them declares as its evaluator
 
 
 class Declaration(Foreign):

@@ -13,7 +13,7 @@ from pilot_core.errors import InputError, first_fault
 from pilot_core.infractions import MINIMUM_SPEED
 from pilot_eval.scoring.abilities import JunctionPercent, tally_abilities
 from pilot_eval.scoring.comfort import comfort, motion_in
-from pilot_eval.scoring.files import breaks
+from pilot_eval.scoring.files import EPISODES, breaks
 from pilot_eval.scoring.intervals import Interval, mean_interval
 from pilot_eval.scoring.joining import JoinedRun
 from pilot_eval.scoring.normalised import normalised_score
@@ -179,6 +179,9 @@ def _notes(run: JoinedRun, undecided: int, with_comfort: int) -> list[str]:
         changed_rules_note(run.rules[0].value, changes): changes,
         "Scores on the embedded server are not CARLA scores.": run.run
         and run.run.server == "embedded",
+        "These are episodes, whose traffic and scenarios are ours. It is no benchmark's score.": (
+            run.run and getattr(run.run, "evaluator", "") == EPISODES
+        ),
         f"{run.left_out} records are of other routes, and are left out.": run.left_out,
         f"The stored penalty of {len(odd)} records, such as {''.join(odd[:1])}, is not what their "
         "infractions cost. The stored one is used.": odd,

@@ -63,8 +63,7 @@ class Scene:
             for light in near.lights
             if (lamps := self._lamps(light).get(light.colour))
         ]
-        resting = world.resting.around(centre, DRAW_DISTANCE_M)
-        for actor in (*world.awake_actors.values(), *world.carried_actors.values(), *resting):
+        for actor in world.actors_around(centre, DRAW_DISTANCE_M):
             pose, blueprint = actor.tick_pose, actor.blueprint
             apart_m = max(abs(pose.x - centre.x), abs(pose.y - centre.y))
             if blueprint.shape and apart_m < DRAW_DISTANCE_M:

@@ -61,13 +61,14 @@ def _spawn_points(town: carla.Map) -> list[Pose3d]:
         if waypoint.is_junction or waypoint.lane_width < NARROWEST_SPAWN_LANE_M:
             continue
         pose = pose_of(waypoint, lift_m=0.3)
-        if not any(_crowds(pose, other) for other in taken.near(pose.x, pose.y)):
+        if not any(crowds(pose, other) for other in taken.near(pose.x, pose.y)):
             points.append(pose)
             taken.add(pose, pose.x, pose.y, SPAWN_CLEARANCE_M + NARROWEST_SPAWN_LANE_M)
     return points
 
 
-def _crowds(pose: Pose3d, other: Pose3d) -> bool:
+def crowds(pose: Pose3d, other: Pose3d) -> bool:
+    """Whether two vans in these places could touch."""
     ahead_m, right_m = pose.to_local_xy(other.x, other.y)
     across = abs(math.sin(math.radians(other.yaw_deg - pose.yaw_deg)))
     return abs(ahead_m) < SPAWN_CLEARANCE_M and abs(right_m) < NARROWEST_SPAWN_LANE_M * (1 + across)

@@ -99,6 +99,11 @@ class World:
                 child.pose, child.parent = child.world_pose(), None
         del self.actors[actor.id], self.loose_actors[actor.id], self.awake_actors[actor.id]
 
+    def actors_around(self, pose: Pose3d, reach_m: float) -> Iterator[Actor]:
+        """All the loose ones within reach, and some that are not."""
+        moving = self.awake_actors.values(), self.carried_actors.values()
+        return itertools.chain(*moving, self.resting.around(pose, reach_m))
+
     def signal_stopping(self, vehicle: Vehicle) -> SignalActor | None:
         near = self._triggers.near(vehicle.pose.x, vehicle.pose.y)
         return next((s for s in near if not isinstance(s, SpeedSign) and s.governs(vehicle)), None)

@@ -55,6 +55,30 @@ class CachedRoute(NamedTuple):
             return CachedFrame(record, voxels, part("planes"))
 
 
+class PreparedRoute(NamedTuple):
+    """A `CachedRoute` with no file."""
+
+    route: RouteFolder
+    optional_labels: frozenset[OptionalLabel]
+    frames: np.ndarray
+    prepared: list[CachedFrame]
+
+    def of_each_frame(self, name: Literal["situations", "goal_speeds_mps"]) -> np.ndarray:
+        return np.asarray(_by_frame(self.prepared)[name][self.frames])
+
+    def frame(self, index: int) -> CachedFrame:
+        return self.prepared[index]
+
+
+def prepared_frames(
+    route: RouteFolder, lanes: np.ndarray, config: PolicyConfig
+) -> list[CachedFrame]:
+    return [
+        CachedFrame(record, voxels, zlib.compress(planes.tobytes(), FASTEST_COMPRESSION))
+        for record, planes, voxels in prepare(route, lanes, config)
+    ]
+
+
 def cached_routes(
     routes: list[tuple[DatasetFolder, RouteFolder]], config: PolicyConfig, folder: Path | None
 ) -> list[CachedRoute]:
@@ -93,20 +117,26 @@ def cache_key(dataset: DatasetFolder, route: RouteFolder, config: PolicyConfig) 
 
 
 def _prepared(config: PolicyConfig, dataset: DatasetFolder, route: RouteFolder) -> bytes:
-    parts: dict[str, list[bytes]] = {"records": [], "voxels": [], "planes": []}
-    situations, goal_speeds_mps = [], []
     try:
-        for record, planes, voxels in prepare(route, dataset.lanes(route), config):
-            parts["records"].append(record.tobytes())
-            parts["voxels"].append(voxels.tobytes())
-            parts["planes"].append(zlib.compress(planes.tobytes(), FASTEST_COMPRESSION))
-            situations.append(record["situation"])
-            goal_speeds_mps.append(record["speeds_mps"][-1])
+        prepared = prepared_frames(route, dataset.lanes(route), config)
     except Exception as error:  # each of JSON, gzip and LAZ fails in its own way
         raise InputError(f"Cannot prepare {route.path}: {first_fault(error)}") from error
-    arrays = {"situations": np.array(situations, np.uint8)}
-    arrays["goal_speeds_mps"] = np.array(goal_speeds_mps, np.float32)
+    arrays = _by_frame(prepared)
+    parts = {
+        "records": [frame.record.tobytes() for frame in prepared],
+        "voxels": [frame.voxels.tobytes() for frame in prepared],
+        "planes": [frame.packed_planes for frame in prepared],
+    }
     for name, frames in parts.items():
         arrays[name] = np.frombuffer(b"".join(frames), np.uint8)
         arrays[f"{name}_starts"] = np.cumsum([0, *map(len, frames)])
     return save(arrays)
+
+
+def _by_frame(frames: list[CachedFrame]) -> dict[str, np.ndarray]:
+    return {
+        "situations": np.array([frame.record["situation"] for frame in frames], np.uint8),
+        "goal_speeds_mps": np.array(
+            [frame.record["speeds_mps"][-1] for frame in frames], np.float32
+        ),
+    }

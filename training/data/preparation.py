@@ -43,9 +43,12 @@ def prepare(route: RouteFolder, lanes: np.ndarray, config: PolicyConfig) -> Iter
     world = [(stored.pose, route.boxes(index)) for index, stored in enumerate(measurements)]
     scene, nothing = config.scene, np.zeros(0, np.uint8)
     centres_m = scene.extent.centres_m(scene.bev.field_cell_m) if scene else nothing
+    if scene and measurements:  # a large town has too many to search for each frame
+        lanes = rasters.lanes_around(lanes, [pose for pose, _ in world], scene.extent)
     for index, stored in enumerate(measurements):
         plan, line = stored.plan, manoeuvre.visible_stop_line(stored)
-        bodies = futures.futures_of(world[index : index + len(futures.TIMES_S)])
+        later = 1 if route.is_posed else len(futures.TIMES_S)
+        bodies = futures.futures_of(world[index : index + later])
         record = _record(stored, plan, bodies)
         if not scene:
             yield PreparedFrame(record, nothing, inputs.NO_VOXELS)

@@ -1,6 +1,6 @@
 """Training samples. A key is a sample's index and the seed of its augmentation, if it has any."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, get_args
 
@@ -21,10 +21,11 @@ from policy.model import Batch, Model, as_tensors
 from policy.network.model import DrivingNetwork
 from policy.observation import Observation
 from training.data import augmentation
-from training.data.cache import CachedFrame, CachedRoute
+from training.data.cache import CachedFrame, CachedRoute, PreparedRoute
 from training.data.reading import frame_at, reading
 from training.labels.rasters import PLANES
 
+ReadyRoute = CachedRoute | PreparedRoute
 Key = tuple[int, int | None]
 OPTIONAL_LABELS: tuple[OptionalLabel, ...] = get_args(OptionalLabel)
 
@@ -83,7 +84,7 @@ def _padded(tensors: list[Tensor]) -> list[Tensor]:
 class DrivingSamples(torch.utils.data.Dataset[Sample]):
     """A model's inputs for each frame, and that frame's labels."""
 
-    def __init__(self, routes: list[CachedRoute], model: Model) -> None:
+    def __init__(self, routes: Sequence[ReadyRoute], model: Model) -> None:
         if not is_multiple(model.history_s, FRAME_STEP_S):
             raise InputError(f"history_s must be a multiple of a dataset's {FRAME_STEP_S} s.")
         self.routes, self._model = routes, model
@@ -94,7 +95,8 @@ class DrivingSamples(torch.utils.data.Dataset[Sample]):
         return int(self._starts[-1])
 
     def situations(self) -> np.ndarray:
-        return np.concatenate([route.of_each_frame("situations") for route in self.routes])
+        situations = (route.of_each_frame("situations") for route in self.routes)
+        return np.concatenate([np.zeros(0, np.uint8), *situations])
 
     def __getitem__(self, key: Key) -> Sample:
         (cached, now, before), model = self._locate(key[0]), self._model
@@ -117,14 +119,15 @@ class DrivingSamples(torch.utils.data.Dataset[Sample]):
             previous = None if before is None else cached.route.observation(before)
             return replace(cached.route.observation(now), previous=previous)
 
-    def _locate(self, index: int) -> tuple[CachedRoute, int, int | None]:
+    def _locate(self, index: int) -> tuple[ReadyRoute, int, int | None]:
         """The route, the frame, and the previous frame if the model takes one and there is one."""
         number, place = frame_at(self._starts, index)
         now = int(self.routes[number].frames[place])
-        before = now - self._frames_back if 0 < self._frames_back <= now else None
+        has_past = 0 < self._frames_back <= now and not self.routes[number].route.is_posed
+        before = now - self._frames_back if has_past else None
         return self.routes[number], now, before
 
-    def _labels(self, cached: CachedRoute, frame: CachedFrame) -> Batch:
+    def _labels(self, cached: ReadyRoute, frame: CachedFrame) -> Batch:
         arrays = {name: frame.record[name] for name in frame.record.dtype.names or ()}
         arrays["known"] = np.array([kind in cached.optional_labels for kind in OPTIONAL_LABELS])
         scene = self._model.config.scene
@@ -133,7 +136,7 @@ class DrivingSamples(torch.utils.data.Dataset[Sample]):
         return as_tensors({name: arrays[name] for name in DrivingLabels._fields})
 
     def _cached_inputs(
-        self, cached: CachedRoute, frame: CachedFrame, now: int, before: int | None
+        self, cached: ReadyRoute, frame: CachedFrame, now: int, before: int | None
     ) -> dict[str, np.ndarray]:
         """What `DrivingNetwork.inputs` gives, without reading and binning two sweeps again."""
         config, record = self._model.config, frame.record

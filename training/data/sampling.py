@@ -23,6 +23,16 @@ def balancing_weights(situations: np.ndarray) -> np.ndarray:
     return np.asarray(weights)
 
 
+def balanced_draws(situations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """As many indices as there are samples, in their order."""
+    if not (count := len(situations)):
+        return np.zeros(0, int)
+    ends = balancing_weights(situations)[situations].cumsum()
+    # Evenly spaced draws, so that each sample is taken as often as its weight says, within one.
+    drawn = np.searchsorted(ends, (np.arange(count) + rng.random()) * ends[-1] / count)
+    return np.asarray(drawn.clip(max=count - 1))
+
+
 class EpochSampler(Sampler[Key]):
     """It asks for its place: Lightning's `set_epoch` comes too late for a run that resumes.
 
@@ -37,21 +47,24 @@ class EpochSampler(Sampler[Key]):
         augment: bool,
         rank: int,
         ranks: int,
+        fresh: int = 0,
     ) -> None:
+        """`fresh` more samples than `situations` has are made anew for each epoch."""
+        self._fresh = fresh
         self._situations, self._seed, self._augment = situations, seed, augment
         self._rank, self._ranks, self._place = rank, ranks, place
 
     def __len__(self) -> int:
-        return len(self._situations) // self._ranks
+        return (len(self._situations) + self._fresh) // self._ranks
 
     def __iter__(self) -> Iterator[Key]:
         epoch, done = self._place()
-        rng, count = np.random.default_rng([self._seed, epoch]), len(self._situations)
-        ends = balancing_weights(self._situations)[self._situations].cumsum()
-        # Evenly spaced draws, so that each sample is taken as often as its weight says, within one.
-        drawn = rng.permutation(
-            np.searchsorted(ends, (np.arange(count) + rng.random()) * ends[-1] / count)
-        )
+        rng, stored = np.random.default_rng([self._seed, epoch]), len(self._situations)
+        drawn = np.append(balanced_draws(self._situations, rng), stored + np.arange(self._fresh))
+        drawn = rng.permutation(drawn)
         first_seed = int(rng.integers(2**62))
         for place in range(self._rank + done * self._ranks, len(self) * self._ranks, self._ranks):
-            yield min(int(drawn[place]), count - 1), first_seed + place if self._augment else None
+            index = int(drawn[place])
+            # A fresh sample has no place of its own, so its index carries the epoch.
+            index += epoch * self._fresh * (index >= stored)
+            yield index, first_seed + place if self._augment else None

@@ -77,6 +77,17 @@ class Canvas(NamedTuple):
         return np.asarray(self.cell_m * cv2.distanceTransform(1 - marked, cv2.DIST_L2, 5))
 
 
+def lanes_around(lanes: np.ndarray, poses: list[Pose], extent: BevExtent) -> np.ndarray:
+    """All that `lanes_near` could give for any of these poses."""
+    farthest_m = max(extent.ahead_m, abs(extent.behind_m)), extent.side_m
+    reach_m, places_m = math.hypot(*farthest_m) + 2 * LANE_REACH_M, np.array(poses)[:, :2]
+    anchors_m = lanes["corners_m"][:, 0]
+    inside = (anchors_m > places_m.min(axis=0) - reach_m) & (
+        anchors_m < places_m.max(axis=0) + reach_m
+    )
+    return np.asarray(lanes[inside.all(axis=1)])
+
+
 def lanes_near(lanes: np.ndarray, ego: Pose, extent: BevExtent) -> np.ndarray:
     """The lane pieces that may reach into the extent, in the ego frame."""
     anchors_m = ego.to_local(lanes["corners_m"][:, 0]) - extent.corner_m

@@ -1,4 +1,5 @@
 import json
+import shutil
 from collections.abc import Mapping
 from enum import Enum
 from importlib.util import find_spec
@@ -131,9 +132,31 @@ def loop(as_json: options.AsJson = False) -> None:
     _show(measure() | measure_large_town(), as_json)
 
 
+@bench.command()
+def episodes(
+    town: str = "TownPilot",
+    against: Annotated[
+        Path | None,
+        Option(help="Another install's carla-pilot, whose collect to time.", show_default="this"),
+    ] = None,
+    steps: Annotated[int, Option(min=100, help="For each kind of work.")] = 4000,
+    endurance: Annotated[int, Option(min=0, help="Steps over which to watch the memory.")] = 0,
+    maps: options.Maps = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Time episodes and posed frames in CPU time, beside collect through a server."""
+    if not find_spec("gymnasium"):
+        raise InputError("This needs the `gym` extra, as in: pip install '.[gym]'")
+    if against and not shutil.which(against):
+        raise InputError(f"--against must be a program, and {against} is not one.")
+    from carla_pilot.bench.episodes import measure
+
+    _show(measure(town, maps or [], against, steps, endurance), as_json)
+
+
 def _show(figures: Mapping[str, object], as_json: bool) -> None:
     if as_json:
         print(json.dumps(figures, indent=2))
         return
     for name, value in figures.items():
-        print(f"{name:<28}{value:.4g}" if isinstance(value, float) else f"{name:<28}{value}")
+        print(f"{name:<32}{value:.4g}" if isinstance(value, float) else f"{name:<32}{value}")

@@ -5,12 +5,11 @@ from typer import Option
 
 import carla_pilot
 from carla_pilot import choices
-from carla_pilot.choices import Label
 from carla_pilot.cli import options
 
 
 def collect(
-    out: Annotated[Path, Option(help="The dataset's folder. Use it again to resume.")],
+    out: options.DatasetOut,
     benchmark: options.BenchmarkChoice = None,
     routes: options.Routes = None,
     routes_subset: options.Subset = "",
@@ -18,6 +17,16 @@ def collect(
         bool, Option("--allow-benchmark-routes", help="For data that no model will train on.")
     ] = False,
     repetitions: options.Repetitions = 1,
+    episodes: Annotated[
+        int | None,
+        Option(min=1, help="Play this many in one process, or this many on each of --routes."),
+    ] = None,
+    town: options.EpisodeTowns = None,
+    family: options.Families = None,
+    cars: options.Cars = choices.EPISODE_CARS,
+    from_run: Annotated[
+        Path | None, Option(metavar="RUN", help="Render a run's logged drives, and drive none.")
+    ] = None,
     agent: Annotated[
         str, Option(help="Who drives: expert or learned. The expert labels.")
     ] = "expert",
@@ -26,12 +35,8 @@ def collect(
     set: options.Changes = None,
     disturb: Annotated[bool, Option("--disturb", help="Add steering and speed faults.")] = False,
     preset: options.PresetName = "small",
-    rig: Annotated[
-        str | None, Option(help="simlingo, or a YAML file.", show_default="the preset's")
-    ] = None,
-    label: Annotated[
-        list[Label] | None, Option(help="More to store. Repeat it for several.")
-    ] = None,
+    rig: options.RigName = None,
+    label: options.Labels = None,
     evaluator: options.EvaluatorChoice = None,
     server: options.Server = "embedded",
     maps: options.Maps = None,

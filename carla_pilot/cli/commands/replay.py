@@ -25,6 +25,12 @@ def replay(
         ),
     ] = None,
     seconds: Annotated[float, Option(help="The clip's length.")] = CLIP_S,
+    agent: Annotated[
+        str | None,
+        Option(help="learned, blind or expert takes the wheel.", show_default="as recorded"),
+    ] = None,
+    weights: options.Weights = None,
+    model: options.ModelName = None,
     out: Annotated[Path, Option(help="An .mp4 file.")] = CLIP_FILE,
     maps: options.Maps = None,
 ) -> None:

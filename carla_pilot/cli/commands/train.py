@@ -9,8 +9,10 @@ from carla_pilot.cli import options
 
 
 def train(
-    datasets: Annotated[list[Path], Argument(help="Made by collect, or in SimLingo's layout.")],
     out: Annotated[Path, Option(help="Gets weights.safetensors. Use it again to resume.")],
+    datasets: Annotated[
+        list[Path] | None, Argument(help="Made by collect or pose, or in SimLingo's layout.")
+    ] = None,
     preset: options.PresetName = "small",
     model: options.ModelName = None,
     set: options.Changes = None,
@@ -30,6 +32,13 @@ def train(
     cache: Annotated[
         Path | None, Option(help="For prepared labels.", show_default="in each dataset")
     ] = None,
+    fresh: Annotated[
+        int, Option(min=0, help="Samples in each epoch from new episodes, with no disk.")
+    ] = 0,
+    fresh_posed: Annotated[int, Option(min=0, help="The same, of posed frames.")] = 0,
+    town: options.EpisodeTowns = None,
+    family: options.Families = None,
+    maps: options.Maps = None,
 ) -> None:
     """Pretrain perception, or train a policy on the expert's plans."""
     weights = carla_pilot.train(**locals())
