@@ -105,7 +105,7 @@ def walker_after_turn(act: Act) -> Script:
     lane = _past(crossroads, past_m + abs(stage.off_by(3.0)))
     side = TO_THE_RIGHT if bearing(crossroads.entry, lane) == "left" else TO_THE_LEFT
     road, kerb = lane.transform, kerbside(lane, side)
-    _make_room(act, road, kerb)
+    act.reserve(_make_room(act, road, kerb))  # or it would walk into a queue
     start = _facing_road(road, kerb, side, stage.off_by(10.0))
     walker = act.spawn(ANY_WALKER, *_or_nearby(start, road))
     yield from act.until_near(road.location, LATEST_START_M, within_s)
@@ -117,7 +117,7 @@ def cyclist_after_turn(act: Act) -> Script:
     stage, (past_m, within_s) = act.stage, CYCLIST_AFTER_TURN
     lane = _past(Crossroads.ahead(stage), stage.about(past_m, 0.3))
     road, kerb = lane.transform, kerbside(lane, TO_THE_RIGHT)
-    _make_room(act, road, kerb)
+    act.reserve(_make_room(act, road, kerb))
     start = _facing_road(road, kerb, TO_THE_RIGHT)
     start.location.z = kerb.z + 0.4
     bicycle = act.park(ANY_BICYCLE, *_or_nearby(start, road))
@@ -137,11 +137,13 @@ def _past(crossroads: Crossroads, distance_m: float) -> carla.Waypoint:
     return (crossroads.exit.next(distance_m) or [crossroads.exit])[0]
 
 
-def _make_room(act: Act, road: carla.Transform, kerb: carla.Location) -> None:
-    """Passers-by may be on the sidewalk, and parked cars between it and the road."""
+def _make_room(act: Act, road: carla.Transform, kerb: carla.Location) -> np.ndarray:
+    """Clears the roadside of passers-by and parked cars. Returns the ground that is crossed."""
     across_m = np.linspace(xyz(kerb), xyz(road.location), 8)
     along_m = np.outer(np.arange(-3, 7), xyz(road.get_forward_vector()))
-    act.stage.traffic.clear_roadside((across_m[:, None] + along_m).reshape(-1, 3))
+    ground_m: np.ndarray = (across_m[:, None] + along_m).reshape(-1, 3)
+    act.stage.traffic.clear_roadside(ground_m)
+    return ground_m
 
 
 def _facing_road(

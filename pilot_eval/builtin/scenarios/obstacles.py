@@ -8,7 +8,7 @@ from pilot_eval.builtin.scenarios.blockages import Blockage
 from pilot_eval.builtin.scenarios.mover import HEEDLESS, WARY_AGENT, Mover
 from pilot_eval.builtin.scenarios.parameters import TO_THE_LEFT, TO_THE_RIGHT, Span
 from pilot_eval.builtin.scenarios.roadside import clear_parking, next_lane_m
-from pilot_eval.builtin.scenarios.stream import Stream, escort, traffic_mps
+from pilot_eval.builtin.scenarios.stream import Stream, at_the_limit, escort
 from pilot_eval.builtin.scenarios.trail import Trail, road_trail
 
 # As in scenario_runner.
@@ -131,7 +131,7 @@ def _oncoming_stream(act: Act, at_m: float, farther_m: float = 0.0) -> Stream:
     other, from_m = lane.get_left_lane(), ONCOMING_FROM_S * stage.ego.speed_limit_mps + farther_m
     track = track_to(other, round(ONCOMING_FROM_M + from_m))
     track += track_from(other, round(TRAFFIC_STARTS_WITHIN_M))
-    stream = Stream(act, Trail.of(track), traffic_mps(act), USUAL_ONCOMING_GAPS_M, WARY_AGENT)
+    stream = Stream(act, Trail.of(track), at_the_limit(act), USUAL_ONCOMING_GAPS_M, WARY_AGENT)
     stream.start_full()
     return stream
 

@@ -1,5 +1,7 @@
 """The scenarios along an open road that share no kind of actor with others."""
 
+import math
+
 from pilot_core.lane_walks import neighbours
 from pilot_core.road_options import RoadOption
 from pilot_eval.builtin.scenarios.act import (
@@ -13,7 +15,7 @@ from pilot_eval.builtin.scenarios.act import (
 from pilot_eval.builtin.scenarios.mover import LIKE_TRAFFIC, WARY_AGENT, Conduct, Mover
 from pilot_eval.builtin.scenarios.parameters import TO_THE_LEFT, TO_THE_RIGHT
 from pilot_eval.builtin.scenarios.roadside import clear_parking, lane_beside, next_lane_m
-from pilot_eval.builtin.scenarios.stream import Stream, escort, traffic_mps
+from pilot_eval.builtin.scenarios.stream import Stream, at_the_limit, escort
 from pilot_eval.builtin.scenarios.trail import Trail, road_trail
 from pilot_eval.builtin.traffic import Models
 from pilot_eval.scoring.results import Infraction
@@ -86,23 +88,18 @@ def emergency_from_behind(act: Act, distance_m: float = 140.0) -> Script:
     mover = Mover(stage, car, road, from_m, SIREN_CONDUCT)
     mover.lamps |= int(BEACONS)
     faster_mps, (near_m, allowed_s) = stage.about(SIREN_FASTER_MPS, 0.3), MUST_YIELD_WITHIN
-    while mover.along_m < stage.ego.along_m - near_m and not mover.has_arrived:
-        mover.step(stage.ego.speed_mps + faster_mps)
-        yield
-    # Until it gets by, the drive counts as a failure to yield, even if the route ends first.
-    failure = Infraction(
-        "yield_emergency_vehicle_infractions", "Agent failed to yield to an emergency vehicle"
-    )
-    stage.infractions.append(failure)
-    is_behind = True
-    for _ in stage.wait(allowed_s):
-        if is_behind and mover.along_m > stage.ego.along_m:
-            stage.infractions.remove(failure)
-            is_behind = False
-        if mover.has_arrived or mover.along_m > stage.ego.along_m + near_m:
+    deadline_s = math.inf
+    while stage.ego.time_s < deadline_s and stage.ego.completion_percent < 100:
+        behind_m = stage.ego.along_m - mover.along_m
+        if mover.has_arrived or behind_m < -near_m:
             return
+        if behind_m < near_m:
+            deadline_s = min(deadline_s, stage.ego.time_s + allowed_s)
         mover.step(stage.ego.speed_mps + faster_mps)
         yield
+    if mover.along_m < stage.ego.along_m:
+        message = "Agent failed to yield to an emergency vehicle"
+        stage.infractions.append(Infraction("yield_emergency_vehicle_infractions", message))
 
 
 def parking_exit(
@@ -123,7 +120,7 @@ def parking_exit(
     stage.car.set_transform(road.place(at_m, right_m + stage.off_by(0.1)))
     yield  # CARLA moves it on the next tick, and a car is to stand where it was
     gaps_m = flow_gap_m, 2 * flow_gap_m
-    stream = Stream(act, road, traffic_mps(act), gaps_m, LIKE_TRAFFIC, starts_from_rest=True)
+    stream = Stream(act, road, at_the_limit(act), gaps_m, LIKE_TRAFFIC, starts_from_rest=True)
     stream.start_full(one_at_m=at_m + stage.off_by(8.0))
     yield from act.until_past(at_m + front_m + 15.0)
 
@@ -144,7 +141,7 @@ def invading_cars(act: Act, distance_m: float = 100.0, invasion_m: float = 0.25)
     act.set_props("constructioncone", (other.place(m, 0.4 * width_m, lift_m=0.0) for m in cones_m))
     trail = other.shifted(INVADER_INSET_M - invasion_m - width_m / 2)
     gaps_m = (stage.about(INVADER_GAP_M, 0.3),) * 2
-    Stream(act, trail, traffic_mps(act), gaps_m, WARY_AGENT, starts_from_rest=True).start()
+    Stream(act, trail, at_the_limit(act), gaps_m, WARY_AGENT, starts_from_rest=True).start()
     yield from act.until_past(end_m)
 
 

@@ -1,5 +1,6 @@
 """Vehicles that keep coming along one trail."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import carla
@@ -26,7 +27,7 @@ class Stream:
 
     act: Act
     trail: Trail
-    speed_mps: float
+    speed_mps: float | Callable[[], float]
     gaps_m: Span  # how far one has gone when the next sets off
     conduct: Conduct = HEEDLESS
     models: Models = ANY_CAR
@@ -51,6 +52,9 @@ class Stream:
             if not empty_m[0] < along_m < empty_m[1]:
                 self._add(along_m)
 
+    def _wanted_mps(self) -> float:
+        return self.speed_mps() if callable(self.speed_mps) else self.speed_mps
+
     def _gap_m(self) -> float:
         return max(self.act.stage.rng.uniform(*self.gaps_m), SHORTEST_GAP_M)
 
@@ -58,9 +62,9 @@ class Stream:
         movers, trail, gap_m = self._movers, self.trail, self._gap_m()
         source = trail.place(trail.start_m).location
         while True:
-            leader = None
+            leader, wanted_mps = None, self._wanted_mps()
             for mover in movers:
-                mover.step(self.speed_mps, leader)
+                mover.step(wanted_mps, leader)
                 leader = mover
             if not self.conduct.heeds and any(mover.has_crashed for mover in movers):
                 self.conduct = LIKE_TRAFFIC
@@ -75,7 +79,7 @@ class Stream:
             yield
 
     def _add(self, along_m: float) -> None:
-        speed_mps = 0.0 if self.starts_from_rest else self.speed_mps
+        speed_mps = 0.0 if self.starts_from_rest else self._wanted_mps()
         if self.conduct.heeds and self._movers:
             speed_mps = min(speed_mps, self._movers[-1].speed_mps)
         if actor := self.act.try_spawn(self.models, self.trail.place(along_m)):
@@ -83,8 +87,10 @@ class Stream:
             self._movers.append(mover)
 
 
-def traffic_mps(act: Act, top_kmh: float = ESCORT_TOP_KMH) -> float:
-    return act.stage.about(min(act.stage.ego.speed_limit_mps, top_kmh / 3.6), 0.15)
+def at_the_limit(act: Act, top_kmh: float = ESCORT_TOP_KMH) -> Callable[[], float]:
+    """The ego's speed limit, which it learns only as it passes a sign."""
+    stage, share = act.stage, act.stage.about(1.0, 0.15)
+    return lambda: share * min(stage.ego.speed_limit_mps, top_kmh / 3.6)
 
 
 def same_way_beside(lane: carla.Waypoint, side: int) -> carla.Waypoint | None:
@@ -105,5 +111,5 @@ def escort(
         if lane := same_way_beside(act.stage.lane_ahead(0.0), side):
             track = track_to(lane, ESCORT_FROM_BEHIND_M) + track_from(lane, round(ahead_m))
             if len(track) > ESCORT_FROM_BEHIND_M:
-                speed_mps = traffic_mps(act, top_kmh)
+                speed_mps = at_the_limit(act, top_kmh)
                 Stream(act, Trail.of(track), speed_mps, ESCORT_GAPS_M, LIKE_TRAFFIC).start_full()
