@@ -25,6 +25,10 @@ def drive_and_show(drive: Callable[..., RunResults], keywords: Mapping[str, Any]
     except RoutesFailedError as error:
         results, failures = error.results, str(error)
     (_print_families if keywords.get("episodes") else _print_routes)(results)
+    if results.evaluator == "builtin":
+        console.print(
+            "The scenarios were carla-pilot's own, and not the official scenario_runner's."
+        )
     if int(keywords["shard"].partition("/")[2]) == 1:
         print_totals(results)
     else:

@@ -121,8 +121,8 @@ def cyclist_after_turn(act: Act) -> Script:
     start = _facing_road(road, kerb, TO_THE_RIGHT)
     start.location.z = kerb.z + 0.4
     bicycle = act.park(ANY_BICYCLE, *_or_nearby(start, road))
+    yield  # by then CARLA knows which of its places it took
     yield from act.until_near(road.location, LATEST_START_M, within_s)
-    yield  # by now CARLA knows which of its places it took
     here_m, across_m = np.array(xyz(bicycle.get_location())), 2 * road.location.distance(kerb)
     ahead = np.array(xyz(start.get_forward_vector()))
     trail = Trail.through(np.array([here_m, here_m + (across_m + 5.0) * ahead]))

@@ -96,12 +96,14 @@ def priority_taker(act: Act, has_lights: bool, side: int = TO_THE_RIGHT) -> Scri
         lights.show_green(lights.egos)
     crossroads.close_to_traffic(act)
     act.reserve(trail.points_m)
-    car = act.spawn(EMERGENCY_VEHICLE, *map(trail.place, (0.0, 1.0, 2.0, 3.0)))
+    stage.traffic.clear_roadside(trail.shifted(2.0).points_m)  # a fire engine overhangs its lane
+    car = act.spawn(EMERGENCY_VEHICLE, *map(trail.place, (0.0, 2.0, 4.0, 6.0)))
     car.apply_control(carla.VehicleControl(brake=1.0))
     car.set_light_state(BEACONS)
+    yield  # by then CARLA knows which of its places it took
     yield from act.until_near(_met_going_straight(trail, crossroads.entry), *RUNNER_STARTS_WITHIN)
     speed_mps = stage.about(RUNNER_KMH, 0.12) / 3.6
-    mover = Mover(stage, car, trail, 0.0, HEEDLESS, speed_mps)
+    mover = Mover(stage, car, trail, trail.locate(car.get_location())[0], HEEDLESS, speed_mps)
     mover.lamps |= int(BEACONS)
     for _ in stage.wait(trail.end_m / speed_mps):
         mover.step(speed_mps)
