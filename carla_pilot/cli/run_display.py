@@ -25,7 +25,7 @@ def drive_and_show(drive: Callable[..., RunResults], keywords: Mapping[str, Any]
     except RoutesFailedError as error:
         results, failures = error.results, str(error)
     (_print_families if keywords.get("episodes") else _print_routes)(results)
-    if results.evaluator == "builtin":
+    if results.evaluator != "leaderboard":
         console.print(
             "The scenarios were carla-pilot's own, and not the official scenario_runner's."
         )

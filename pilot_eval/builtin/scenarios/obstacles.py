@@ -107,7 +107,8 @@ def opening_door(act: Act, distance_m: float = 50.0, side: int = TO_THE_RIGHT) -
     act.limit_time()
     stage, at_m = act.stage, act.stage.ego.along_m + distance_m
     road = road_trail(stage, at_m - 10.0, at_m + 10.0)
-    right_m = next_lane_m(stage.lane_ahead(distance_m), side, -1) + stage.off_by(0.1)
+    right_m = next_lane_m(stage.lane_ahead(distance_m), side, -1)
+    right_m -= side * abs(stage.off_by(0.3))  # any farther out, the door would not reach the ego
     act.reserve_route(at_m + 20.0)
     clear_parking(act, road, right_m, at_m, at_m)
     car = act.park(MODERN_CAR, road.place(at_m, right_m))
