@@ -22,7 +22,7 @@ class RouteProgress:
         """The index of the route's point beside the car. It never goes back."""
         limit_m = self._along_m[self._index] + PROGRESS_SEARCH_M
         end = int(np.searchsorted(self._along_m, limit_m)) + 1
-        ranges_m = np.linalg.norm(self._points_m[self._index : end] - pose.position_m, axis=1)
+        ranges_m = np.hypot(*(self._points_m[self._index : end] - pose[:2]).T)
         self._index += int(ranges_m.argmin())
         if ranges_m.min() > OFF_ROUTE_BEYOND_M:
             self._index += rejoins_at(self._points_m[self._index :], pose) or 0

@@ -62,7 +62,7 @@ class TargetTracker:
         self._cleared = max(self._cleared, min(int(behind), last) - 1)
         limit_m = self._along_m[self._cleared] + TARGET_SEARCH_M
         end = int(np.searchsorted(self._along_m, limit_m, side="right")) + 1
-        ranges_m = np.linalg.norm(self._points_m[self._cleared + 1 : end] - pose.position_m, axis=1)
+        ranges_m = np.hypot(*(self._points_m[self._cleared + 1 : end] - pose[:2]).T)
         if (near := ranges_m <= SWITCH_RADIUS_M).any():
             farthest = self._cleared + 1 + int(np.where(near, ranges_m, -1.0).argmax())
             self._cleared = min(farthest, last - 1)

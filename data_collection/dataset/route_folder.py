@@ -81,8 +81,9 @@ class RouteFolder:
         if self.rig.lidar:
             header = laspy.LasHeader(point_format=0)
             header.scales, header.offsets = np.full(3, LIDAR_RESOLUTION_M), np.zeros(3)
-            cloud = laspy.LasData(header)
-            cloud.X, cloud.Y, cloud.Z = np.round(lidar_m.T / LIDAR_RESOLUTION_M)
+            points = laspy.PackedPointRecord.zeros(len(lidar_m), header.point_format)
+            points["X"], points["Y"], points["Z"] = np.round(lidar_m.T / LIDAR_RESOLUTION_M)
+            cloud = laspy.LasData(header, points)
             cloud.write(self._file("lidar", index, "laz"), laz_backend=_LAZ)
         _write_json(self._file("measurements", index), measurement.model_dump())
         _write_json(self._file("boxes", index), [box.model_dump(by_alias=True) for box in boxes])

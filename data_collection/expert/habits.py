@@ -30,6 +30,7 @@ class Habits:
         self._trail: deque[tuple[float, float, float, float]] = deque(maxlen=MOST_PLACES)
         self._cars: set[int] = set()
         self._tree: KDTree | None = None
+        self._verdicts: dict[int, tuple[LanePath, bool]] = {}
         self._watched_from_m, self._steps = np.zeros(2), 0
 
     def watch(self, ego: Body, others: list[Body], is_waiting: bool) -> None:
@@ -40,7 +41,7 @@ class Habits:
         self._steps += 1
         if not is_waiting or self._steps % self._steps_per_look:
             return
-        self._watched_from_m = here_m
+        self._watched_from_m, self._verdicts = here_m, {}
         for body in others:
             x_m, y_m, yaw_rad = body.pose
             if body.paths and math.dist(here_m, (x_m, y_m)) < WATCHED_WITHIN_M:
@@ -54,7 +55,9 @@ class Habits:
 
     def expected(self, body: Body) -> Body:
         """The same body, left with the ways that others have just taken, if there are any."""
-        used = [path for path in body.paths if len(body.paths) > 1 and self._is_used(path)]
+        if self._tree is None or len(body.paths) < 2:
+            return body
+        used = [path for path in body.paths if self._is_used(path)]
         return (
             replace(body, paths=tuple(p._replace(turns_left_at_m=math.inf) for p in used))
             if used
@@ -62,8 +65,16 @@ class Habits:
         )
 
     def _is_used(self, path: LanePath) -> bool:
-        if self._tree is None:
-            return False
+        """Cars on one lane share their paths' points, so each is judged once between looks."""
+        if (key := id(path.points_m)) not in self._verdicts:
+            self._verdicts[key] = (
+                path,
+                self._follows_trails(path),
+            )  # kept, so that its id stays its own
+        return self._verdicts[key][1]
+
+    def _follows_trails(self, path: LanePath) -> bool:
+        assert self._tree
         places = np.hstack(
             [path.points_m[:-1], TRAIL_HEADING_WEIGHT_M * np.diff(path.points_m, axis=0)]
         )[::3]
@@ -71,5 +82,7 @@ class Habits:
             np.linalg.norm(places[:, :2] - self._watched_from_m, axis=1) < JUDGED_WITHIN_M
         ]
         return bool(
-            len(near) and (self._tree.query(near)[0] < ON_TRAIL_M).mean() >= USED_FROM_SHARE
+            len(near)
+            and (self._tree.query(near, distance_upper_bound=ON_TRAIL_M)[0] < ON_TRAIL_M).mean()
+            >= USED_FROM_SHARE
         )

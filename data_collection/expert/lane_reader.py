@@ -51,6 +51,10 @@ def lane_at(town: carla.Map, point_m: np.ndarray) -> Lane:
     return Lane(waypoint.lane_width, left, right, waypoint.is_junction, apart_m < BESIDE_SIDEWALK_M)
 
 
+def is_in_junction(town: carla.Map, point_m: np.ndarray) -> bool:
+    return bool(town.get_waypoint(carla.Location(*point_m)).is_junction)
+
+
 def _key(waypoint: carla.Waypoint) -> Key:
     return waypoint.road_id, waypoint.section_id, waypoint.lane_id
 

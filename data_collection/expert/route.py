@@ -1,11 +1,15 @@
 """The line that the expert drives: the evaluator's plan, evenly spaced and smoothed."""
 
 import bisect
+import math
+import operator
 from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from pilot_core.frames import Pose, arc_lengths_m, interpolate
@@ -45,7 +49,9 @@ class RouteLine:
         points_m: np.ndarray,
         options: Sequence[RoadOption],
         lane_at: Callable[[np.ndarray], Lane] = lambda point_m: Lane(),
+        is_junction: Callable[[np.ndarray], bool] | None = None,
     ) -> None:
+        """A lane is looked up only when it is needed, if `is_junction` is there to ask instead."""
         kept = _moving_forward(points_m)
         knots_m = arc_lengths_m(points_m[kept])
         even_m = np.arange(0.0, knots_m[-1], POINT_SPACING_M)
@@ -61,9 +67,11 @@ class RouteLine:
         self.yaws_rad = np.unwrap(np.arctan2(dy, dx))
         curvature = np.abs(np.gradient(gaussian_filter1d(self.yaws_rad, 3), self.along_m))
         self._curvature = maximum_filter1d(curvature, 5)
-        self._lanes = [lane_at(point_m) for point_m in line_m[::POINTS_PER_LOOKUP]]
+        lookups_m = line_m[::POINTS_PER_LOOKUP]
+        self._lane = cache(lambda index: lane_at(lookups_m[index]))
+        in_junction = map(is_junction or (lambda at_m: lane_at(at_m).in_junction), lookups_m)
         self._lanes_along_m = self.along_m[::POINTS_PER_LOOKUP].tolist()
-        inside = np.diff([False, *(lane.in_junction for lane in self._lanes), False]).nonzero()[0]
+        inside = np.diff([False, *in_junction, False]).nonzero()[0]
         junctions_m = np.take(self._lanes_along_m, inside, mode="clip").reshape(-1, 2)
         changes_m = np.interp(changes_m, even_m, self.along_m)
         changes_m = changes_m[np.diff(changes_m, prepend=-np.inf) > 2 * LANE_CHANGE_SMOOTHING_M]
@@ -73,7 +81,7 @@ class RouteLine:
         ]
 
     def lane_at(self, along_m: float) -> Lane:
-        return self._lanes[max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0)]
+        return self._lane(max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0))
 
     def height_m(self, along_m: float) -> float:
         index = max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0)
@@ -101,13 +109,8 @@ class RouteLine:
         self, points_m: np.ndarray, window: slice
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For (..., 2) points: distance along the line, offset to its right, and its yaw there."""
-        line_m = self.points_m[window, :2]
-        flat_m = points_m.reshape(-1, 2) - line_m[0]
-        local_m = line_m - line_m[0]
-        nearest = ((local_m**2).sum(axis=1) - 2 * flat_m @ local_m.T).argmin(axis=1)
-        yaw_rad, (dx, dy) = self.yaws_rad[window][nearest], (flat_m - local_m[nearest]).T
-        along_m = self.along_m[window][nearest] + dx * np.cos(yaw_rad) + dy * np.sin(yaw_rad)
-        right_m = dy * np.cos(yaw_rad) - dx * np.sin(yaw_rad)
+        line = self.points_m[window], self.along_m[window], self.yaws_rad[window]
+        along_m, right_m, yaw_rad = _located(points_m.reshape(-1, 2), *line)
         shape = points_m.shape[:-1]
         return along_m.reshape(shape), right_m.reshape(shape), yaw_rad.reshape(shape)
 
@@ -115,7 +118,7 @@ class RouteLine:
         """With the offset to the right. Searches near the last answer: a route may cross itself."""
         window = self.window(before_m - 2, before_m + PROGRESS_SEARCH_M)
         along_m, right_m, _ = self.locate(pose.position_m, window)
-        is_off_route = np.linalg.norm(self.at(along_m) - pose.position_m) > OFF_ROUTE_BEYOND_M
+        is_off_route = math.dist(self.at(along_m), pose[:2]) > OFF_ROUTE_BEYOND_M
         if is_off_route and (onward := rejoins_at(self.points_m[window.start :], pose)):
             rejoined_m = self.along_m[window.start + onward]
             window = self.window(rejoined_m, rejoined_m + PROGRESS_SEARCH_M)
@@ -123,12 +126,25 @@ class RouteLine:
         return float(along_m), float(right_m)
 
 
+@njit(cache=True)
+def _located(
+    points_m: np.ndarray, line_m: np.ndarray, along_m: np.ndarray, yaws_rad: np.ndarray
+) -> np.ndarray:
+    found = np.empty((3, len(points_m)))
+    for row, (x_m, y_m) in enumerate(points_m):
+        nearest = ((line_m[:, 0] - x_m) ** 2 + (line_m[:, 1] - y_m) ** 2).argmin()
+        dx, dy, yaw_rad = x_m - line_m[nearest, 0], y_m - line_m[nearest, 1], yaws_rad[nearest]
+        found[0, row] = along_m[nearest] + dx * math.cos(yaw_rad) + dy * math.sin(yaw_rad)
+        found[1, row], found[2, row] = dy * math.cos(yaw_rad) - dx * math.sin(yaw_rad), yaw_rad
+    return found
+
+
 def _moving_forward(points_m: np.ndarray) -> list[int]:
     """The official plan repeats points, and steps back where two keypoints' traces meet."""
-    kept, heading = [0], np.zeros(3)
-    for index in range(1, len(points_m)):
-        step_m = points_m[index] - points_m[kept[-1]]
-        if np.linalg.norm(step_m) > 0.3 and step_m @ heading >= 0:
+    kept, heading, rows_m = [0], [0.0, 0.0, 0.0], points_m.tolist()
+    for index, point_m in enumerate(rows_m):
+        step_m = list(map(operator.sub, point_m, rows_m[kept[-1]]))
+        if math.hypot(*step_m) > 0.3 and sum(map(operator.mul, step_m, heading)) >= 0:
             kept.append(index)
             heading = step_m
     return kept

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from agent.base import pose_of
 from agent.sensor_path import DenseRoute
-from data_collection.expert.lane_reader import LaneReader, lane_at
+from data_collection.expert.lane_reader import LaneReader, is_in_junction, lane_at
 from data_collection.expert.route import RouteLine
 from data_collection.expert.snapshot import MOVING_MPS, Body, Kind, Snapshot, StopLine
 from pilot_core.frames import Pose
@@ -81,7 +81,10 @@ class WorldReader:
         beyond_m = self._past_goal(route.points_m[-1])
         options = route.options + [RoadOption.LANEFOLLOW] * len(beyond_m)
         self.line = RouteLine(
-            np.vstack([route.points_m, *beyond_m]), options, partial(lane_at, self.map)
+            np.vstack([route.points_m, *beyond_m]),
+            options,
+            partial(lane_at, self.map),
+            partial(is_in_junction, self.map),
         )
         self._lanes = LaneReader(self.map)
         self._route_tree = KDTree(self.line.points_m[:, :2])
@@ -226,7 +229,7 @@ class WorldReader:
         for point_m, along_m in zip(
             self.line.points_m[window], self.line.along_m[window], strict=True
         ):
-            if self.map.get_waypoint(carla.Location(*point_m)).is_junction:
+            if is_in_junction(self.map, point_m):
                 return float(along_m) - 0.25
         return trigger_m + TRIGGER_TO_LINE_M
 

@@ -79,39 +79,40 @@ class OutsideLanes(Criterion):
         self, town: carla.Map, allows_oncoming: Callable[[], bool] = lambda: False
     ) -> None:
         self._town, self._allows_oncoming = town, allows_oncoming
-        self._lane: carla.Waypoint | None = None
+        self._lane: tuple[bool, float] | None = None  # was the last in a junction, and its yaw
         self._oncoming = False
         self._along_m = self._outside_m = 0.0
 
     def update(self, ego: EgoState) -> list[Infraction]:
-        lane = self._town.get_waypoint(ego.location)
-        self._track_direction(lane, ego)
-        is_wrong_way = self._oncoming and not self._allows_oncoming()
-        if is_wrong_way or not (self._within(lane, ego) or self._within(self._parking(ego), ego)):
-            self._outside_m += ego.along_m - self._along_m
+        here = ego.location
+        lane = self._town.get_waypoint(here)
+        frame = lane.transform
+        self._track_direction(lane.is_junction, frame.rotation.yaw, ego)
+        if progress_m := ego.along_m - self._along_m:
+            is_wrong_way = self._oncoming and not self._allows_oncoming()
+            if is_wrong_way or not (self._within(lane, frame, here) or self._is_parking(here)):
+                self._outside_m += progress_m
         self._along_m = ego.along_m
         return []
 
-    def _parking(self, ego: EgoState) -> carla.Waypoint | None:
-        return self._town.get_waypoint(ego.location, lane_type=carla.LaneType.Parking)
+    def _is_parking(self, here: carla.Location) -> bool:
+        lane = self._town.get_waypoint(here, lane_type=carla.LaneType.Parking)
+        return lane is not None and self._within(lane, lane.transform, here)
 
-    def _within(self, lane: carla.Waypoint | None, ego: EgoState) -> bool:
-        if lane is None:
-            return False
-        return bool(
-            lane.transform.location.distance(ego.location) <= lane.lane_width / 2 + self.MARGIN_M
+    def _within(self, lane: carla.Waypoint, frame: carla.Transform, here: carla.Location) -> bool:
+        return bool(frame.location.distance(here) <= lane.lane_width / 2 + self.MARGIN_M)
+
+    def _track_direction(self, is_junction: bool, yaw_deg: float, ego: EgoState) -> None:
+        (was_junction, last_deg), self._lane = (
+            self._lane or (is_junction, yaw_deg),
+            (is_junction, yaw_deg),
         )
-
-    def _track_direction(self, lane: carla.Waypoint, ego: EgoState) -> None:
-        def angle_deg(other: carla.Transform) -> float:
-            return abs(math.remainder(lane.transform.rotation.yaw - other.rotation.yaw, 360.0))
-
-        last, self._lane = self._lane or lane, lane
-        if lane.is_junction:
+        if is_junction:
             self._oncoming = False
-        elif last.is_junction:
-            self._oncoming = angle_deg(ego.transform) >= self.AGAINST_TRAFFIC_DEG
-        elif angle_deg(last.transform) > self.LANE_REVERSAL_DEG:
+        elif was_junction:
+            askew_deg = abs(math.remainder(yaw_deg - ego.transform.rotation.yaw, 360.0))
+            self._oncoming = askew_deg >= self.AGAINST_TRAFFIC_DEG
+        elif abs(math.remainder(yaw_deg - last_deg, 360.0)) > self.LANE_REVERSAL_DEG:
             self._oncoming = not self._oncoming
 
     def finish(self, ego: EgoState) -> list[Infraction]:

@@ -28,10 +28,7 @@ class EgoState:
     index: int  # the last route point passed
     along_m: float
     completion_percent: float
-
-    @property
-    def location(self) -> carla.Location:
-        return self.transform.location
+    location: carla.Location  # that of `transform`, which is slow to ask for it
 
 
 class Progress:
@@ -43,7 +40,7 @@ class Progress:
     def update(
         self, time_s: float, transform: carla.Transform, speed_mps: float, speed_limit_mps: float
     ) -> EgoState:
-        x_m, y_m, z_m = here_m = xyz(transform.location)
+        x_m, y_m, z_m = here_m = xyz(location := transform.location)
         first, last = self._index, min(self._index + LOOK_AHEAD_POINTS, len(self._along_m) - 1)
         for index in range(first + 1, last + 1):
             (at_x, at_y, at_z), (dx, dy, dz) = self._points_m[index], self._headings[index]
@@ -54,5 +51,5 @@ class Progress:
         if percent > FINISH_PERCENT and math.dist(here_m, self._points_m[-1]) < FINISH_WITHIN_M:
             percent = 100.0
         return EgoState(
-            time_s, transform, speed_mps, speed_limit_mps, self._index, along_m, percent
+            time_s, transform, speed_mps, speed_limit_mps, self._index, along_m, percent, location
         )

@@ -121,7 +121,7 @@ class StopSigns(Criterion):
     REACH_M = 4.0
     STEP_M = 0.5
     BOX_SCALE = 1.2
-    SIGNS_WITHIN_M = 35.0  # of the car, whose nearest lane is never 30 m off
+    SIGNS_WITHIN_M = 20.0  # of the car. A farther one could govern it only far out in the fields.
     AGAINST_LANE = -0.17  # the cosine of 100°: a car that faces farther round is exempt
 
     def __init__(self, town: carla.Map, signs: list[carla.Actor]) -> None:
@@ -132,8 +132,8 @@ class StopSigns(Criterion):
         self._has_stopped = False
 
     def update(self, ego: EgoState) -> list[Infraction]:
-        near = self._around.near(ego.location)
-        if not (near or self._armed_id):
+        near = self._around.near(here := ego.location)
+        if not (self._armed_id or any(at.distance(here) < self.SIGNS_WITHIN_M for _, at in near)):
             return []
         lane = self._town.get_waypoint(ego.location)
         if not self._armed_id:

@@ -30,7 +30,7 @@ FACADES = (Material.HOUSE, Material.OFFICE, Material.SHED)
 TEXELS_PER_M = np.array([8.0, 16.0, 4.0, 10.0, 10.0, 10.0, 10.0, 10.0, 1.0])
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=12)  # posed frames change the weather all the time
 def atlas(seed: int, puddles: float, lit_windows: bool) -> np.ndarray:
     """Gains by material, level and texel. `puddles` is from 0 to 1."""
     rng = np.random.default_rng(seed)

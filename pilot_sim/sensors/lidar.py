@@ -5,6 +5,7 @@ import struct
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from pilot_sim.errors import SimulatorError
 from pilot_sim.scene.mesh import Mesh
@@ -64,13 +65,11 @@ class SpinningLidar(Sensor):
         azimuths_rad, slopes = np.meshgrid(sweep.azimuths_rad, self._slopes)
         return np.stack([np.cos(azimuths_rad), np.sin(azimuths_rad), slopes], axis=-1)
 
-    def _points_m(self, sweep: Sweep, index: np.ndarray) -> np.ndarray:
-        channel, column = np.divmod(index, len(sweep.azimuths_rad))
-        reach_m, points_m = sweep.reach_m.take(index), np.empty((len(index), 3), np.float32)
-        points_m[:, 0] = reach_m * np.cos(sweep.azimuths_rad).take(column)
-        points_m[:, 1] = reach_m * np.sin(sweep.azimuths_rad).take(column)
-        points_m[:, 2] = reach_m * self._slopes.astype(np.float32).take(channel)
-        return points_m
+    def _points_m(self, sweep: Sweep, kept: np.ndarray, fourth: np.ndarray) -> np.ndarray:
+        """Of the rays that are kept, each with its value in `fourth`."""
+        turns = np.cos(sweep.azimuths_rad), np.sin(sweep.azimuths_rad)
+        slopes = self._slopes.astype(np.float32)
+        return np.asarray(_kept_points(kept, sweep.reach_m, *turns, slopes, fourth))
 
     def _payload(self, kept: np.ndarray, points: np.ndarray) -> list[bytes]:
         header = struct.pack("<fI", self._spin_radps * self.age_s % math.tau, len(self._slopes))
@@ -98,13 +97,12 @@ class Lidar(SpinningLidar):
         """Which rays came back, and each one's point and intensity."""
         sweep, rng = self.sweep(moment), self.noise_source()
         intensity = np.exp(-self._attenuation_per_m * sweep.distance_m)
-        faint = self._dark_drop_rate * np.maximum(1 - intensity / self._safe_intensity, 0)
         draws = rng.random(intensity.shape, dtype=np.float32)
-        kept = (sweep.distance_m < self.range_m) & (draws < (1 - self._drop_rate) * (1 - faint))
-        index = np.flatnonzero(kept)
-        points = np.column_stack([self._points_m(sweep, index), intensity.take(index)])
+        dropping = self._drop_rate, self._dark_drop_rate, self._safe_intensity
+        kept = _come_back(sweep.distance_m, intensity, draws, self.range_m, *dropping)
+        points = self._points_m(sweep, kept, intensity)
         if self._noise_m:
-            stretch = rng.normal(0, self._noise_m, len(index)) / sweep.distance_m.take(index)
+            stretch = rng.normal(0, self._noise_m, len(points)) / sweep.distance_m[kept]
             points[:, :3] *= 1 + stretch[:, None]
         return kept, points
 
@@ -119,8 +117,42 @@ class SemanticLidar(SpinningLidar):
         seen, points = sweep.seen.take(index), np.empty(len(index), SEMANTIC_POINT)
         a, b, c = sweep.mesh.triangles_m[seen].transpose(1, 0, 2)
         normals = np.cross(b - a, c - a) @ self.tick_pose.matrix()[:3, :3]
-        points["point_m"] = self._points_m(sweep, index)
+        points["point_m"] = self._points_m(sweep, kept, sweep.distance_m)[:, :3]
         lengths = np.linalg.norm(normals, axis=1) * sweep.distance_m.take(index)
         points["incidence_cos"] = -(normals * points["point_m"]).sum(axis=1) / lengths
         points["actor_id"], points["tag"] = sweep.mesh.actor_ids[seen], sweep.mesh.tags[seen]
         return self._payload(kept, points)
+
+
+@njit(cache=True, fastmath=True)
+def _come_back(
+    distance_m: np.ndarray,
+    intensity: np.ndarray,
+    draws: np.ndarray,
+    range_m: float,
+    drop_rate: float,
+    dark_drop_rate: float,
+    safe_intensity: float,
+) -> np.ndarray:
+    faint = dark_drop_rate * np.maximum(1 - intensity / safe_intensity, 0)
+    return np.asarray((distance_m < range_m) & (draws < (1 - drop_rate) * (1 - faint)))
+
+
+@njit(cache=True)
+def _kept_points(
+    kept: np.ndarray,
+    reach_m: np.ndarray,
+    cos: np.ndarray,
+    sin: np.ndarray,
+    slopes: np.ndarray,
+    fourth: np.ndarray,
+) -> np.ndarray:
+    # Every ray is written, and the next overwrites it if it is dropped. A branch would be slower.
+    points, count = np.empty((kept.sum() + 1, 4), np.float32), 0
+    for channel in range(len(slopes)):
+        for column in range(len(cos)):
+            level_m = reach_m[channel, column]
+            points[count, 0], points[count, 1] = level_m * cos[column], level_m * sin[column]
+            points[count, 2], points[count, 3] = level_m * slopes[channel], fourth[channel, column]
+            count += kept[channel, column]
+    return points[:count]

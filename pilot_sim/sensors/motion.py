@@ -2,7 +2,6 @@
 
 import math
 
-import carla
 import msgpack
 import numpy as np
 
@@ -16,17 +15,17 @@ class Gnss(Sensor):
     def configure(self) -> None:
         super().configure()
         axes = ("lat", "lon", "alt")
-        self._bias = [self.number(f"noise_{axis}_bias") for axis in axes]
-        self._stddev = [self.number(f"noise_{axis}_stddev", 0) for axis in axes]
+        self._bias = np.array([self.number(f"noise_{axis}_bias") for axis in axes])
+        self._stddev = np.array([self.number(f"noise_{axis}_stddev", 0) for axis in axes])
 
     def measure(self, moment: Moment) -> list[bytes]:
         return [msgpack.packb(self.read(moment).tolist())]
 
     def read(self, moment: Moment) -> np.ndarray:
-        origin = moment.world.town.map.transform_to_geolocation(carla.Location())
+        origin = moment.world.town.origin
         x_m, y_m, z_m = self.tick_pose.values()[:3]
         fix_deg = moment.release.project((origin.latitude, origin.longitude), x_m, y_m)
-        error = self.noise_source().normal(self._bias, self._stddev)
+        error = self._bias + self._stddev * self.noise_source().standard_normal(3)
         return np.asarray(error + (*fix_deg, origin.altitude + z_m))
 
 
@@ -49,7 +48,8 @@ class Imu(Sensor):
         imu_from_world = self.tick_pose.matrix()[:3, :3].T
         felt_mps2 = imu_from_world @ np.add(carrier.acceleration_mps2, (0, 0, GRAVITY_MPS2))
         turn_radps = imu_from_world[:, 2] * math.radians(carrier.yaw_rate_dps)
-        accelerometer = rng.normal(felt_mps2, self._accel_stddev).tolist()
-        gyroscope = rng.normal(turn_radps + self._gyro_bias, self._gyro_stddev).tolist()
+        noise = rng.standard_normal((2, 3))  # `normal` is slow to check arrays of its arguments
+        accelerometer = (felt_mps2 + self._accel_stddev * noise[0]).tolist()
+        gyroscope = (turn_radps + self._gyro_bias + self._gyro_stddev * noise[1]).tolist()
         compass_rad = math.radians(self.tick_pose.yaw_deg + 90.0) % math.tau
         return np.array([*accelerometer, *gyroscope, compass_rad])

@@ -47,6 +47,10 @@ class Town:
     def map(self) -> carla.Map:
         return parsed_map(self.name, self.opendrive)
 
+    @cached_property
+    def origin(self) -> carla.GeoLocation:
+        return self.map.transform_to_geolocation(carla.Location())
+
     def stretches_near(self, tile: Cell, margin_m: float) -> list[Stretch]:
         """All that may come within a margin of a tile."""
         x, y = ((index + 0.5) * TILE_M for index in tile)
