@@ -15,6 +15,7 @@ from carla_pilot.bench.session import resident_mb
 from carla_pilot.gym.environment import CarlaPilotEnv
 from carla_pilot.lookup import read_preset
 from carla_pilot.runs.episode_routes import EpisodeRoutes
+from data_collection.dataset.held_route import HeldRoute
 from data_collection.dataset.records import Manifest
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.episodes.making import EpisodeMaker, EpisodeRecipe, Maker, PosedMaker
@@ -23,6 +24,7 @@ from pilot_eval.runs.processes import module_command
 
 BENCH_CARS = 20
 TIMED_RESETS = 40
+REPEATED_RESETS = 5  # few enough that the scenery of all their places is still kept
 MEMORY_SAMPLES = 10
 
 
@@ -41,10 +43,10 @@ def measure(
     labelled = CarlaPilotEnv(observation="state", **options)
     plain = CarlaPilotEnv(observation="state", expert=False, **options)
     costs_ms = {"collect": _collect_ms(against)}
-    costs_ms["frame"] = _frame_ms(EpisodeMaker(recipe, routes), recipe, steps)
-    costs_ms["posed_frame"] = _frame_ms(
-        PosedMaker(recipe, Posing(), where.towns, [town]), recipe, steps
-    )
+    for prefix, kind in (("", HeldRoute), ("stored_", RouteFolder)):
+        posed = PosedMaker(recipe, Posing(), where.towns, [town])
+        costs_ms[f"{prefix}frame"] = _frame_ms(EpisodeMaker(recipe, routes), kind, recipe, steps)
+        costs_ms[f"{prefix}posed_frame"] = _frame_ms(posed, kind, recipe, steps // 2)
     costs_ms["labelled_state"], taken, cars = _expert_drives(labelled, steps)
     costs_ms["state"] = _replayed_ms(plain, taken)
     figures = {f"{name}_ms": cost_ms for name, cost_ms in costs_ms.items()}
@@ -52,8 +54,9 @@ def measure(
     figures |= {f"{name}_times_cheaper": server_ms / ms for name, ms in costs_ms.items()}
     figures["mean_cars"] = cars
     for name, env in (("state", plain), ("rig", CarlaPilotEnv(expert=False, **options))):
-        figures[f"{name}_reset_ms"] = _reset_ms(env)
-        figures[f"{name}_reset_again_ms"] = _reset_ms(env)
+        figures[f"{name}_reset_ms"] = _reset_ms(env, range(TIMED_RESETS))
+        again = range(TIMED_RESETS - REPEATED_RESETS, TIMED_RESETS)
+        figures[f"{name}_reset_again_ms"] = _reset_ms(env, again)
     return figures | (_memory_mb(plain, endurance) if endurance else {})
 
 
@@ -72,13 +75,13 @@ def _collect_ms(program: Path | None) -> float:
         return 1000 * (children_cpu_s() - before_s) / len(list(out.rglob("*.laz")))
 
 
-def _frame_ms(maker: Maker, recipe: EpisodeRecipe, frames: int) -> float:
-    """Written to disk. The first route, which loads the compiled code, has scenery of its own."""
+def _frame_ms(maker: Maker, kind: type[RouteFolder], recipe: EpisodeRecipe, frames: int) -> float:
+    """The first route, which loads the compiled code, has scenery of its own."""
     with TemporaryDirectory() as name:
-        maker.make(10**6, RouteFolder(Path(name, "compiling"), recipe.manifest.rig))
+        maker.make(10**6, kind(Path(name, "compiling"), recipe.manifest.rig))
         started_s, made, numbers = time.process_time(), 0, itertools.count()
         while made < frames:
-            folder = RouteFolder(Path(name, str(number := next(numbers))), recipe.manifest.rig)
+            folder = kind(Path(name, str(number := next(numbers))), recipe.manifest.rig)
             maker.make(number, folder)
             made += folder.frame_count()
         return 1000 * (time.process_time() - started_s) / made
@@ -108,12 +111,12 @@ def _replayed_ms(env: CarlaPilotEnv, taken: list[list[np.ndarray]]) -> float:
     return 1000 * (time.process_time() - started_s) / sum(map(len, taken))
 
 
-def _reset_ms(env: CarlaPilotEnv) -> float:
-    """The median. The first call's routes are new to the environment."""
+def _reset_ms(env: CarlaPilotEnv, seeds: range) -> float:
+    """The median, on routes that no other figure has used."""
     costs_ms = []
-    for seed in range(10**6, 10**6 + TIMED_RESETS):
+    for seed in seeds:
         started_s = time.process_time()
-        env.reset(seed=seed)
+        env.reset(seed=10**6 + seed)
         costs_ms.append(1000 * (time.process_time() - started_s))
     return statistics.median(costs_ms)
 

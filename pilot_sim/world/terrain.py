@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import carla
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from pilot_sim.world.grid import CACHED_TILES, TILE_M, Cell, cell_of
 from pilot_sim.world.lanes import pose_of
@@ -108,22 +109,22 @@ class Terrain:
 
     def _heights_m(self, tile: Cell) -> np.ndarray:
         """At the corners of a tile's cells, indexed by x and then y."""
-        town, corners_m = self._town, corners_of(tile).reshape(-1, 1, 2)
+        town, corners_m = self._town, corners_of(tile).reshape(-1, 2)
         heights_m = np.full(len(corners_m), self.floor_m)
         surveys_m = [town.surveys_m[s] for s in town.stretches_near(tile, FOLLOWS_ROADS_WITHIN_M)]
         if not surveys_m:
             return heights_m.reshape(CELLS_PER_TILE + 1, -1)
         points_m = np.concatenate(surveys_m)
-        apart_m = np.linalg.norm(corners_m - points_m[:, :2], axis=2)
+        apart_m = cdist(corners_m, points_m[:, :2])
         weights = (np.maximum(FOLLOWS_ROADS_WITHIN_M - apart_m, 0) / (apart_m + 5)) ** 3
         heights_m += weights @ (points_m[:, 2] - self.floor_m) / (weights.sum(axis=1) + 0.5)
-        for stretch in town.stretches_near(tile, CUTTING_TO_M):
-            if lanes := town.lanes_of(stretch):
-                points_m = np.concatenate([lane.outer_m[::2] for lane in lanes])
-                apart_m = np.linalg.norm(corners_m - points_m[:, :2], axis=2)
-                banks_m = points_m[:, 2] + CUTTING_SLOPE * np.maximum(apart_m - CUTTING_FROM_M, 0)
-                lowest_m = banks_m.min(axis=1, where=apart_m < CUTTING_TO_M, initial=np.inf)
-                heights_m = np.minimum(heights_m, lowest_m - BELOW_ROAD_M)
+        near = town.stretches_near(tile, CUTTING_TO_M)
+        if edges_m := [lane.outer_m[::2] for stretch in near for lane in town.lanes_of(stretch)]:
+            points_m = np.concatenate(edges_m)
+            apart_m = cdist(corners_m, points_m[:, :2])
+            banks_m = points_m[:, 2] + CUTTING_SLOPE * np.maximum(apart_m - CUTTING_FROM_M, 0)
+            lowest_m = banks_m.min(axis=1, where=apart_m < CUTTING_TO_M, initial=np.inf)
+            heights_m = np.minimum(heights_m, lowest_m - BELOW_ROAD_M)
         return np.asarray(np.maximum(heights_m, self.floor_m)).reshape(CELLS_PER_TILE + 1, -1)
 
 

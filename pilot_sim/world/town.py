@@ -56,7 +56,8 @@ class Town:
         x, y = ((index + 0.5) * TILE_M for index in tile)
         reach_m = TILE_M / 2 + margin_m + STRETCH_REACH_M
         found = (s for cell in cells_within(x, y, reach_m) for s in self.stretches.in_cell(cell))
-        return [s for s in found if np.abs(self.surveys_m[s][0, :2] - (x, y)).max() < reach_m + 14]
+        starts = ((s, self.surveys_m[s][0].tolist()) for s in found)
+        return [s for s, at in starts if max(abs(at[0] - x), abs(at[1] - y)) < reach_m + 14]
 
 
 def _survey_key(content: bytes) -> str:
