@@ -3,19 +3,22 @@
 import json
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import EXAMPLES, carla_pilot
+from support import carla_pilot
 
 import carla_pilot as cp
 from data_collection.dataset.checks import first_fault_in
 from data_collection.dataset.store import DatasetFolder
 from leaderboard_configs import SMOKE_ROUTES
 from planner.plan import Signal
+from policy.weights import read_weights
 from training.data.fresh import FreshRoute, FreshSamples, FreshSource
 from training.data.sampling import EpochSampler
 
+MODELS = Path(__file__).with_name("own_models.py")
 SHORT = {"family": "crossing-walker", "town": "TownPilot", "max_game_time": 5, "cars": 5}
 pytestmark = pytest.mark.usefixtures("as_a_new_user")
 
@@ -140,20 +143,27 @@ def test_posed_frames_are_balanced_and_their_labels_are_in_their_pictures(tmp_pa
     assert (len(lit) > 5, np.mean(lit) > 0.85) == (True, True)
 
 
-def test_a_town_with_no_such_signal_is_refused_with_the_way_out(tmp_path):
+def test_shares_that_cannot_be_drawn_are_refused(tmp_path):
     with pytest.raises(cp.InputError, match="each need a share above zero"):
         cp.pose(out=tmp_path / "data", frames=1, set={"objects": {"walker": 0}})
 
 
 def test_training_on_fresh_samples_learns_and_stores_no_frame(tmp_path):
-    options = {"model": EXAMPLES / "own_network.py", "batch_size": 8, "family": "hard-braking"}
-    weights = cp.train(fresh=96, fresh_posed=32, epochs=3, out=tmp_path, **options)
-    epochs = [json.loads(line) for line in (tmp_path / "metrics.jsonl").read_text().splitlines()]
-    assert epochs[-1]["training_loss"] < 0.8 * epochs[0]["training_loss"]
-    assert (weights.exists(), "loss" in epochs[0]) == (True, True)
+    changes = {"policy.model.start_mps": 20, "driving.learning_rate": 0.5}
+    options = {"model": f"{MODELS}:Cruiser", "set": changes, "family": "hard-braking"}
+    cp.train(fresh=64, epochs=2, batch_size=4, out=tmp_path, **options)
+    first, last = map(json.loads, (tmp_path / "metrics.jsonl").read_text().splitlines())
+    assert last["loss"] < 0.8 * first["loss"]
     assert not [path for path in tmp_path.rglob("*") if path.suffix in (".jpg", ".laz", ".npy")]
     with pytest.raises(cp.InputError, match="Give a dataset to train on, or --fresh"):
         cp.train(out=tmp_path / "nothing")
+
+
+@pytest.mark.parametrize("stage", ["driving", "perception"])
+def test_the_preset_trains_on_fresh_posed_frames(tmp_path, stage):
+    weights = cp.train(fresh_posed=16, stage=stage, epochs=1, batch_size=8, out=tmp_path)
+    assert read_weights(weights).header.stage == stage
+    assert np.isfinite(json.loads((tmp_path / "metrics.jsonl").read_text())["loss"])
 
 
 def test_fresh_samples_are_new_in_every_epoch_and_after_a_resume():

@@ -16,7 +16,7 @@ from support import RECKLESS, carla_pilot
 
 import carla_pilot as cp
 from carla_pilot import evaluating
-from carla_pilot.cli.commands import collect, evaluate, replay, score, train
+from carla_pilot.cli.commands import collect, evaluate, pose, replay, score, train
 from carla_pilot.cli.main import app
 from pilot_eval.runs.track import SPEED, read_track
 
@@ -41,7 +41,8 @@ def test_every_name_is_there_and_is_documented():
 
 
 @pytest.mark.parametrize(
-    "command", [evaluate.evaluate, collect.collect, replay.replay, train.train, score.score]
+    "command",
+    [evaluate.evaluate, collect.collect, pose.pose, replay.replay, train.train, score.score],
 )
 def test_the_keywords_are_the_commands_options_with_the_same_defaults(command):
     def defaults(function):

@@ -13,20 +13,22 @@ from scipy.spatial import KDTree
 from agent.base import pose_of
 from agent.sensor_path import DenseRoute
 from data_collection.episodes.lanes import LANE_COLUMNS, LaneId, LaneNet
-from data_collection.episodes.local_actors import transform_of
 from data_collection.episodes.local_world import LocalWorld
 from data_collection.lane_survey import lane_pieces
-from data_collection.routes.network import Network
+from data_collection.routes.network import Network, point_of
 from pilot_eval.builtin.agent_host import geo_reference_of
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.builtin.traffic import REMOVE_BEYOND_M
 from pilot_sim.scene.scene import Scene
 from pilot_sim.world.grid import CACHED_TILES, Cell, cell_of, cells_within
+from pilot_sim.world.survey import NARROWEST_SPAWN_LANE_M
 from pilot_sim.world.town import Town
 from pilot_sim.world.world import World
 
 LIVE_WITHIN_M = 170.0  # of the route. No sensor sees a farther light, and no car gets to one.
 SEARCHED_EVERY_POINTS = 15  # of the route, when looking for what lies near it
+NEW_CARS_EVERY_M = 15.0  # at every third of the network's waypoints
+CLEAR_OF_JUNCTION_M = 10.0
 LONGEST_CYCLE_S = 60  # of four phases
 
 # Lanes are gathered once for each cell of ground, from this far around its middle.
@@ -42,11 +44,13 @@ class TownData:
         self.town = town = Town(path)
         self.network = Network(town.map)
         self._geo_reference = geo_reference_of(town.opendrive)
-        self._spawn_tree = KDTree(np.reshape([(at.x, at.y) for at in town.spawn_points], (-1, 2)))
+        self._spawn_points = list(filter(_suits_a_new_car, self.network.waypoints))
+        places_m = [point_of(waypoint)[:2] for waypoint in self._spawn_points]
+        self._spawn_tree = KDTree(np.reshape(places_m, (-1, 2)))
 
     def spawn_points_near(self, route: TracedRoute) -> list[carla.Transform]:
         near = _near(self._spawn_tree, route, REMOVE_BEYOND_M)
-        return [transform_of(self.town.spawn_points[index]) for index in near]
+        return [self._spawn_points[index].transform for index in near]
 
     def dense_route(self, traced: TracedRoute) -> DenseRoute:
         """As an evaluator gives it to an agent."""
@@ -108,6 +112,15 @@ class Grounds:
             for _ in range(rng.randrange(LONGEST_CYCLE_S) if rng else 0):
                 group.advance(1.01)
         return LocalWorld(world, self.scene, signals)
+
+
+def _suits_a_new_car(waypoint: carla.Waypoint) -> bool:
+    """The town's own spawn points are too few for busy streets, and some lie past a stop line."""
+    is_spaced = waypoint.s % NEW_CARS_EVERY_M < NEW_CARS_EVERY_M / 3
+    if not is_spaced or waypoint.lane_width < NARROWEST_SPAWN_LANE_M:
+        return False
+    around = [*waypoint.next(CLEAR_OF_JUNCTION_M), *waypoint.previous(CLEAR_OF_JUNCTION_M / 2)]
+    return len(around) == 2 and not any(other.is_junction for other in around)
 
 
 def _near(tree: KDTree, route: TracedRoute, reach_m: float) -> list[int]:

@@ -89,6 +89,10 @@ class StreetLife(Traffic):
         temper = tempers.cyclist if car.type_id in BICYCLES else tempers.driver
         self._riders.add(car, self._town.get_waypoint(car.get_location()), temper(self._rng))
 
+    def _fill(self, centre_m: np.ndarray, ring_m: tuple[float, float]) -> None:
+        if len(self.cars) < self._count:
+            super()._fill(centre_m, ring_m)
+
     def _spawn(self, transform: carla.Transform) -> carla.Vehicle | None:
         """Not where a car that is coming would have to brake hard."""
         at = transform.location

@@ -134,7 +134,7 @@ def loop(as_json: options.AsJson = False) -> None:
 
 @bench.command()
 def episodes(
-    town: str = "TownPilot",
+    town: str = "Town10HD",
     against: Annotated[
         Path | None,
         Option(help="Another install's carla-pilot, whose collect to time.", show_default="this"),
