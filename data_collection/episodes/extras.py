@@ -47,11 +47,15 @@ class Extras:
         rng = self._rng
         for actor in self._on_stage:
             put(actor, Pose3d(OUT_OF_SIGHT_M), 0.0)
-        pose = line_pose(self._line, along_m, rng.uniform(*OBJECT_BESIDE_ROUTE_M))
+        subject = rng.choice(self._objects[kind])
+        # Its nearest point, and not its middle, or a truck could stand in the car.
+        pose = line_pose(
+            self._line, along_m + subject.radius_m, rng.uniform(*OBJECT_BESIDE_ROUTE_M)
+        )
         if rng.random() > ALONG_THE_ROAD_CHANCE:
             pose.yaw_deg, pose.pitch_deg = rng.uniform(-180, 180), 0.0
         self._on_stage = []
-        self._bring_on(rng.choice(self._objects[kind]), pose, FASTEST_EXTRA_MPS[kind])
+        self._bring_on(subject, pose, FASTEST_EXTRA_MPS[kind])
         points, taken = self._grounds.lane_points_near(ego.x, ego.y), [ego, pose]
         for car in self._cars if len(points) else ():
             point = points[rng.randrange(len(points))].tolist()

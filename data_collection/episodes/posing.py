@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, TypeVar, get_args
 
 import carla
-from pydantic import NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from agent.sensor_path import SensorPath
 from data_collection.dataset.records import EgoTick
@@ -56,7 +56,7 @@ class Posing(Settings):
     objects: dict[ObjectKind, NonNegativeFloat] = dict.fromkeys(get_args(ObjectKind), 1.0)
     weathers: dict[WeatherKind, NonNegativeFloat] = dict.fromkeys(get_args(WeatherKind), 1.0)
     # The stop line and the object each lie anywhere between these, evenly.
-    nearest_m: PositiveFloat = 5.0
+    nearest_m: float = Field(5.0, ge=3)  # from the car's centre, so just clear of its bumper
     farthest_m: PositiveFloat = 36.0
 
     @model_validator(mode="after")
