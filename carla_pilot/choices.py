@@ -10,6 +10,7 @@ CLIP_LEAD_IN_S = 6.0  # before an infraction, where a clip starts by default
 SLURM_TASKS = 8
 EPISODE_TOWN = "TownCounty"  # it has a road for every family, and no smoke route
 EPISODE_CARS = 20
+POSED_PREFIX = "posed."  # of the keys with which train's --set changes the posed frames
 MOST_EPISODE_CARS = 200
 MOST_COLLECTED = 1_000_000  # episodes in one run, which is the most that a results file may plan
 MOST_REPETITIONS = 10_000

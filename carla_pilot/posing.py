@@ -87,11 +87,13 @@ def pose(
         top_speed_mps=settings.top_speed_mps,
     )
     maker = PosedMaker(recipe, settings, request.towns, names, request.frames)
-    described = request.description(names) | {"seed": request.seed, "frames": request.frames}
+    described = request.description(names) | {"seed": request.seed}
     described["settings"] = settings.model_dump(mode="json", exclude={"rig"})
     title = f"Posing {POSED_PER_PLACE} frames at each place"
     options = request.as_options(without=["workers", "shard"])
-    filling = Filling(request.out.resolve(), manifest, described, places, title)
+    filling = Filling(
+        request.out.resolve(), manifest, described, places, title, request.frames % POSED_PER_PLACE
+    )
     filling.fill(maker, part, request.workers, lambda n: ["pose", *options, f"--shard={n}"])
     held = sum(route.frame_count() for route in filling.routes().values())
     console.print(f"{request.out} has {held} posed frames.")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import NonNegativeInt, PositiveInt
 
 from agent.trial import trial_of
-from carla_pilot.choices import EPISODE_CARS, Stage
+from carla_pilot.choices import EPISODE_CARS, POSED_PREFIX, Stage
 from carla_pilot.keywords import (
     AnyChanges,
     AnyPath,
@@ -214,6 +214,7 @@ def _fresh_sources(
         return [], {}
     from carla_pilot.runs.episode_routes import EpisodeRoutes  # datasets alone need no CARLA
     from carla_pilot.runs.fresh_routes import fresh_sources
+    from data_collection.episodes.posing import Posing
 
     where = EpisodeRoutes.of(dict(request) | {"cars": EPISODE_CARS})
     labels = () if request.stage == Stage.driving else ("depth", "semantics")
@@ -222,8 +223,16 @@ def _fresh_sources(
         max(policy.planner.mode_speeds_mps),
         (request.fresh, request.fresh_posed),
     )
-    made = fresh_sources(where, manifest, top_speed_mps, *counts)
-    return made, {"fresh": counts, **where.description(where.town_names)}
+    given = (key for key in request.set if key.startswith(POSED_PREFIX))
+    posing = overridden(
+        Posing(), {key.removeprefix(POSED_PREFIX): request.set[key] for key in given}
+    )
+    made = fresh_sources(where, manifest, top_speed_mps, *counts, posing)
+    return made, {
+        "fresh": counts,
+        "posed": posing.model_dump(),
+        **where.description(where.town_names),
+    }
 
 
 def _models_files(path: Path) -> dict[str, Path]:
@@ -235,7 +244,10 @@ def _models_files(path: Path) -> dict[str, Path]:
 
 def _preset(request: _Request) -> Preset:
     preset = read_preset(request.preset, request.backbone)
-    changed = overridden(preset, request.set)
+    own = {key: value for key, value in request.set.items() if not key.startswith(POSED_PREFIX)}
+    if own != request.set and not request.fresh_posed:
+        raise InputError(f"--set {POSED_PREFIX}KEY is only for --fresh-posed.")
+    changed = overridden(preset, own)
     if changed.policy.rig != preset.policy.rig:
         raise InputError("A model is trained on its datasets' rig. Give `collect` --set rig.KEY.")
     return changed

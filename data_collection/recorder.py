@@ -77,11 +77,16 @@ class Recorder:
             self._write_frame(index, tick, sensors, *ask_expert())
 
     def add_lone_frame(
-        self, index: int, tick: EgoTick, sensors: SensorPath, ask_expert: AskExpert
+        self,
+        index: int,
+        tick: EgoTick,
+        sensors: SensorPath,
+        world: Snapshot,
+        decision: ExpertDecision,
     ) -> None:
         """For a frame that is part of no drive. Mount the label cameras before the first."""
         self._add_motion(tick)
-        self._write_frame(index, tick, sensors, *ask_expert())
+        self._write_frame(index, tick, sensors, world, decision)
 
     def mount_label_cameras(self) -> None:
         manifest = self._manifest

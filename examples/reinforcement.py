@@ -1,7 +1,7 @@
 """Teaches a small policy to drive by reinforcement learning, with Stable-Baselines3's PPO.
 
     pip install stable-baselines3
-    python examples/reinforcement.py --steps 60000
+    python examples/reinforcement.py
 
 It prints the driving score on the same unseen routes before training, and after each round.
 """
@@ -15,7 +15,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 NEAREST_BOXES = 4
 FEATURES = 30
@@ -57,7 +57,7 @@ def driving_score(model: PPO, env: DummyVecEnv) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=60_000)
+    parser.add_argument("--steps", type=int, default=40_960)
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -65,7 +65,7 @@ def main() -> None:
     scored = DummyVecEnv([make_env])
     model = PPO(
         "MlpPolicy",
-        make_env(),
+        VecNormalize(DummyVecEnv([make_env]), norm_obs=False, gamma=0.95),
         n_steps=1024,
         gamma=0.95,
         learning_rate=1e-3,

@@ -96,7 +96,8 @@ def test_a_seed_repeats_exactly_whatever_was_played_before(observation):
 
 @pytest.mark.parametrize(("observation", "action"), [("state", "control"), ("rig", "plan")])
 def test_a_saved_moment_comes_back_in_another_environment_and_goes_on_alike(observation, action):
-    env, other = (gymnasium.make(NAME, observation=observation, action=action) for _ in range(2))
+    options = {"observation": observation, "action": action}
+    env, other = gymnasium.make(NAME, **options), gymnasium.make(NAME, town="TownCounty", **options)
     results = played(env, seed=2, steps=40)
     saved = pickle.loads(pickle.dumps(env.unwrapped.save(seconds_ago=2)))
     observed, info = other.reset(options={"saved": saved})

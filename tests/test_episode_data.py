@@ -11,6 +11,7 @@ from support import carla_pilot
 
 import carla_pilot as cp
 from data_collection.dataset.checks import first_fault_in
+from data_collection.dataset.merging import merge
 from data_collection.dataset.store import DatasetFolder
 from leaderboard_configs import SMOKE_ROUTES
 from planner.plan import Signal
@@ -143,6 +144,24 @@ def test_posed_frames_are_balanced_and_their_labels_are_in_their_pictures(tmp_pa
     assert (len(lit) > 5, np.mean(lit) > 0.85) == (True, True)
 
 
+def test_a_longer_run_of_posed_frames_merges_with_a_shorter_one_without_copies(tmp_path):
+    datasets = [DatasetFolder.open(cp.pose(out=tmp_path / str(n), frames=n)) for n in (32, 35)]
+    assert merge(datasets, tmp_path / "both")[0] == 2
+    route = datasets[0].all_routes()[0]
+    assert any(route.measurement(n).throttle > 0 for n in range(32))
+
+
+def test_a_drive_that_crashed_is_not_rendered(dataset, tmp_path):
+    run = shutil.copytree(
+        dataset.root, tmp_path / "run", ignore=shutil.ignore_patterns("data", "cache")
+    )
+    outcome = json.loads((path := run / "routes/0000/outcome.json").read_text())
+    outcome["record"]["status"] = "Failed - Agent crashed"
+    path.write_text(json.dumps(outcome))
+    with pytest.raises(cp.InputError, match="has no finished drive"):
+        cp.collect(from_run=run, out=tmp_path / "data")
+
+
 def test_shares_that_cannot_be_drawn_are_refused(tmp_path):
     with pytest.raises(cp.InputError, match="each need a share above zero"):
         cp.pose(out=tmp_path / "data", frames=1, set={"objects": {"walker": 0}})
@@ -161,7 +180,14 @@ def test_training_on_fresh_samples_learns_and_stores_no_frame(tmp_path):
 
 @pytest.mark.parametrize("stage", ["driving", "perception"])
 def test_the_preset_trains_on_fresh_posed_frames(tmp_path, stage):
-    weights = cp.train(fresh_posed=16, stage=stage, epochs=1, batch_size=8, out=tmp_path)
+    weights = cp.train(
+        fresh_posed=16,
+        stage=stage,
+        set="posed.signals.stop_sign=0",
+        epochs=1,
+        batch_size=8,
+        out=tmp_path,
+    )
     assert read_weights(weights).header.stage == stage
     assert np.isfinite(json.loads((tmp_path / "metrics.jsonl").read_text())["loss"])
 

@@ -22,6 +22,7 @@ from pilot_eval.builtin.sensors import MountedSensors
 from pilot_sim.towns import COUNTY_TOWN, DEFAULT_TOWN, Towns
 from pilot_sim.world.contacts import penetration
 from pilot_sim.world.signals import Colour, TrafficLight
+from planner.control import Control
 from policy.rig import Radar
 
 
@@ -145,3 +146,15 @@ def test_the_state_has_a_walker_behind_a_car_but_not_behind_a_truck(blocker_m, s
     shown = boxes[boxes[:, 3] > 0]
     assert shown[:, 0] == pytest.approx(seen_ahead_m)
     assert shown[0, 6:9] == pytest.approx([0, 3, 0], abs=1e-6)
+
+
+def test_a_car_that_a_prop_blocks_does_not_hold_up_its_lane_for_good():
+    episode = next(episodes_in(DEFAULT_TOWN, "control-loss", [1], cars=0))
+    world = episode.world
+    place = world.get_map().get_waypoint(carla.Location(*episode.dense.points_m[40])).transform
+    world.spawn_actor(world.get_blueprint_library().find("static.prop.container"), place)
+    car, last_m = episode.traffic.add_leader(20), None
+    while car.is_alive and episode.time_s < 30:
+        last_m = car.get_location().distance(place.location)
+        episode.step(lambda: Control(brake=1.0))
+    assert (car.is_alive, 3 < last_m < 9) == (False, True)

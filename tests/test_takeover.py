@@ -6,8 +6,14 @@ from support import RECKLESS, carla_pilot
 
 import carla_pilot as cp
 from carla_pilot.runs.recorded import RecordedDrive
+from data_collection.episodes.grounds import town_data
+from data_collection.episodes.playback import grounds_for
+from data_collection.episodes.rerun import Rerun
+from data_collection.episodes.stepping import Equipment
+from data_collection.episodes.wheel import drive_to_the_end
 from pilot_core.route_files import Route, Scenario, write_routes
-from pilot_sim.towns import DEFAULT_TOWN
+from pilot_sim.towns import DEFAULT_TOWN, Towns
+from planner.control import Control
 
 pytestmark = pytest.mark.usefixtures("as_a_new_user")
 
@@ -59,3 +65,14 @@ def test_a_driver_that_cannot_take_over_is_refused(crash, tmp_path, keywords, me
     with pytest.raises(cp.InputError, match=message):
         cp.replay(crash[0], out=tmp_path / "clip.mp4", **keywords)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_driver_that_leaves_the_route_is_stopped_there(crash):
+    drive = RecordedDrive.of_run(crash[0], None)
+    grounds = grounds_for(drive.log, town_data(Towns().file(DEFAULT_TOWN)))
+    rerun = Rerun(grounds, drive.witnessed, Equipment(), wheel_from_s=2.5)
+    while rerun.time_s < 3:
+        rerun.step(Control)
+    rerun.car.body.pose.x += 40
+    drive_to_the_end(rerun, lambda: Control)
+    assert ([key for _, (key, _) in rerun.infractions], rerun.time_s < 3.5) == (["route_dev"], True)

@@ -1,5 +1,6 @@
 """`CarlaPilot-v0`: one episode after another, a planning interval at a time."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -53,12 +54,6 @@ class _Options(EpisodeRoutes):
     scenery_seed: Seed
     render_mode: Literal["rgb_array"] | None
 
-    @property
-    def deciding(self) -> str:
-        """Those that decide what happens, and not only what is seen of it."""
-        seen = {"observation", "rig", "expert", "render_mode", "stops_at_infraction", "maps"}
-        return self.model_dump_json(exclude=seen)
-
 
 class CarlaPilotEnv(gymnasium.Env[Arrays, np.ndarray]):
     """docs/episodes.md has its options, its spaces and its reward."""
@@ -97,6 +92,12 @@ class CarlaPilotEnv(gymnasium.Env[Arrays, np.ndarray]):
         self.action_space = spaces.action_space(options.action)
         self._routes = options.source()
         self._grounds = {data: Grounds(data, options.scenery_seed) for data in self._routes.towns}
+        # What decides an episode, and not only what is seen of it. Files count by their content.
+        deciding = options.model_dump(
+            include={"routes_subset", "action", "max_game_time", "scenery_seed"}
+        )
+        names = [data.town.name for data in self._routes.towns]
+        self._deciding = json.dumps(options.description(names) | deciding)
         self._chase = clip_views.FollowingCamera(clip_views.CHASE_SPEC, clip_views.TOP_ROW_PX)
         self._has_ended = True
         self._warm_up()
@@ -111,7 +112,7 @@ class CarlaPilotEnv(gymnasium.Env[Arrays, np.ndarray]):
         saved = (options or {}).get("saved")
         if saved is None:
             return self._begin(int(self.np_random.integers(2**62)), ())
-        if not isinstance(saved, SavedEpisode) or saved.options != self._options.deciding:
+        if not isinstance(saved, SavedEpisode) or saved.options != self._deciding:
             raise InputError("That was not saved by an environment with the same options.")
         return self._begin(saved.seed, saved.actions)
 
@@ -147,7 +148,7 @@ class CarlaPilotEnv(gymnasium.Env[Arrays, np.ndarray]):
             raise InputError(f"seconds_ago must not be negative, and is {seconds_ago}.")
         dropped = max(round(min(seconds_ago, 1e9) / FRAME_STEP_S), self._has_ended)
         kept = self._actions[: max(len(self._actions) - dropped, 0)]
-        return SavedEpisode(self._options.deciding, self._seed, np.array(kept))
+        return SavedEpisode(self._deciding, self._seed, np.array(kept))
 
     def observation(self) -> Observation:
         """The present one, as a `Model` takes it."""

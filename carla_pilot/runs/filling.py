@@ -40,6 +40,7 @@ class Filling:
     settings: Mapping[str, object]  # all that decides a route, but for its number and the code
     count: int
     title: str
+    last_is_cut_to: int = 0  # frames, if it is shorter than in a longer run
     model: Path | None = None  # a user's, whose code is part of the run
 
     def fill(
@@ -79,6 +80,7 @@ class Filling:
             **self.settings,
             **self.manifest.model_dump(mode="json"),
             "count": self.count,
+            "last_is_cut_to": self.last_is_cut_to,
             "code_sha256": self._code.sha256,
         }
 
@@ -110,7 +112,8 @@ class Filling:
         data, record = maker.make(number, recording)
         if not dataset.lanes_file(data.town.name).exists():
             np.save(recording.path / LANES_FILE, data.lanes)
-        name = f"{self._tag}_{number:06}"
+        is_cut = self.last_is_cut_to and number == self.count - 1
+        name = f"first{self.last_is_cut_to}_" * bool(is_cut) + f"{self._tag}_{number:06}"
         dataset.adopt(recording, maker.driver, data.town.name, name, record | {"index": number})
         unfinished.rmdir()
 

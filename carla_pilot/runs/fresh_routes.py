@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from carla_pilot.choices import POSED_PREFIX
 from carla_pilot.runs.episode_routes import EpisodeRoutes
 from data_collection.dataset.doubts import doubts_about
 from data_collection.dataset.held_route import HeldRoute
@@ -19,7 +20,12 @@ DISTURBED_EVERY = 2  # episodes, so that the samples show recoveries too
 
 
 def fresh_sources(
-    where: EpisodeRoutes, manifest: Manifest, top_speed_mps: float, driven: int, posed: int
+    where: EpisodeRoutes,
+    manifest: Manifest,
+    top_speed_mps: float,
+    driven: int,
+    posed: int,
+    posing: Posing,
 ) -> list[FreshSource]:
     """Of so many samples an epoch. The towns load now, so that the loaders share them."""
     recipe = EpisodeRecipe(manifest=manifest, seed=0, cars=where.cars, top_speed_mps=top_speed_mps)
@@ -35,7 +41,13 @@ def fresh_sources(
 
     def poser(seed: int) -> PosedMaker:
         names = [data.town.name for data in routes.towns]
-        return PosedMaker(recipe.model_copy(update={"seed": seed}), Posing(), where.towns, names)
+        return PosedMaker(
+            recipe.model_copy(update={"seed": seed}),
+            posing,
+            where.towns,
+            names,
+            prefix=POSED_PREFIX,
+        )
 
     def posed_frames(seed: int) -> Iterator[FreshRoute]:
         maker = poser(seed)

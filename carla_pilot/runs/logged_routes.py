@@ -4,6 +4,7 @@ import json
 from functools import lru_cache
 from pathlib import Path
 
+from carla_pilot.console import console
 from carla_pilot.lookup import map_folders
 from carla_pilot.runs.episode_routes import EpisodeRoutes
 from carla_pilot.runs.recorded import RecordedDrive, declaration_of
@@ -21,9 +22,10 @@ from pilot_core.files import sha256
 from pilot_core.route_files import Route, chosen_ids
 from pilot_eval.hosted.notes import WORLD_FILE
 from pilot_eval.official.held_out import refuse_held_out
+from pilot_eval.runs.attempt import Outcome
 from pilot_eval.runs.job import OUTCOME_FILE, route_folder
 from pilot_eval.scoring.files import RUN_FILE
-from pilot_eval.scoring.results import Record
+from pilot_eval.scoring.results import NOT_DRIVEN, Record, has_failure
 
 _town_data = lru_cache(maxsize=1)(TownData)  # a large one takes gigabytes
 
@@ -34,11 +36,10 @@ class LogMaker:
         ids, repetitions = declared.route_ids, declared.repetitions
         chosen = chosen_ids(ids, where.routes_subset, run) if where.routes_subset else set(ids)
         driven = (n for n in range(len(ids) * repetitions) if ids[n // repetitions] in chosen)
-        self.folders = [
-            folder
-            for folder in (route_folder(run, index) for index in driven)
-            if (folder / OUTCOME_FILE).exists() and (folder / WORLD_FILE).exists()
-        ]
+        logged = [f for f in (route_folder(run, n) for n in driven) if (f / WORLD_FILE).exists()]
+        self.folders = list(filter(_has_ended_well, logged))
+        if left_out := len(logged) - len(self.folders):
+            console.print(f"Leaving out {left_out} of the drives, which crashed or are unfinished.")
         if not self.folders:
             raise InputError(f"{run} has no finished drive with a log of its actors and lights.")
         if declared.benchmark not in (None, "smoke") and not where.allow_benchmark_routes:
@@ -66,3 +67,11 @@ class LogMaker:
         rerun = Rerun(grounds_for(drive.log, data), drive.witnessed, recipe.equipment(recorder))
         drive_to_the_end(rerun, lambda: rerun.logged_control, recorder=recorder)
         return data, record | {"folder": ""}
+
+
+def _has_ended_well(folder: Path) -> bool:
+    try:
+        outcome = Outcome.model_validate_json((folder / OUTCOME_FILE).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return False
+    return not has_failure(outcome.record, *NOT_DRIVEN)

@@ -38,7 +38,7 @@ def collect_episodes(
     settings |= {"routes_subset": where.routes_subset, "max_game_time_s": request.max_game_time}
     model = learner.model_path if learner else None
     settings |= collection.description
-    filling = Filling(out, collection.manifest, settings, count, "Playing episodes", model)
+    filling = Filling(out, collection.manifest, settings, count, "Playing episodes", model=model)
     maker = EpisodeMaker(recipe, routes)
 
     def keep_the_weights() -> None:

@@ -68,6 +68,8 @@ def take_over(
         while not rerun.is_over and rerun.time_s < to_s:
             control_now = next_controls()
             rerun.step(lambda control_now=control_now: filming.add(control_now()))  # type: ignore[misc]
+        if rerun.is_over:  # what ended it came after its last picture
+            filming.mark()
     return Takeover(filming.ticks[-1].time_s + TICK_S, clip.marks, _outcome(drive, filming, rerun))
 
 
@@ -91,14 +93,14 @@ class _Filming:
         if self._span_s[0] - TICK_S / 2 < time_s < self._span_s[1] - TICK_S / 2:
             x_m, y_m, _ = rerun.pose
             self.ticks.append(Tick(time_s, x_m, y_m, rerun.ego.speed_mps, 0, 0, 0, *control))
-            self._mark((x_m, y_m))
+            self.mark()
             if len(self.ticks) % TICKS_PER_CLIP_PICTURE == 1:
                 self.clip.add(self.ticks[-1], self._decision)
         return control
 
-    def _mark(self, place_m: tuple[float, float]) -> None:
+    def mark(self) -> None:
         """Every contact counts here, even one that an evaluator would pass over."""
-        rerun = self._rerun
+        rerun, place_m = self._rerun, self._rerun.pose[:2]
         for other, at_s in list(rerun.touched.items())[self._touched :]:
             speeds = f"{in_kmh(rerun.ego.speed_mps)} and {in_kmh(math.hypot(*other.velocity_mps))}"
             text = f"The ego and a {other.blueprint.type_id} collided, at {speeds}."

@@ -10,9 +10,9 @@ import numpy as np
 from data_collection.episodes.grounds import Grounds
 from data_collection.episodes.lanes import IN_JUNCTION, YAW_RAD
 from data_collection.episodes.local_world import LocalWorld
+from data_collection.episodes.riders import BRAKE_LAMPS, headlamps_in
 from data_collection.expert.route import RouteLine
 from pilot_core.clock import TICK_S
-from pilot_sim.scene.vehicles import Lamps
 from pilot_sim.world.actors import Actor, Vehicle, Walker, WalkerControl
 from pilot_sim.world.catalogue import BLUEPRINTS, PAINTS
 from pilot_sim.world.pose import Pose3d
@@ -70,7 +70,9 @@ class Extras:
         speed_mps = max(self._rng.uniform(-0.4, 1.0), 0.0) * fastest_mps
         put(actor, ground, speed_mps)
         if isinstance(actor, Vehicle):
-            actor.lamps = 0 if speed_mps else int(Lamps.BRAKE)
+            actor.lamps = headlamps_in(self._world.inner.weather) | (
+                0 if speed_mps else BRAKE_LAMPS
+            )
         if isinstance(actor, Walker):
             actor.control, actor.walked_m = WalkerControl(speed_mps=speed_mps), self._rng.random()
         self._on_stage.append(actor)

@@ -97,14 +97,18 @@ class PosedMaker:
         towns: Towns,
         names: list[str],
         frames: int = sys.maxsize,
+        prefix: str = "",
     ) -> None:
-        """The last batch may be short, so that there are `frames` in all."""
+        """The last batch may be short, so that there are `frames` in all.
+
+        `prefix` is what the command's `--set` has before the names of `posing`.
+        """
         self.recipe, self._posing, self._frames = recipe, posing, frames
         try:
             self._routes = {site: GeneratedRoutes(towns, names, [site]) for site in posing.sites}
         except InputError as error:
             raise InputError(
-                f"{error} Or set that signal's share to 0 in posed.signals."
+                f"{error} Or give that signal no share, as in --set {prefix}signals.stop_sign=0."
             ) from error
         self._grounds = _looks(recipe.seed, len(names))
 
@@ -124,7 +128,7 @@ class PosedMaker:
                 poser.record(places_m, recorder, recipe.manifest.rig, recipe.top_speed_mps)
                 record = route_record(f"RouteScenario_{seed}_rep0", 0.0, [])
                 return drawn.data, record | {"town_name": drawn.route.town, "status": "Posed"}
-        raise InputError("The towns have no approach that is as long as posed.farthest_m.")
+        raise InputError("The towns have no approach that is as long as farthest_m.")
 
 
 def _looks(seed: int, towns: int) -> Callable[[TownData, int], Grounds]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from data_collection.dataset.records import BOX_KINDS
 from data_collection.episodes.lanes import A_SIGN, BEND_PER_M, IN_JUNCTION, STOP_LINE, YAW_RAD
 from pilot_sim.world.signals import Colour
 
@@ -51,6 +52,7 @@ RIDER_ROW = np.dtype(
         ("is_held", "?"),
         # What it saw when it last decided.
         ("is_held_up", "?"),
+        ("is_behind_a_prop", "?"),  # which will never move
         ("waits_at_line", "?"),
         ("junction_m", "i8", 2),  # where the next one starts and ends
         ("turn_rad", "f8"),  # in it
@@ -61,6 +63,7 @@ RIDER_ROW = np.dtype(
 Row = Any  # one record of such an array, whose fields Numba offers as attributes
 
 RED_LIGHT, YELLOW_LIGHT = int(Colour.RED), int(Colour.YELLOW)
+A_PROP = BOX_KINDS.index("static")
 EASY_BRAKING_MPS2 = 2.5
 PANIC_BRAKING_MPS2 = 8.0
 FARTHEST_LOOK_M = 70  # a way is kept at least this long
@@ -111,7 +114,7 @@ def decide(
         end = min(int(rider.along_m + min(reach_m, FARTHEST_LOOK_M)), rider.way_m)
         cruise_mps = min(rider.limit_share * limit_mps, rider.top_mps)
         allowed_mps = min(cruise_mps, _bend_speed_mps(rider, way, end))
-        gap_m, its_mps = _first_in_the_way(row, riders, way, end, bodies)
+        gap_m, its_mps, rider.is_behind_a_prop = _first_in_the_way(row, riders, way, end, bodies)
         rider.is_held_up = gap_m < reach_m and its_mps < cruise_mps - 2.0
         stop_m = 1e6 if rider.is_walker else _stop_line_m(rider, way, end, half_length_m, colours)
         rider.waits_at_line = stop_m < rider.junction_m[1] - rider.along_m
@@ -181,9 +184,9 @@ def _bend_speed_mps(rider: Row, way: np.ndarray, end: int) -> float:
 @njit(cache=True, fastmath=True)
 def _first_in_the_way(
     row: int, riders: np.ndarray, way: np.ndarray, end: int, bodies: np.ndarray
-) -> tuple[float, float]:
-    """The gap from its nose to the nearest body on its way, and that one's speed along it."""
-    rider, me, gap_m, its_mps = riders[row], bodies[row], 1e6, 0.0
+) -> tuple[float, float, bool]:
+    """The gap to the nearest body on its way, that one's speed along it, and if it is a prop."""
+    rider, me, gap_m, its_mps, is_prop = riders[row], bodies[row], 1e6, 0.0, False
     clear_m, first = me.half_width_m + PASSES_WITHIN_M, int(rider.along_m + me.half_length_m)
     for other in range(len(bodies)):
         body, is_rider = bodies[other], 0 < other < len(riders)
@@ -209,11 +212,11 @@ def _first_in_the_way(
                 if spare_m < 0 and abs(way[index, 2] - body.z_m) < OTHER_LEVEL_M:
                     found_m = index + spare_m + clear_m - rider.along_m - me.half_length_m
                     if found_m < gap_m and (is_ahead or index > first):
-                        yaw_rad, gap_m = way[index, YAW_RAD], found_m
+                        yaw_rad, gap_m, is_prop = way[index, YAW_RAD], found_m, body.kind == A_PROP
                         its_mps = body.vx_mps * math.cos(yaw_rad) + body.vy_mps * math.sin(yaw_rad)
                     break
                 index += max(int(spare_m), 1)
-    return gap_m, its_mps
+    return gap_m, its_mps, is_prop
 
 
 @njit(cache=True, fastmath=True)

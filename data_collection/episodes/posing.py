@@ -15,9 +15,8 @@ from data_collection.episodes.grounds import Grounds
 from data_collection.episodes.local_actors import LocalVehicle
 from data_collection.episodes.sensing import LocalSensors
 from data_collection.episodes.situations import FREE_DRIVING, Drawn
-from data_collection.expert.planning import Expert, ExpertDecision
+from data_collection.expert.planning import Expert
 from data_collection.expert.signals import SEEN_WITHIN_M
-from data_collection.expert.snapshot import Snapshot
 from data_collection.expert.speed import CALM
 from data_collection.expert.world_reader import WorldReader
 from data_collection.recorder import Recorder
@@ -27,7 +26,7 @@ from pilot_core.settings import Settings
 from pilot_eval.builtin.route_drive import EGO_BLUEPRINT
 from pilot_eval.builtin.weather import weather_at
 from pilot_sim.world.signals import Colour
-from planner.control import Control
+from planner.control import Controller
 from planner.localisation import Motion
 from policy.rig import Rig
 
@@ -56,7 +55,9 @@ class Posing(Settings):
     objects: dict[ObjectKind, NonNegativeFloat] = dict.fromkeys(get_args(ObjectKind), 1.0)
     weathers: dict[WeatherKind, NonNegativeFloat] = dict.fromkeys(get_args(WeatherKind), 1.0)
     # The stop line and the object each lie anywhere between these, evenly.
-    nearest_m: float = Field(5.0, ge=3)  # from the car's centre, so just clear of its bumper
+    nearest_m: float = Field(
+        default=5.0, ge=3
+    )  # from the car's centre, so just clear of its bumper
     farthest_m: PositiveFloat = 36.0
 
     @model_validator(mode="after")
@@ -133,13 +134,13 @@ class Poser:
                 world.tick_sensors()
                 sensors.place(mounted.read(is_observed, True), time_s, pose, motion)
 
-            def ask_expert(along_m: float = along_m) -> tuple[Snapshot, ExpertDecision]:
-                world.send_pictures()
-                seen = self._reader.snapshot(world.frame)
-                return seen, Expert(self._reader.line, top_speed_mps, start_m=along_m).decide(seen)
-
-            tick = EgoTick.of(world.frame, time_s, pose, speed_mps, Control())
-            recorder.add_lone_frame(index, tick, sensors, ask_expert)
+            world.send_pictures()
+            seen, controller = self._reader.snapshot(world.frame), Controller()
+            decision = Expert(self._reader.line, top_speed_mps, start_m=along_m).decide(seen)
+            controller.follow(decision.plan, pose, time_s)
+            control = controller.step(pose, speed_mps, time_s)
+            tick = EgoTick.of(world.frame, time_s, pose, speed_mps, control)
+            recorder.add_lone_frame(index, tick, sensors, seen, decision)
         recorder.close()
 
     def _arrange(self, along_m: float, top_speed_mps: float) -> tuple[Pose, float]:

@@ -19,7 +19,7 @@ from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.hosted.notes import Tick
 from pilot_eval.report.witnessed import Witnessed
 from pilot_eval.runs.world_log import WorldLog
-from pilot_eval.scoring.results import Infraction
+from pilot_eval.scoring.results import ENDINGS, Infraction
 from pilot_sim.world.actors import Actor
 from pilot_sim.world.drivetrain import FIRST
 from planner.control import Control
@@ -99,8 +99,9 @@ class Rerun(SteppedCar):
             body.chassis.steer = self.logged_control().steer
             body.chassis.yaw_rate_radps = math.radians(body.yaw_rate_dps)
         self.car.apply_control(carla.VehicleControl(*control))
+        is_lost = any(infraction.key in ENDINGS for _, infraction in self.infractions)
         has_arrived = self.has_wheel and self.ego.completion_percent >= 100
-        self.is_over = has_arrived or self.time_s + TICK_S / 2 > self._log.times_s[-1]
+        self.is_over = is_lost or has_arrived or self.time_s + TICK_S / 2 > self._log.times_s[-1]
 
     def _move_on(self) -> EgoState:
         log, world, tick = self._log, self.world, self.ticks + 1

@@ -22,11 +22,13 @@ from pilot_sim.scene.vehicles import Lamps
 from pilot_sim.sensors.lighting import daylight
 from pilot_sim.world.actors import Actor, Vehicle, Walker, WalkerControl
 from pilot_sim.world.pose import Pose3d
+from pilot_sim.world.weather import Weather
 from pilot_sim.world.world import World
 
 TICKS_PER_DECISION = 5  # a driver's reaction time
 LONGEST_WAY_M = 256
 SHAKEN_FOR_S = 4.0  # after a collision it stands this long
+REMOVED_IF_STUCK_S = 5.0  # behind a prop, where it would block its lane for good
 LANE_CHANGE_S = 3.0
 SHORTEST_LANE_CHANGE_M = 12
 WANTS_TO_PASS = 8.0  # a rider that is held up tries this many times as often to change lane
@@ -49,6 +51,7 @@ class _Seat:
     changes_lane_until_s: float = 0.0
     is_held: bool = False
     shaken_until_s: float = 0.0
+    stuck_s: float = 0.0
 
 
 class Riders:
@@ -150,20 +153,23 @@ class Riders:
     def _show_and_wish(self, bodies: np.ndarray) -> None:
         """Lamps, a walker's gait, and now and then a change of lane."""
         riders, time_s, step_s = self._riders, self._world.time_s, TICKS_PER_DECISION * TICK_S
-        at_night = HEADLAMPS if daylight(self._world.weather) < 0.5 else 0
+        at_night = headlamps_in(self._world.weather)
         to_junction_m = riders["junction_m"][:, 0] - riders["along_m"]
-        columns = ("acceleration_mps2", "speed_mps", "turn_rad", "is_held_up")
+        columns = ("acceleration_mps2", "speed_mps", "turn_rad", "is_held_up", "is_behind_a_prop")
         states = list(
             zip(*(riders[n].tolist() for n in columns), to_junction_m.tolist(), strict=True)
         )
         for row, seat in self._seats.items():
-            change_mps2, speed_mps, turn_rad, is_held_up, junction_m = states[row]
+            change_mps2, speed_mps, turn_rad, is_held_up, is_behind_a_prop, junction_m = states[row]
             body = seat.actor.body
             if isinstance(body, Walker):
                 body.walked_m += speed_mps * step_s
                 body.control = WalkerControl(speed_mps=speed_mps)
                 continue
             assert isinstance(body, Vehicle)
+            seat.stuck_s = seat.stuck_s + step_s if is_behind_a_prop and speed_mps < 0.1 else 0.0
+            if seat.stuck_s > REMOVED_IF_STUCK_S:
+                seat.actor.destroy()
             if time_s > seat.changes_lane_until_s:
                 turns = junction_m < BLINKS_WITHIN_M and abs(turn_rad) > manners.IS_A_TURN_RAD
                 seat.blinker = (RIGHT_BLINKER if turn_rad > 0 else LEFT_BLINKER) if turns else 0
@@ -212,6 +218,10 @@ class Riders:
         rider["cleared_until_m"], rider["obeyed_until_m"] = 0.0, -1e6
         seat.blinker = RIGHT_BLINKER if is_right else LEFT_BLINKER
         seat.changes_lane_until_s = self._world.time_s + length / max(rider["speed_mps"], 1.5) + 1
+
+
+def headlamps_in(weather: Weather) -> int:
+    return HEADLAMPS if daylight(weather) < 0.5 else 0
 
 
 def body_row(actor: Actor) -> tuple[float, ...]:

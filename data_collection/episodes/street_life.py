@@ -151,7 +151,9 @@ class StreetLife(Traffic):
 
     def _park(self, lane: carla.Waypoint) -> None:
         """As a mesh, which is how the leaderboard parks its cars."""
-        if lane.lane_width >= NARROWEST_PARKING_M:
+        ends = [*lane.next(ROADSIDE_STEP_M), *lane.previous(ROADSIDE_STEP_M)]
+        is_clear = len(ends) == 2 and not any(end.is_junction for end in ends)  # of turning cars
+        if is_clear and min(at.lane_width for at in (lane, *ends)) >= NARROWEST_PARKING_M:
             mesh = self._world.get_blueprint_library().find(MESH_PROP)
             mesh.set_attribute("mesh_path", f"/ParkedVehicles/{self._rng.choice([*PARKED_CARS])}/")
             self._roadside.append(self._world.place(mesh, lane.transform))

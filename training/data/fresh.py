@@ -16,7 +16,7 @@ StoredSamples = DrivingSamples | PerceptionSamples
 
 # Each loader shuffles this many. More mix better, and take about 0.4 MB each.
 POOLED_FRAMES = 1500
-HELD_OUT_RUN = 0  # the seed of the routes that are validated on
+HELD_OUT_RUN = 2**31  # the seed of the routes that are validated on, above any that a user can give
 MOST_USELESS_ROUTES = 100  # in a row, after which a source is taken to give nothing
 
 
