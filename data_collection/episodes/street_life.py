@@ -44,6 +44,7 @@ ROADSIDE_CHANCES = {
 ROOM_M = {carla.LaneType.Parking: 6.0, carla.LaneType.Sidewalk: 1.0, carla.LaneType.Biking: 3.0}
 MOST_PASSERS_BY = 12
 NARROWEST_PARKING_M = 2.2
+PARKED_SCALE = "0.9"  # the leaderboard's
 
 
 class StreetLife(Traffic):
@@ -156,4 +157,5 @@ class StreetLife(Traffic):
         if is_clear and min(at.lane_width for at in (lane, *ends)) >= NARROWEST_PARKING_M:
             mesh = self._world.get_blueprint_library().find(MESH_PROP)
             mesh.set_attribute("mesh_path", f"/ParkedVehicles/{self._rng.choice([*PARKED_CARS])}/")
+            mesh.set_attribute("scale", PARKED_SCALE)
             self._roadside.append(self._world.place(mesh, lane.transform))
