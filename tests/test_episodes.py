@@ -12,7 +12,7 @@ from stage import NORTHBOUND
 
 from data_collection.episodes.episode import Episode, Setup
 from data_collection.episodes.grounds import Grounds
-from data_collection.episodes.manners import BODY_ROW
+from data_collection.episodes.rows import BODY_ROW
 from data_collection.episodes.sensing import LocalSensors
 from data_collection.episodes.situations import GeneratedRoutes
 from data_collection.episodes.state import visible_boxes

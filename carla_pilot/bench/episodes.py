@@ -54,9 +54,11 @@ def measure(
     figures |= {f"{name}_times_cheaper": server_ms / ms for name, ms in costs_ms.items()}
     figures["mean_cars"] = cars
     for name, env in (("state", plain), ("rig", CarlaPilotEnv(expert=False, **options))):
-        figures[f"{name}_reset_ms"] = _reset_ms(env, range(TIMED_RESETS))
+        first_ms = _resets_ms(env, range(TIMED_RESETS))
+        figures[f"{name}_reset_ms"] = statistics.median(first_ms)
+        figures[f"{name}_reset_p90_ms"] = float(np.percentile(first_ms, 90))
         again = range(TIMED_RESETS - REPEATED_RESETS, TIMED_RESETS)
-        figures[f"{name}_reset_again_ms"] = _reset_ms(env, again)
+        figures[f"{name}_reset_again_ms"] = statistics.median(_resets_ms(env, again))
     return figures | (_memory_mb(plain, endurance) if endurance else {})
 
 
@@ -111,14 +113,14 @@ def _replayed_ms(env: CarlaPilotEnv, taken: list[list[np.ndarray]]) -> float:
     return 1000 * (time.process_time() - started_s) / sum(map(len, taken))
 
 
-def _reset_ms(env: CarlaPilotEnv, seeds: range) -> float:
-    """The median, on routes that no other figure has used."""
+def _resets_ms(env: CarlaPilotEnv, seeds: range) -> list[float]:
+    """On routes that no other figure has used."""
     costs_ms = []
     for seed in seeds:
         started_s = time.process_time()
         env.reset(seed=10**6 + seed)
         costs_ms.append(1000 * (time.process_time() - started_s))
-    return statistics.median(costs_ms)
+    return costs_ms
 
 
 def _memory_mb(env: CarlaPilotEnv, steps: int) -> dict[str, float]:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import carla
 import numpy as np
 
-from data_collection.episodes.local_actors import LocalActor, pose3d_of, wrapped
+from data_collection.episodes.local_actors import LocalActor, LocalVehicle, pose3d_of, wrapped
 from pilot_core.clock import TICK_S
+from pilot_eval.builtin.route_drive import EGO_BLUEPRINT
 from pilot_sim.errors import SimulatorError
 from pilot_sim.scene.scene import Scene
 from pilot_sim.sensors.base import Moment, Sensor
@@ -124,6 +125,14 @@ class LocalWorld:
         body = new_actor(blueprint.id, pose3d_of(transform), blueprint.texts)
         body.set_physics(False)
         return self._add(body)
+
+    def place_ego(self) -> LocalVehicle:
+        """At the origin, for its caller to move."""
+        blueprint = LocalBlueprint(EGO_BLUEPRINT)
+        blueprint.set_attribute("role_name", "hero")
+        car = self.place(blueprint, carla.Transform())
+        assert isinstance(car, LocalVehicle)
+        return car
 
     def _add(self, body: Actor) -> LocalActor:
         self.inner.spawn(body)

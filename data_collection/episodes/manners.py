@@ -1,66 +1,15 @@
-"""How an episode's traffic drives: it follows, slows for bends, stops at lines and gives way.
-
-All of it is compiled, and works on rows. Row N of `bodies` is the box of the rider in row N of
-`riders`, whose way ahead is row N of `ways`. The ego's row is the first, and is only read.
-"""
+"""How an episode's traffic drives: it follows, slows for bends, stops at lines and gives way."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
 
 from data_collection.dataset.records import BOX_KINDS
-from data_collection.episodes.lanes import A_SIGN, BEND_PER_M, IN_JUNCTION, STOP_LINE, YAW_RAD
+from data_collection.episodes.giving_way import find_junction, must_give_way
+from data_collection.episodes.lanes import A_SIGN, BEND_PER_M, STOP_LINE, YAW_RAD
+from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
 from pilot_sim.world.signals import Colour
-
-BODY_ROW = np.dtype(
-    [
-        ("x_m", "f8"),
-        ("y_m", "f8"),
-        ("z_m", "f8"),  # of the ground under it
-        ("yaw_rad", "f8"),
-        ("vx_mps", "f8"),
-        ("vy_mps", "f8"),
-        ("pitch_rad", "f8"),
-        ("half_length_m", "f8"),
-        ("half_width_m", "f8"),
-        ("half_height_m", "f8"),  # zero in a row that is not in use
-        ("kind", "f8"),  # an index of `BOX_KINDS`
-    ]
-)
-RIDER_ROW = np.dtype(
-    [
-        # Its temper.
-        ("limit_share", "f8"),  # of the speed limit, at which it cruises
-        ("top_mps", "f8"),
-        ("pull_mps2", "f8"),
-        ("cornering_mps2", "f8"),
-        ("headway_s", "f8"),
-        ("gap_m", "f8"),
-        ("accepts_gap_s", "f8"),  # in front of a car that has the right of way
-        ("foresight_s", "f8"),  # it brakes for where others will be after this time, too
-        ("stops_for_yellow_mps2", "f8"),
-        # Its state. Distances are along its way.
-        ("way_m", "i8"),  # how many points that has; zero in a row that is not in use
-        ("along_m", "f8"),
-        ("speed_mps", "f8"),
-        ("acceleration_mps2", "f8"),
-        ("cleared_until_m", "f8"),  # it has claimed the junction that ends here
-        ("obeyed_until_m", "f8"),  # it has stopped for the sign here
-        ("is_walker", "?"),
-        ("is_held", "?"),
-        # What it saw when it last decided.
-        ("is_held_up", "?"),
-        ("is_behind_a_prop", "?"),  # which will never move
-        ("waits_at_line", "?"),
-        ("junction_m", "i8", 2),  # where the next one starts and ends
-        ("turn_rad", "f8"),  # in it
-        ("rank", "i8"),  # there. The lower goes first.
-    ]
-)
-
-Row = Any  # one record of such an array, whose fields Numba offers as attributes
 
 RED_LIGHT, YELLOW_LIGHT = int(Colour.RED), int(Colour.YELLOW)
 A_PROP = BOX_KINDS.index("static")
@@ -69,12 +18,7 @@ PANIC_BRAKING_MPS2 = 8.0
 FARTHEST_LOOK_M = 70  # a way is kept at least this long
 PASSES_WITHIN_M = 0.2  # of a body beside its way
 RIDERS_FORESIGHT_S = 1.2
-OTHER_LEVEL_M = 3.0  # a body this far above or below is on a bridge, or under one
 NOSE_PAST_TRIGGER_M = 1.5  # where it waits, half way from the trigger's middle to the line
-IS_A_TURN_RAD = 0.6
-WAYS_CLASH_WITHIN_M = 2.7  # two half widths and the swing of a bonnet, but less than a lane
-LONGEST_CLASH_M = 12  # ways that merge go on together, and there one car simply follows the other
-CLEARS_BY_S = 1.0  # it enters a claimed way only so long after the other car has left that place
 
 
 @njit(cache=True, fastmath=True)
@@ -104,7 +48,7 @@ def decide(
 ) -> None:
     """Sets each rider's acceleration. `colours` are those of the lights, by their numbers."""
     for row in range(len(riders)):
-        _find_junction(riders[row], ways[row])
+        find_junction(riders[row], ways[row])
     for row in range(1, len(riders)):
         rider, way, half_length_m = riders[row], ways[row], bodies[row].half_length_m
         if not rider.way_m:
@@ -123,7 +67,7 @@ def decide(
             rider.cleared_until_m = 0.0
         elif rider.cleared_until_m <= rider.along_m and entry_m < reach_m - 7:
             is_queueing = gap_m < entry_m + 2 * half_length_m and its_mps < 1.0
-            if entry_m < -1.0 or not (is_queueing or _must_give_way(row, riders, ways, bodies)):
+            if entry_m < -1.0 or not (is_queueing or must_give_way(row, riders, ways, bodies)):
                 rider.cleared_until_m = rider.junction_m[1]
             elif not rider.is_walker:
                 stop_m = min(stop_m, entry_m - 0.5)
@@ -158,11 +102,6 @@ def has_room(row: int, riders: np.ndarray, way: np.ndarray, bodies: np.ndarray) 
         if abs(ahead_m) - me.half_length_m - body.half_length_m < needed_m:
             return False
     return True
-
-
-@njit(cache=True, fastmath=True, inline="always")
-def wrapped_rad(angle_rad: float) -> float:
-    return (angle_rad + math.pi) % (2 * math.pi) - math.pi
 
 
 @njit(cache=True, fastmath=True)
@@ -241,62 +180,3 @@ def _stop_line_m(
         if braking_mps2 < most_mps2:
             return room_m
     return 1e6
-
-
-@njit(cache=True, fastmath=True)
-def _find_junction(rider: Row, way: np.ndarray) -> None:
-    """Going straight ranks before turning right, and that before turning left or a sign."""
-    start, has_sign = int(rider.along_m), rider.obeyed_until_m > rider.along_m - 10
-    while start < rider.way_m and not way[start, IN_JUNCTION]:
-        has_sign |= way[start, STOP_LINE] == A_SIGN
-        start += 1
-    end, turn_rad = start, 0.0
-    while end + 1 < rider.way_m and way[end, IN_JUNCTION]:
-        turn_rad += wrapped_rad(way[end + 1, YAW_RAD] - way[end, YAW_RAD])
-        end += 1
-    if rider.is_walker or start == end:
-        start = end = 10_000
-    rider.junction_m[0], rider.junction_m[1], rider.turn_rad = start, end, turn_rad
-    rider.rank = 3 * has_sign + (turn_rad > IS_A_TURN_RAD) + 2 * (turn_rad < -IS_A_TURN_RAD)
-
-
-@njit(cache=True, fastmath=True)
-def _must_give_way(row: int, riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray) -> bool:
-    """To a car that has claimed a way across its own, or that ranks higher and is nearly there."""
-    rider = riders[row]
-    for other in range(len(riders)):
-        rival = riders[other]
-        if other == row or not rival.way_m or rival.junction_m[0] == rival.junction_m[1]:
-            continue
-        entry_m = rival.junction_m[0] - rival.along_m - bodies[other].half_length_m
-        is_coming = rival.speed_mps > 1.0 and entry_m < rider.accepts_gap_s * rival.speed_mps
-        if other == 0:  # the ego claims nothing, so it is judged by what it does
-            comes_first = is_coming and (entry_m < 0 or rival.rank <= rider.rank)
-        else:
-            outranks = is_coming and rival.rank < rider.rank and not rival.waits_at_line
-            comes_first = outranks or rival.cleared_until_m > rival.along_m
-        if comes_first and _would_clash(rider, ways[row], rival, ways[other]):
-            return True
-    return False
-
-
-@njit(cache=True, fastmath=True)
-def _would_clash(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -> bool:
-    first, last, mine = -1, -1, 0
-    for theirs in range(max(rival.junction_m[0] - 3, 0), rival.junction_m[1] + 1):
-        for index in range(rider.junction_m[0], rider.junction_m[1] + 1):
-            dx, dy = way[index, 0] - its_way[theirs, 0], way[index, 1] - its_way[theirs, 1]
-            is_level = abs(way[index, 2] - its_way[theirs, 2]) < OTHER_LEVEL_M
-            if dx * dx + dy * dy < WAYS_CLASH_WITHIN_M**2 and is_level:
-                if first < 0:
-                    first, mine = theirs, index
-                last = min(theirs, first + LONGEST_CLASH_M)
-                break
-    if first < 0:
-        return False
-    is_same_way = math.cos(way[mine, YAW_RAD] - its_way[first, YAW_RAD]) > 0.9
-    if is_same_way and mine <= rider.junction_m[0] + 1:  # it comes from the same lane
-        return False
-    it_clears_s = (last + 3 - rival.along_m) / max(rival.speed_mps, 0.5)
-    arrives_s = (mine - 3 - rider.along_m) / (rider.speed_mps + rider.pull_mps2)
-    return bool(arrives_s < it_clears_s + CLEARS_BY_S)

@@ -5,14 +5,12 @@ import random
 from dataclasses import replace
 from typing import Literal, TypeVar, get_args
 
-import carla
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from agent.sensor_path import SensorPath
 from data_collection.dataset.records import EgoTick
 from data_collection.episodes.extras import Extras, ObjectKind, line_pose, put
 from data_collection.episodes.grounds import Grounds
-from data_collection.episodes.local_actors import LocalVehicle
 from data_collection.episodes.sensing import LocalSensors
 from data_collection.episodes.situations import FREE_DRIVING, Drawn
 from data_collection.expert.planning import Expert
@@ -23,7 +21,6 @@ from data_collection.recorder import Recorder
 from data_collection.routes.weather import WeatherKind, weather_of_kind
 from pilot_core.frames import Pose
 from pilot_core.settings import Settings
-from pilot_eval.builtin.route_drive import EGO_BLUEPRINT
 from pilot_eval.builtin.weather import weather_at
 from pilot_sim.world.signals import Colour
 from planner.control import Controller
@@ -90,9 +87,7 @@ class Poser:
     ) -> None:
         self._posing, self._rng, self._route, traced = posing, rng, drawn.route, drawn.traced
         self._world = world = grounds.restart(traced, None)
-        hero = world.get_blueprint_library().find(EGO_BLUEPRINT)
-        hero.set_attribute("role_name", "hero")
-        self._car = world.place(hero, carla.Transform())
+        self._car = world.place_ego()
         self._dense = grounds.data.dense_route(traced)
         self._reader = WorldReader(world, self._dense)
         self._reader.meet_new_actors(world)
@@ -121,7 +116,6 @@ class Poser:
         self, places_m: list[float], recorder: Recorder, rig: Rig, top_speed_mps: float
     ) -> None:
         world, car = self._world, self._car
-        assert isinstance(car, LocalVehicle)
         mounted = LocalSensors(car, recorder.specs(), self._rng.randrange(2**31))
         sensors = SensorPath(rig, self._dense)
         recorder.start(self._reader)

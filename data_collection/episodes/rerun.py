@@ -7,14 +7,12 @@ import carla
 import numpy as np
 
 from data_collection.episodes.grounds import Grounds
-from data_collection.episodes.local_actors import LocalVehicle
 from data_collection.episodes.playback import Playback, put_as_logged
 from data_collection.episodes.stepping import Equipment, SteppedCar
 from pilot_core.clock import TICK_S
 from pilot_core.frames import arc_lengths_m
 from pilot_eval.builtin.ego import EgoState
 from pilot_eval.builtin.referee import Referee
-from pilot_eval.builtin.route_drive import EGO_BLUEPRINT
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.hosted.notes import Tick
 from pilot_eval.report.witnessed import Witnessed
@@ -56,10 +54,7 @@ class Rerun(SteppedCar):
         traced = traced_from(log, grounds.data.town.map)
         world = grounds.restart(traced, None)
         self._playback = Playback(log, world.inner, with_ego=False)
-        hero = world.get_blueprint_library().find(EGO_BLUEPRINT)
-        hero.set_attribute("role_name", "hero")
-        car, start = world.place(hero, carla.Transform()), log.ego.at(0)
-        assert isinstance(car, LocalVehicle)
+        car, start = world.place_ego(), log.ego.at(0)
         dense = replace(grounds.data.dense_route(traced), start=start.box_pose)
         super().__init__(car, dense, equipment, noise_seed=0)
         self._referee = Referee(car, world.get_map(), traced, list)

@@ -11,9 +11,11 @@ import numpy as np
 
 from data_collection.dataset.records import BOX_KINDS
 from data_collection.episodes import manners
+from data_collection.episodes.giving_way import IS_A_TURN_RAD
 from data_collection.episodes.lanes import IN_JUNCTION, LANE_COLUMNS, YAW_RAD, LaneNet
 from data_collection.episodes.local_actors import LocalActor
-from data_collection.episodes.manners import BODY_ROW, FARTHEST_LOOK_M, RIDER_ROW
+from data_collection.episodes.manners import FARTHEST_LOOK_M
+from data_collection.episodes.rows import BODY_ROW, RIDER_ROW
 from data_collection.episodes.tempers import Temper
 from data_collection.routes.wandering import lanes_to_change_into
 from pilot_core.clock import TICK_S
@@ -171,7 +173,7 @@ class Riders:
             if seat.stuck_s > REMOVED_IF_STUCK_S:
                 seat.actor.destroy()
             if time_s > seat.changes_lane_until_s:
-                turns = junction_m < BLINKS_WITHIN_M and abs(turn_rad) > manners.IS_A_TURN_RAD
+                turns = junction_m < BLINKS_WITHIN_M and abs(turn_rad) > IS_A_TURN_RAD
                 seat.blinker = (RIGHT_BLINKER if turn_rad > 0 else LEFT_BLINKER) if turns else 0
                 chance = seat.temper.lane_changes_per_s * (WANTS_TO_PASS if is_held_up else 1.0)
                 if self._rng.random() < chance * step_s and not seat.is_held:

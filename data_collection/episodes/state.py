@@ -8,7 +8,7 @@ from numba import njit
 
 from data_collection.episodes.episode import Episode
 from data_collection.episodes.lanes import WIDTH_M, YAW_RAD
-from data_collection.episodes.manners import OTHER_LEVEL_M, Row, wrapped_rad
+from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
 from data_collection.expert.signals import next_line
 from data_collection.expert.snapshot import Body
 from data_collection.recorder import BOXES_WITHIN_M

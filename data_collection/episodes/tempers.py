@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Temper(NamedTuple):
-    """`manners.RIDER_ROW` says what each of these does."""
+    """`rows.RIDER_ROW` says what each of these does."""
 
     limit_share: float
     pull_mps2: float
