@@ -35,6 +35,11 @@ def features(state: dict[str, Any]) -> np.ndarray:
     return np.concatenate(parts).clip(-5, 5).astype(np.float32)
 
 
+def controls(action: np.ndarray) -> np.ndarray:
+    """So that a new policy, whose outputs are near zero, rolls on and steers gently."""
+    return np.asarray(action * (0.7, 0.5) + (0.35, 0.0))
+
+
 def make_env() -> gymnasium.Env[np.ndarray, np.ndarray]:
     env = gymnasium.make(
         "carla_pilot:CarlaPilot-v0",
@@ -45,6 +50,7 @@ def make_env() -> gymnasium.Env[np.ndarray, np.ndarray]:
         stops_at_infraction=True,
         max_game_time=40,
     )
+    env = gymnasium.wrappers.TransformAction(env, controls, env.action_space)
     space = gymnasium.spaces.Box(-5, 5, (FEATURES,))
     return Monitor(gymnasium.wrappers.TransformObservation(env, features, space))
 
@@ -69,7 +75,7 @@ def main() -> None:
         n_steps=1024,
         gamma=0.95,
         learning_rate=1e-3,
-        policy_kwargs={"log_std_init": -1.2},
+        policy_kwargs={"log_std_init": -1.5},
         seed=options.seed,
         device="cpu",
     )
