@@ -26,6 +26,8 @@ BENCH_CARS = 20
 TIMED_RESETS = 40
 REPEATED_RESETS = 5  # few enough that the scenery of all their places is still kept
 MEMORY_SAMPLES = 10
+# Many towns have no stop sign on a long approach.
+WITHOUT_SIGNS = Posing(signals={"green": 1, "yellow": 1, "red": 1, "none": 1})
 
 
 def measure(
@@ -44,7 +46,7 @@ def measure(
     plain = CarlaPilotEnv(observation="state", expert=False, **options)
     costs_ms = {"collect": _collect_ms(against)}
     for prefix, kind in (("", HeldRoute), ("stored_", RouteFolder)):
-        posed = PosedMaker(recipe, Posing(), where.towns, [town])
+        posed = PosedMaker(recipe, WITHOUT_SIGNS, where.towns, [town])
         costs_ms[f"{prefix}frame"] = _frame_ms(EpisodeMaker(recipe, routes), kind, recipe, steps)
         costs_ms[f"{prefix}posed_frame"] = _frame_ms(posed, kind, recipe, steps // 2)
     costs_ms["labelled_state"], taken, cars = _expert_drives(labelled, steps)
