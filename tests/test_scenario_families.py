@@ -31,6 +31,7 @@ HARMLESS = {
     "ControlLoss",
     "HighwayCutIn",
     "InvadingTurn",
+    "OppositeVehicleTakingPriority",
     "PedestrianCrossing",
     "VehicleTurningRoute",
     "VehicleTurningRoutePedestrian",
@@ -126,6 +127,7 @@ def test_a_careless_driver_comes_to_grief(kind):
     [
         ("HighwayCutIn", "vehicle", 0.5),
         ("InvadingTurn", "vehicle", 2.5),
+        ("OppositeVehicleTakingPriority", "vehicle", 0.5),
         ("PedestrianCrossing", "walker", 0.5),
         ("VehicleTurningRoute", "bicycle", 0.5),
         ("VehicleTurningRoutePedestrian", "walker", 1.75),

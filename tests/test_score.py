@@ -8,6 +8,7 @@ from made_up_results import ASTRAY, HIT, SLOW, joined, record, totals, write
 from scipy.signal import savgol_filter
 from support import SHARED, carla_pilot
 
+from carla_pilot.town_roads import road_finder
 from pilot_core.errors import InputError
 from pilot_core.route_files import Route, write_routes
 from pilot_eval.report.page import Section
@@ -247,12 +248,14 @@ def test_a_skipped_scenario_is_in_the_official_totals_and_not_in_our_tables(tmp_
     assert (found.driving_score, found.successes, found.skipped_scenarios) == (80, 1, 1)
     tally = {"successes": 0, "routes": 1, "rate": 0, "skipped": 1, "official_rate": 0.5}
     assert found.abilities["overtaking"] == tally
-    assert Section("", joined(path), found, []).scenarios == [("Accident", 1, 0, 60, 1)]
+    assert Section("", joined(path), found, [], road_finder([])).scenarios == [
+        ("Accident", 1, 0, 60, 1)
+    ]
     assert "0 of 1, leaving out 1 skipped" in carla_pilot("score", path).stdout
 
 
 def test_a_long_route_still_counts_for_the_types_that_it_met(tmp_path):
     types = {"scenario_types": ["A", "A", "B", "C"], "skipped_scenario_types": ["A", "B"]}
     path = write(tmp_path / "r.json", record("0") | types | {"skipped_scenarios": 2})
-    rows = Section("", joined(path), totals(path), []).scenarios
+    rows = Section("", joined(path), totals(path), [], road_finder([])).scenarios
     assert rows == [("A", 1, 1, 100, 0), ("C", 1, 1, 100, 0), ("B", 0, 0, None, 1)]

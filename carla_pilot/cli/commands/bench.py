@@ -159,4 +159,4 @@ def _show(figures: Mapping[str, object], as_json: bool) -> None:
         print(json.dumps(figures, indent=2))
         return
     for name, value in figures.items():
-        print(f"{name:<32}{value:.4g}" if isinstance(value, float) else f"{name:<32}{value}")
+        print(f"{name:<34}{value:.4g}" if isinstance(value, float) else f"{name:<34}{value}")
