@@ -42,6 +42,10 @@ def steps_of(episode, seconds=60):
         yield [car for car in episode.traffic.cars if car.is_alive]
 
 
+def overlapping(cars):
+    return {(a, b) for a, b in itertools.combinations(cars, 2) if penetration(a.body, b.body)}
+
+
 def test_for_the_same_poses_the_sensors_give_what_they_do_through_the_client(world, config):
     def staged(world):
         world.set_weather(carla.WeatherParameters(cloudiness=40, sun_altitude_angle=30, wetness=50))
@@ -74,7 +78,7 @@ def test_for_the_same_poses_the_sensors_give_what_they_do_through_the_client(wor
         assert in_process[name][1] == pytest.approx(reading, abs=1e-4), name
 
 
-def test_traffic_keeps_to_its_lanes_and_its_lights_and_seldom_touches():
+def test_traffic_keeps_to_its_lanes_and_its_lights_and_does_not_touch():
     red_runs, touching, off_lane, met, waited = set(), set(), 0, set(), set()
     for seed, episode in enumerate(episodes_in(DEFAULT_TOWN, "free-driving", range(4))):
         world = episode.grounds.world
@@ -91,11 +95,10 @@ def test_traffic_keeps_to_its_lanes_and_its_lights_and_seldom_touches():
                         2 < at.to_local_xy(body.pose.x, body.pose.y)[0] < 4 for at in light.triggers
                     )
                     (red_runs if has_passed else waited).add((seed, car.id))
-            pairs = itertools.combinations(cars, 2)
-            touching |= {(seed, a.id, b.id) for a, b in pairs if penetration(a.body, b.body)}
+            touching |= overlapping(cars)
     assert (off_lane, len(met) > 100, len(waited) > 15) == (0, True, True)
     assert len(red_runs) <= 2  # the rudest drivers take a late yellow
-    assert len(touching) <= 1
+    assert not touching
 
 
 def test_drivers_differ_and_change_lanes_and_there_is_life_beside_the_road():
@@ -120,7 +123,8 @@ def test_the_expert_gets_through_that_traffic():
     for episode in episodes_in(COUNTY_TOWN, "free-driving", range(4)):
         for _ in steps_of(episode, 200):
             pass
-        assert episode.driving_score() == 100
+        hits = [key for key, _ in episode.drive.infractions() if key.startswith("collisions")]
+        assert (episode.ego.completion_percent, hits) == (100, [])
 
 
 def test_nothing_of_an_episode_is_kept_after_the_next_has_begun():

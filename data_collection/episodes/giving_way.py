@@ -10,7 +10,9 @@ from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
 
 IS_A_TURN_RAD = 0.6
 WAYS_CLASH_WITHIN_M = 2.7  # two half widths and the swing of a bonnet, but less than a lane
-LONGEST_CLASH_M = 12  # ways that merge go on together, and there one car simply follows the other
+TAIL_M = 3  # from a car's middle
+CLASH_LENGTH_M = 12  # after so far a car has left a way that it crosses, or leads one that it joins
+FIRM_BRAKING_MPS2 = 4.0
 CLEARS_BY_S = 1.0  # it enters a claimed way only so long after the other car has left that place
 
 
@@ -52,22 +54,81 @@ def must_give_way(row: int, riders: np.ndarray, ways: np.ndarray, bodies: np.nda
 
 
 @njit(cache=True, fastmath=True)
+def room_in_junction(
+    row: int, riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray
+) -> tuple[float, float]:
+    """How far a rider with a claim may go, and the speed of what it then follows.
+
+    Two claims cross if a car could not stop, or if it waited for its line with its nose in the
+    junction. Then the one that is less able to stop short of the other's way goes first.
+    """
+    rider, room_m, its_mps = riders[row], 1e6, 0.0
+    for other in range(1, len(riders)):
+        rival = riders[other]
+        if other == row or not rival.way_m or rival.waits_at_line:
+            continue
+        if rival.cleared_until_m <= rival.along_m:
+            continue
+        # Both must find the same place, or each might wait for the other.
+        if row < other:
+            mine, theirs = _meeting(rider, ways[row], rival, ways[other])
+        else:
+            theirs, mine = _meeting(rival, ways[other], rider, ways[row])
+        if mine < 0:
+            continue
+        my_m = mine - rider.along_m - bodies[row].half_length_m
+        its_m = theirs - rival.along_m - bodies[other].half_length_m
+        lead_m = my_m - its_m
+        if min(my_m, its_m) > 0:
+            lead_m -= (rider.speed_mps**2 - rival.speed_mps**2) / (2 * FIRM_BRAKING_MPS2)
+        if lead_m < 0 or (lead_m == 0 and row < other):
+            continue
+        behind_m = my_m - its_m - 2 * bodies[other].half_length_m
+        is_merge = math.cos(ways[row, mine, YAW_RAD] - ways[other, theirs, YAW_RAD]) > 0.5
+        if is_merge and (behind_m > 0 or my_m < 0):
+            found_m, speed_mps = max(behind_m, my_m), rival.speed_mps
+        elif my_m > 0 and _is_too_soon(rider, mine, rival, theirs):
+            found_m, speed_mps = my_m, 0.0
+        else:
+            continue
+        if found_m < room_m:
+            room_m, its_mps = found_m, speed_mps
+    return room_m, its_mps
+
+
+@njit(cache=True, fastmath=True)
 def _would_clash(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -> bool:
-    first, last, mine = -1, -1, 0
-    for theirs in range(max(rival.junction_m[0] - 3, 0), rival.junction_m[1] + 1):
-        for index in range(rider.junction_m[0], rider.junction_m[1] + 1):
-            dx, dy = way[index, 0] - its_way[theirs, 0], way[index, 1] - its_way[theirs, 1]
-            is_level = abs(way[index, 2] - its_way[theirs, 2]) < OTHER_LEVEL_M
-            if dx * dx + dy * dy < WAYS_CLASH_WITHIN_M**2 and is_level:
-                if first < 0:
-                    first, mine = theirs, index
-                last = min(theirs, first + LONGEST_CLASH_M)
-                break
-    if first < 0:
+    mine, theirs = _meeting(rider, way, rival, its_way)
+    if mine < 0:
         return False
-    is_same_way = math.cos(way[mine, YAW_RAD] - its_way[first, YAW_RAD]) > 0.9
+    is_same_way = math.cos(way[mine, YAW_RAD] - its_way[theirs, YAW_RAD]) > 0.9
     if is_same_way and mine <= rider.junction_m[0] + 1:  # it comes from the same lane
         return False
-    it_clears_s = (last + 3 - rival.along_m) / max(rival.speed_mps, 0.5)
-    arrives_s = (mine - 3 - rider.along_m) / (rider.speed_mps + rider.pull_mps2)
+    return bool(_is_too_soon(rider, mine, rival, theirs))
+
+
+@njit(cache=True, fastmath=True)
+def _meeting(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -> tuple[int, int]:
+    """Where each way first comes near the other in the junction, or -1 twice."""
+    mine, theirs = -1, -1
+    index = max(rider.junction_m[0] - TAIL_M, 0)
+    while index <= rider.junction_m[1]:
+        its_index, least_m = max(rival.junction_m[0] - TAIL_M, 0), 1e6
+        while its_index <= rival.junction_m[1]:
+            dx, dy = way[index, 0] - its_way[its_index, 0], way[index, 1] - its_way[its_index, 1]
+            spare_m = math.sqrt(dx * dx + dy * dy) - WAYS_CLASH_WITHIN_M
+            least_m = min(least_m, spare_m)
+            if spare_m < 0 and abs(way[index, 2] - its_way[its_index, 2]) < OTHER_LEVEL_M:
+                mine = index if mine < 0 else mine
+                theirs = its_index if theirs < 0 else min(theirs, its_index)
+                break
+            its_index += max(int(spare_m), 1)
+        index += max(int(least_m / 2), 1)
+    return mine, theirs
+
+
+@njit(cache=True, fastmath=True)
+def _is_too_soon(rider: Row, mine: int, rival: Row, theirs: int) -> bool:
+    it_clears_s = (theirs + CLASH_LENGTH_M - rival.along_m) / max(rival.speed_mps, 0.5)
+    arrives_s = (mine - TAIL_M - rider.along_m) / (rider.speed_mps + rider.pull_mps2)
     return bool(arrives_s < it_clears_s + CLEARS_BY_S)

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from data_collection.dataset.records import BOX_KINDS
-from data_collection.episodes.giving_way import find_junction, must_give_way
+from data_collection.episodes.changing_lanes import with_claims
+from data_collection.episodes.giving_way import find_junction, must_give_way, room_in_junction
 from data_collection.episodes.lanes import A_SIGN, BEND_PER_M, STOP_LINE, YAW_RAD
 from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
 from pilot_sim.world.signals import Colour
@@ -17,7 +18,6 @@ EASY_BRAKING_MPS2 = 2.5
 PANIC_BRAKING_MPS2 = 8.0
 FARTHEST_LOOK_M = 70  # a way is kept at least this long
 PASSES_WITHIN_M = 0.2  # of a body beside its way
-RIDERS_FORESIGHT_S = 1.2
 NOSE_PAST_TRIGGER_M = 1.5  # where it waits, half way from the trigger's middle to the line
 
 
@@ -49,6 +49,7 @@ def decide(
     """Sets each rider's acceleration. `colours` are those of the lights, by their numbers."""
     for row in range(len(riders)):
         find_junction(riders[row], ways[row])
+    claims = with_claims(riders, bodies)
     for row in range(1, len(riders)):
         rider, way, half_length_m = riders[row], ways[row], bodies[row].half_length_m
         if not rider.way_m:
@@ -58,7 +59,10 @@ def decide(
         end = min(int(rider.along_m + min(reach_m, FARTHEST_LOOK_M)), rider.way_m)
         cruise_mps = min(rider.limit_share * limit_mps, rider.top_mps)
         allowed_mps = min(cruise_mps, _bend_speed_mps(rider, way, end))
-        gap_m, its_mps, rider.is_behind_a_prop = _first_in_the_way(row, riders, way, end, bodies)
+        gap_m, its_mps, rider.is_behind_a_prop = _first_in_the_way(
+            row, riders, way, end, bodies[row], claims
+        )
+        rider.gap_ahead_m, rider.leader_mps = gap_m, its_mps
         rider.is_held_up = gap_m < reach_m and its_mps < cruise_mps - 2.0
         stop_m = 1e6 if rider.is_walker else _stop_line_m(rider, way, end, half_length_m, colours)
         rider.waits_at_line = stop_m < rider.junction_m[1] - rider.along_m
@@ -76,32 +80,12 @@ def decide(
             _crowding(rider, gap_m, its_mps, rider.gap_m, rider.headway_s),
             _crowding(rider, stop_m + 0.5, 0.0, 0.5, 0.3),
         )
+        if rider.cleared_until_m > rider.along_m:
+            room_m, rival_mps = room_in_junction(row, riders, ways, bodies)
+            crowding = max(crowding, _crowding(rider, room_m, rival_mps, 0.5, 0.3))
         free = max(1 - (speed_mps / allowed_mps) ** 4, -1.5 * EASY_BRAKING_MPS2 / rider.pull_mps2)
         wanted_mps2 = -np.inf if rider.is_held else rider.pull_mps2 * (free - crowding)
         rider.acceleration_mps2 = max(wanted_mps2, -PANIC_BRAKING_MPS2)
-
-
-@njit(cache=True, fastmath=True)
-def has_room(row: int, riders: np.ndarray, way: np.ndarray, bodies: np.ndarray) -> bool:
-    """Whether a rider could change onto a way that starts beside it."""
-    rider, me = riders[row], bodies[row]
-    cos, sin = math.cos(way[0, YAW_RAD]), math.sin(way[0, YAW_RAD])
-    for other in range(len(bodies)):
-        body = bodies[other]
-        dx, dy = body.x_m - way[0, 0], body.y_m - way[0, 1]
-        ahead_m, right_m = dx * cos + dy * sin, dy * cos - dx * sin
-        # One that is just outside the lane may be changing into it as well.
-        if other == row or not body.half_height_m or abs(right_m) > 2.7 + 0.04 * abs(ahead_m):
-            continue
-        its_mps = body.vx_mps * cos + body.vy_mps * sin
-        rear_mps, front_mps = (
-            (rider.speed_mps, its_mps) if ahead_m > 0 else (its_mps, rider.speed_mps)
-        )
-        needed_m = rider.gap_m + 0.5 * rider.headway_s * rear_mps
-        needed_m += rider.accepts_gap_s * max(rear_mps - front_mps, 0.0)
-        if abs(ahead_m) - me.half_length_m - body.half_length_m < needed_m:
-            return False
-    return True
 
 
 @njit(cache=True, fastmath=True)
@@ -122,10 +106,10 @@ def _bend_speed_mps(rider: Row, way: np.ndarray, end: int) -> float:
 
 @njit(cache=True, fastmath=True)
 def _first_in_the_way(
-    row: int, riders: np.ndarray, way: np.ndarray, end: int, bodies: np.ndarray
+    row: int, riders: np.ndarray, way: np.ndarray, end: int, me: Row, bodies: np.ndarray
 ) -> tuple[float, float, bool]:
     """The gap to the nearest body on its way, that one's speed along it, and if it is a prop."""
-    rider, me, gap_m, its_mps, is_prop = riders[row], bodies[row], 1e6, 0.0, False
+    rider, gap_m, its_mps, is_prop = riders[row], 1e6, 0.0, False
     clear_m, first = me.half_width_m + PASSES_WITHIN_M, int(rider.along_m + me.half_length_m)
     for other in range(len(bodies)):
         body, is_rider = bodies[other], 0 < other < len(riders)
@@ -135,10 +119,7 @@ def _first_in_the_way(
         is_ahead = (body.x_m - me.x_m) * math.cos(me.yaw_rad) + (body.y_m - me.y_m) * math.sin(
             me.yaw_rad
         ) > 0
-        foresight_s = rider.foresight_s * is_ahead
-        if is_rider:  # two that have both entered a junction must not both brake for the other
-            is_crossing = riders[other].junction_m[0] <= riders[other].along_m + 2
-            foresight_s = RIDERS_FORESIGHT_S * (is_ahead and is_crossing and other < row)
+        foresight_s = rider.foresight_s * (is_ahead and not is_rider)  # riders make claims
         for looks in range(3 if foresight_s else 1):
             later_s = foresight_s * looks / 2
             x_m, y_m = body.x_m + later_s * body.vx_mps, body.y_m + later_s * body.vy_mps

@@ -4,13 +4,18 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import carla
 import numpy as np
 
 from data_collection.dataset.records import BOX_KINDS
 from data_collection.episodes import manners
+from data_collection.episodes.changing_lanes import (
+    LANE_CHANGE_S,
+    SHORTEST_LANE_CHANGE_M,
+    eased,
+    has_room,
+)
 from data_collection.episodes.giving_way import IS_A_TURN_RAD
 from data_collection.episodes.lanes import IN_JUNCTION, LANE_COLUMNS, YAW_RAD, LaneNet
 from data_collection.episodes.local_actors import LocalActor
@@ -31,8 +36,6 @@ TICKS_PER_DECISION = 5  # a driver's reaction time
 LONGEST_WAY_M = 256
 SHAKEN_FOR_S = 4.0  # after a collision it stands this long
 REMOVED_IF_STUCK_S = 5.0  # behind a prop, where it would block its lane for good
-LANE_CHANGE_S = 3.0
-SHORTEST_LANE_CHANGE_M = 12
 WANTS_TO_PASS = 8.0  # a rider that is held up tries this many times as often to change lane
 BLINKS_WITHIN_M = 25.0  # of a junction at which it turns
 BRAKE_LAMPS_FROM_MPS2 = 0.5
@@ -50,7 +53,6 @@ class _Seat:
     right_m: float  # of the lane's middle
     lift_m: float  # of its origin over the ground
     blinker: int = 0
-    changes_lane_until_s: float = 0.0
     is_held: bool = False
     shaken_until_s: float = 0.0
     stuck_s: float = 0.0
@@ -154,9 +156,10 @@ class Riders:
 
     def _show_and_wish(self, bodies: np.ndarray) -> None:
         """Lamps, a walker's gait, and now and then a change of lane."""
-        riders, time_s, step_s = self._riders, self._world.time_s, TICKS_PER_DECISION * TICK_S
+        riders, step_s = self._riders, TICKS_PER_DECISION * TICK_S
         at_night = headlamps_in(self._world.weather)
         to_junction_m = riders["junction_m"][:, 0] - riders["along_m"]
+        is_changing = (riders["changes_lane_until_m"] > riders["along_m"]).tolist()
         columns = ("acceleration_mps2", "speed_mps", "turn_rad", "is_held_up", "is_behind_a_prop")
         states = list(
             zip(*(riders[n].tolist() for n in columns), to_junction_m.tolist(), strict=True)
@@ -172,7 +175,7 @@ class Riders:
             seat.stuck_s = seat.stuck_s + step_s if is_behind_a_prop and speed_mps < 0.1 else 0.0
             if seat.stuck_s > REMOVED_IF_STUCK_S:
                 seat.actor.destroy()
-            if time_s > seat.changes_lane_until_s:
+            if not is_changing[row]:
                 turns = junction_m < BLINKS_WITHIN_M and abs(turn_rad) > IS_A_TURN_RAD
                 seat.blinker = (RIGHT_BLINKER if turn_rad > 0 else LEFT_BLINKER) if turns else 0
                 chance = seat.temper.lane_changes_per_s * (WANTS_TO_PASS if is_held_up else 1.0)
@@ -192,7 +195,7 @@ class Riders:
         longer = _lengthened(kept, seat.onward, seat.right_m, FARTHEST_LOOK_M + 15)
         if len(longer) > len(kept):
             way[: len(longer)], rider["way_m"] = longer, len(longer)
-            for name in ("along_m", "cleared_until_m", "obeyed_until_m"):
+            for name in ("along_m", "cleared_until_m", "obeyed_until_m", "changes_lane_until_m"):
                 rider[name] -= passed
         elif length - rider["along_m"] < 2:
             seat.actor.destroy()
@@ -203,23 +206,29 @@ class Riders:
         length = max(round(LANE_CHANGE_S * rider["speed_mps"]), SHORTEST_LANE_CHANGE_M)
         if rider["junction_m"][0] - here < length + 10 or rider["way_m"] - here < length:
             return
+        if rider["gap_ahead_m"] + LANE_CHANGE_S * rider["leader_mps"] < length / 2:
+            return  # it could not get by the car ahead, and would block both lanes
         lane = self._world.town.map.get_waypoint(carla.Location(*way[here, :3]))
         if not (options := list(lanes_to_change_into(lane))):
             return
         onward = self._lanes.way_from(self._rng.choice(options), self._rng)
         new = _lengthened(way[:0], onward, seat.right_m, length + FARTHEST_LOOK_M)
-        if len(new) <= length or not manners.has_room(row, self._riders, new, bodies):
+        if len(new) <= length or not has_room(row, self._riders, new, bodies):
             return
         old = way[here : here + length, :3]
-        new[:length, :3] = old + _easing(length) * (new[:length, :3] - old)
+        (dx_m, dy_m), yaw_rad = new[0, :2] - old[0, :2], new[0, YAW_RAD]
+        right_m = dy_m * math.cos(yaw_rad) - dx_m * math.sin(yaw_rad)
+        new[:length, :3] = old + eased(np.arange(length)[:, None] / length) * (
+            new[:length, :3] - old
+        )
         dx, dy = np.diff(new[: length + 1, :2], axis=0).T
         new[:length, YAW_RAD] = np.arctan2(dy, dx)
-        is_right = math.sin(new[length // 2, YAW_RAD] - way[here + length // 2, YAW_RAD]) > 0
         way[: len(new)], rider["way_m"], seat.onward = new, len(new), onward
         rider["along_m"] -= here
         rider["cleared_until_m"], rider["obeyed_until_m"] = 0.0, -1e6
-        seat.blinker = RIGHT_BLINKER if is_right else LEFT_BLINKER
-        seat.changes_lane_until_s = self._world.time_s + length / max(rider["speed_mps"], 1.5) + 1
+        rider["changes_lane_until_m"] = rider["change_length_m"] = length
+        rider["change_right_m"] = right_m
+        seat.blinker = RIGHT_BLINKER if right_m > 0 else LEFT_BLINKER
 
 
 def headlamps_in(weather: Weather) -> int:
@@ -254,9 +263,3 @@ def _lengthened(
         parts.append(points)
         length += len(points)
     return np.concatenate(parts)[:LONGEST_WAY_M]
-
-
-@cache
-def _easing(length: int) -> np.ndarray:
-    share = np.arange(length)[:, None] / length
-    return np.asarray(share**2 * (3 - 2 * share))

@@ -44,9 +44,14 @@ RIDER_ROW = np.dtype(
         ("acceleration_mps2", "f8"),
         ("cleared_until_m", "f8"),  # it has claimed the junction that ends here
         ("obeyed_until_m", "f8"),  # it has stopped for the sign here
+        ("changes_lane_until_m", "f8"),
+        ("change_length_m", "f8"),
+        ("change_right_m", "f8"),  # from the old lane's middle to the new one's
         ("is_walker", "?"),
         ("is_held", "?"),
         # What it saw when it last decided.
+        ("gap_ahead_m", "f8"),
+        ("leader_mps", "f8"),
         ("is_held_up", "?"),
         ("is_behind_a_prop", "?"),  # which will never move
         ("waits_at_line", "?"),
