@@ -1,6 +1,7 @@
 """Times each kind of work that episodes do, in CPU time, with its resets and its scenery."""
 
 import itertools
+import math
 import statistics
 import subprocess
 import time
@@ -22,7 +23,8 @@ from data_collection.episodes.making import EpisodeMaker, EpisodeRecipe, Maker, 
 from data_collection.episodes.posing import Posing
 from pilot_eval.runs.processes import module_command
 
-BENCH_CARS = 20
+BENCH_CARS = 20  # on average
+MOST_CARS = 40  # a town with few roads may never hold that many
 TIMED_RESETS = 40
 REPEATED_RESETS = 5  # few enough that the scenery of all their places is still kept
 MEMORY_SAMPLES = 10
@@ -33,23 +35,30 @@ WITHOUT_SIGNS = Posing(signals={"green": 1, "yellow": 1, "red": 1, "none": 1})
 def measure(
     town: str, maps: list[Path], against: Path | None, steps: int, endurance: int
 ) -> dict[str, float]:
-    where = EpisodeRoutes.of({"town": town, "maps": maps, "cars": BENCH_CARS})
+    options: dict[str, Any] = {"town": town, "maps": maps, "cars": BENCH_CARS}
+    while True:  # the option is a cap, which quiet roads do not reach
+        labelled_ms, taken, cars = _expert_drives(
+            CarlaPilotEnv(observation="state", **options), steps
+        )
+        if cars > BENCH_CARS - 0.5 or options["cars"] == MOST_CARS:
+            break
+        options["cars"] = min(options["cars"] + math.ceil(2 * (BENCH_CARS - cars)), MOST_CARS)
+    where = EpisodeRoutes.of(options)
     policy, routes = read_preset("small").policy, where.source()
     recipe = EpisodeRecipe(
         manifest=Manifest(rig=policy.rig),
         seed=0,
-        cars=BENCH_CARS,
+        cars=options["cars"],
         top_speed_mps=max(policy.planner.mode_speeds_mps),
     )
-    options: dict[str, Any] = {"town": town, "maps": maps, "cars": BENCH_CARS}
-    labelled = CarlaPilotEnv(observation="state", **options)
     plain = CarlaPilotEnv(observation="state", expert=False, **options)
     costs_ms = {"collect": _collect_ms(against)}
+    for_posing = recipe.model_copy(update={"cars": BENCH_CARS})
     for prefix, kind in (("", HeldRoute), ("stored_", RouteFolder)):
-        posed = PosedMaker(recipe, WITHOUT_SIGNS, where.towns, [town])
+        posed = PosedMaker(for_posing, WITHOUT_SIGNS, where.towns, [town])
         costs_ms[f"{prefix}frame"] = _frame_ms(EpisodeMaker(recipe, routes), kind, recipe, steps)
         costs_ms[f"{prefix}posed_frame"] = _frame_ms(posed, kind, recipe, steps // 2)
-    costs_ms["labelled_state"], taken, cars = _expert_drives(labelled, steps)
+    costs_ms["labelled_state"] = labelled_ms
     costs_ms["state"] = _replayed_ms(plain, taken)
     figures = {f"{name}_ms": cost_ms for name, cost_ms in costs_ms.items()}
     server_ms = costs_ms.pop("collect")
@@ -93,6 +102,7 @@ def _frame_ms(maker: Maker, kind: type[RouteFolder], recipe: EpisodeRecipe, fram
 
 def _expert_drives(env: CarlaPilotEnv, steps: int) -> tuple[float, list[list[np.ndarray]], float]:
     """The cost of a step, each episode's actions, and how many cars there were."""
+    env.reset(seed=10**6)  # which loads the compiled code
     started_s, taken, cars = time.process_time(), list[list[np.ndarray]](), list[int]()
     while len(cars) < steps:
         info, has_ended = env.reset(seed=len(taken))[1], False
