@@ -78,7 +78,7 @@ def test_an_open_door_is_seen_and_stops_a_car_on_its_side(world, door, hit):
 def test_a_parked_mesh_is_a_solid_car_and_other_meshes_are_refused(world):
     path = "/Game/Carla/Static/Car/4Wheeled/ParkedVehicles/Lincoln/SM_LincolnParked"
     parked = spawn(world, "static.prop.mesh", y=-180, **NORTHBOUND, mesh_path=path, scale=0.9)
-    assert parked.bounding_box.extent.x == pytest.approx(0.9 * 2.446)
+    assert parked.bounding_box.extent.y == pytest.approx(0.9 * 2.446)  # on the world's axes
     lidar = spawn(world, "sensor.lidar.ray_cast_semantic", y=-174, z=2, **NORTHBOUND)
     points = [point for sweep in record(world, lidar, 2) for point in sweep]
     assert {p.object_tag for p in points if p.object_idx == parked.id} == {

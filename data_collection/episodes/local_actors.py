@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import carla
 
-from pilot_sim.protocol.wire import encode_box
 from pilot_sim.world.actors import Actor, Vehicle, Walker, WalkerControl
+from pilot_sim.world.boxes import Box, actor_box
 from pilot_sim.world.doors import Door
 from pilot_sim.world.dynamics import VehicleControl
 from pilot_sim.world.pose import Pose3d
@@ -29,6 +29,12 @@ def transform_of(pose: Pose3d) -> carla.Transform:
     return carla.Transform(carla.Location(pose.x, pose.y, pose.z), rotation)
 
 
+def bounding_box_of(box: Box) -> carla.BoundingBox:
+    made = carla.BoundingBox(carla.Location(*box.centre_m), carla.Vector3D(*box.half_size_m))
+    made.rotation = carla.Rotation(*box.rotation_deg)
+    return made
+
+
 def pose3d_of(transform: carla.Transform) -> Pose3d:
     at, turn = transform.location, transform.rotation
     return Pose3d(at.x, at.y, at.z, turn.pitch, turn.yaw, turn.roll)
@@ -36,6 +42,8 @@ def pose3d_of(transform: carla.Transform) -> Pose3d:
 
 class LocalActor:
     """It serves as its own snapshot too."""
+
+    is_dormant = False  # an episode holds only what is near its route
 
     def __init__(self, world: LocalWorld, body: Actor) -> None:
         self._world, self.body, self.is_alive = world, body, True
@@ -49,8 +57,7 @@ class LocalActor:
     @property
     def bounding_box(self) -> carla.BoundingBox:
         """A new one each time, since `Transform.transform` changes the point that it is given."""
-        centre_m, half_size_m, _ = encode_box(self.body)
-        return carla.BoundingBox(carla.Location(*centre_m), carla.Vector3D(*half_size_m))
+        return bounding_box_of(actor_box(self.body, self.body.first_pose))
 
     @property
     def trigger_volume(self) -> carla.BoundingBox:

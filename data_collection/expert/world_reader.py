@@ -4,7 +4,9 @@ import math
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import carla
@@ -14,8 +16,10 @@ from scipy.spatial import KDTree
 from agent.base import pose_of
 from agent.sensor_path import DenseRoute
 from data_collection.expert.lane_reader import LaneReader, is_in_junction, lane_at
+from data_collection.expert.level_cars import LevelCars
 from data_collection.expert.route import RouteLine
 from data_collection.expert.snapshot import MOVING_MPS, Body, Kind, Snapshot, StopLine
+from pilot_core.actor_boxes import LocalBox, body_box, governed_lanes, xyz
 from pilot_core.frames import Pose
 from pilot_core.road_options import RoadOption
 from planner.plan import Signal
@@ -34,6 +38,12 @@ PAST_GOAL_M = 60  # more than a plan's path, which must still follow the road at
 # A signal has a trigger volume and no line. A light's line is put at the junction, if one is near.
 TRIGGER_TO_LINE_M = 3.0
 LONGEST_TRIGGER_TO_JUNCTION_M = 12.0
+TRIGGER_REACH_M = (1.8, 4.0)  # along its lane and up; across, it is as wide as the lane
+
+LAMPS_WITHIN_M = 200.0  # well before they are labelled, and well after a large map wakes them
+# A large map gives lamps from an origin that moves in whole tiles, and does not say where that is.
+# Any tile is a multiple of this, and no lamp hangs half so far from its pole.
+ORIGIN_STEP_M = 100.0
 
 KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
 LIGHT_SIGNALS = {
@@ -46,12 +56,12 @@ class _Shape(NamedTuple):
     actor: carla.Actor
     is_emergency: bool
     kind: Kind
-    centre_m: tuple[float, float, float]
-    half_size_m: tuple[float, float, float]
 
 
-def _xyz(vector: carla.Vector3D) -> tuple[float, float, float]:
-    return vector.x, vector.y, vector.z
+def _faces_m(light: carla.TrafficLight) -> tuple[tuple[float, float, float], ...]:
+    boxes_m = np.reshape([xyz(box.location) for box in light.get_light_boxes()], (-1, 3))
+    origin_m = ORIGIN_STEP_M * np.round((xyz(light.get_location()) - boxes_m) / ORIGIN_STEP_M)
+    return tuple(map(tuple, (boxes_m + origin_m).tolist()))
 
 
 def _is_near(actor: carla.ActorSnapshot, here: carla.Location) -> bool:
@@ -89,11 +99,14 @@ class WorldReader:
         self._lanes = LaneReader(self.map)
         self._route_tree = KDTree(self.line.points_m[:, :2])
         self._shapes: dict[int, _Shape | None] = {}  # of every actor met, if it has a body
+        self._boxes: dict[int, LocalBox] = {}  # read once an actor is near, and so not dormant
+        self._level_cars = LevelCars(world, BODY_RANGE_M)
         self._loose_ids: list[int] = []  # of those still there, but for the town's signals
         self._signal_count = 0
         self._far_ids: set[int] = set()
         self._far_until_frame = 0
         self._signals: list[tuple[StopLine, carla.Actor]] = []
+        self._faceless: dict[carla.Actor, carla.Location] = {}  # lights, and their places
         self.ego: carla.Actor = None
         self.frame = 0  # of the last snapshot
 
@@ -109,8 +122,11 @@ class WorldReader:
         others = [
             self._body(actor)
             for actor in (state.find(n) for n in self._loose_ids if n not in self._far_ids)
-            if self._shapes[actor.id] and actor.id != self.ego.id and _is_near(actor, here)
+            if self._shapes[actor.id] and _is_near(actor, here) and self._has_box(actor.id)
+            if actor.id != self.ego.id
         ]
+        others += self._level_cars.near(here, partial(self._actor_places_m, state))
+        self._find_faces(here)
         limit_mps = self.ego.get_speed_limit() / 3.6
         return Snapshot(self._body(ego_state), others, self.stop_lines(), limit_mps)
 
@@ -134,6 +150,27 @@ class WorldReader:
             else line
             for line, actor in self._signals
         ]
+
+    def _has_box(self, actor_id: int) -> bool:
+        shape = self._shapes[actor_id]
+        if shape and actor_id not in self._boxes and not shape.actor.is_dormant:
+            self._boxes[actor_id] = body_box(shape.actor)
+        return actor_id in self._boxes
+
+    def _actor_places_m(self, state: carla.WorldSnapshot) -> np.ndarray:
+        bodies = (state.find(actor_id) for actor_id in self._loose_ids if self._shapes[actor_id])
+        return np.array([xyz(body.get_transform().location) for body in bodies])
+
+    def _find_faces(self, here: carla.Location) -> None:
+        """A dormant light has no lamps to ask for."""
+        for light, place in list(self._faceless.items()):
+            if place.distance(here) < LAMPS_WITHIN_M and not light.is_dormant:
+                del self._faceless[light]
+                faces_m = _faces_m(light)
+                self._signals = [
+                    (replace(line, faces_m=faces_m) if signal is light else line, signal)
+                    for line, signal in self._signals
+                ]
 
     def _far_props(self, state: carla.WorldSnapshot, here: carla.Location) -> Iterator[int]:
         """A long route leaves thousands of parked meshes behind, too many to read on each tick."""
@@ -161,17 +198,12 @@ class WorldReader:
                 continue
             self._loose_ids.append(actor.id)
             if kind := KINDS.get(actor.type_id.split(".")[0]):
-                attributes, box = actor.attributes, actor.bounding_box
+                attributes = actor.attributes
                 kind = "bicycle" if attributes.get("base_type") == "bicycle" else kind
-                self._shapes[actor.id] = _Shape(
-                    actor,
-                    attributes.get("special_type") == "emergency",
-                    kind,
-                    _xyz(box.location),
-                    _xyz(box.extent),
-                )
+                is_emergency = attributes.get("special_type") == "emergency"
+                self._shapes[actor.id] = _Shape(actor, is_emergency, kind)
                 if attributes.get("role_name") == "hero":
-                    self.ego = actor
+                    self.ego, self._boxes[actor.id] = actor, body_box(actor)
 
     def _meet_signal(self, signal: carla.Actor) -> None:
         if signal.type_id not in ("traffic.traffic_light", "traffic.stop"):
@@ -179,10 +211,13 @@ class WorldReader:
         place = signal.get_location()
         if self._route_tree.query((place.x, place.y))[0] > SIGNALS_WITHIN_M:
             return
-        self._signals += [(line, signal) for line in self._stop_lines(signal)]
+        lines = self._stop_lines(signal)
+        self._signals += [(line, signal) for line in lines]
         self._signals.sort(key=lambda entry: entry[0].along_m)
         if signal.type_id == "traffic.traffic_light":
             self._lanes.add_light(signal)
+            if lines:
+                self._faceless[signal] = place
 
     def _body(self, actor: carla.ActorSnapshot) -> Body:
         shape, transform, velocity = (
@@ -191,7 +226,8 @@ class WorldReader:
             actor.get_velocity(),
         )
         assert shape
-        centre = transform.transform(carla.Location(*shape.centre_m))
+        box = self._boxes[actor.id]
+        centre = transform.transform(carla.Location(*box.centre_m))
         has_wheels, is_moving = shape.kind in ("vehicle", "bicycle"), velocity.length() > MOVING_MPS
         follows_lanes = has_wheels and is_moving and actor.id != self.ego.id
         return Body(
@@ -199,7 +235,7 @@ class WorldReader:
             kind=shape.kind,
             pose=Pose(centre.x, centre.y, math.radians(transform.rotation.yaw)),
             z_m=centre.z,
-            half_size_m=shape.half_size_m,
+            half_size_m=box.half_size_m,
             velocity_mps=(velocity.x, velocity.y),
             acceleration_mps2=actor.get_acceleration().dot(transform.get_forward_vector()),
             paths=self._lanes.paths_at(centre, shape.kind == "bicycle") if follows_lanes else (),
@@ -209,20 +245,29 @@ class WorldReader:
 
     def _stop_lines(self, signal: carla.Actor) -> list[StopLine]:
         """One line for each time that the route passes through a signal's trigger volume."""
-        transform, volume, line = signal.get_transform(), signal.trigger_volume, self.line
-        centre = transform.transform(carla.Location(*_xyz(volume.location)))
-        trigger = Pose(centre.x, centre.y, pose_of(transform).yaw_rad)
-        reach_m = np.array(_xyz(volume.extent)[:2]) + 0.3
-        inside = (np.abs(trigger.to_local(line.points_m[:, :2])) < reach_m).all(axis=1)
-        indices = np.flatnonzero(inside & (np.abs(line.points_m[:, 2] - centre.z) < 4.0))
+        line, inside = self.line, set[int]()
+        for lane in governed_lanes(self.map, signal):
+            inside.update(self._points_on(lane))
+        indices = np.array(sorted(inside), int)
         passes = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) else []
         triggers_m = [float(line.along_m[run].mean()) for run in passes]
         if signal.type_id == "traffic.stop":
             return [
                 StopLine(along_m + TRIGGER_TO_LINE_M, Signal.STOP_SIGN) for along_m in triggers_m
             ]
-        faces_m = tuple(_xyz(box.location) for box in signal.get_light_boxes()) if passes else ()
-        return [StopLine(self._junction_after(m), Signal.GREEN, faces_m) for m in triggers_m]
+        return [StopLine(self._junction_after(along_m), Signal.GREEN) for along_m in triggers_m]
+
+    def _points_on(self, trigger: carla.Waypoint) -> list[int]:
+        """Those of the route that lie on one lane's part of a trigger."""
+        transform, (long_m, high_m) = trigger.transform, TRIGGER_REACH_M
+        pose, reach_m = pose_of(transform), (long_m, trigger.lane_width / 2 + 0.1)
+        if not (near := self._route_tree.query_ball_point(pose[:2], math.hypot(*reach_m))):
+            return []
+        points_m = self.line.points_m[near]
+        inside = (np.abs(pose.to_local(points_m[:, :2])) < reach_m).all(axis=1)
+        return list(
+            compress(near, inside & (np.abs(points_m[:, 2] - transform.location.z) < high_m))
+        )
 
     def _junction_after(self, trigger_m: float) -> float:
         window = self.line.window(trigger_m, trigger_m + LONGEST_TRIGGER_TO_JUNCTION_M)
@@ -245,5 +290,5 @@ class WorldReader:
                 return float(later.transform.get_forward_vector().dot(ahead))
 
             waypoint = max(onward, key=straightness)
-            points_m.append(_xyz(waypoint.transform.location))
+            points_m.append(xyz(waypoint.transform.location))
         return points_m

@@ -5,9 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 import carla
-import numpy as np
 from shapely import LineString
 
+from pilot_core.actor_boxes import governed_lanes
 from pilot_eval.builtin.criteria import JUDGED_MOVING_MPS, Criterion, place
 from pilot_eval.builtin.ego import EgoState
 from pilot_eval.scoring.results import Infraction
@@ -49,7 +49,10 @@ class _Signals:
 
 
 class RedLights(Criterion):
-    """A light is run when the car's tail, not its nose, crosses the line on red."""
+    """A light is run when the car's tail, not its nose, crosses the line on red.
+
+    Every lane that it governs is judged. The leaderboard can miss the outer lanes of three or more.
+    """
 
     RANGE_M = 15.0  # the leaderboard tests no light that is farther off
     LINE_HALF_LANES = 0.6  # the line reaches a little past its lane, on both sides
@@ -94,11 +97,8 @@ class RedLights(Criterion):
         )
 
     def _find_lines(self, light: carla.Actor) -> list[_Line]:
-        volume, pole, lines = light.trigger_volume, light.get_transform(), []
-        for across_m in np.arange(-0.9 * volume.extent.x, 0.9 * volume.extent.x, 1.0):
-            lane = self._town.get_waypoint(
-                _at(pole, volume.location.x + across_m, volume.location.y)
-            )
+        lines = []
+        for lane in governed_lanes(self._town, light):
             end = self._before_junction(lane)
             half_m, frame = self.LINE_HALF_LANES * end.lane_width, end.transform
             line = _segment(_at(frame, 0, -half_m), _at(frame, 0, half_m))
@@ -156,10 +156,10 @@ class StopSigns(Criterion):
         sign, centre = self._signs[sign_id]
         if centre.distance(lane.transform.location) > self.REACH_M:
             return False
-        extent = sign.trigger_volume.extent  # the official test ignores the box's rotation
+        reach = sign.trigger_volume.extent * self.BOX_SCALE  # on the world's axes, as officially
         for _ in range(round(self.REACH_M / self.STEP_M) + 1):
             offset = lane.transform.location - centre
-            if max(abs(offset.x) / extent.x, abs(offset.y) / extent.y) < self.BOX_SCALE:
+            if abs(offset.x) < reach.x and abs(offset.y) < reach.y:
                 return True
             lane = (lane.next(self.STEP_M) or [lane])[0]
         return False

@@ -15,6 +15,7 @@ from typing import Any, Tuple
 import carla
 import numpy as np
 
+from pilot_core.actor_boxes import body_box, trigger_box, xyz
 from pilot_eval.hosted.nearby import LIGHT_TYPE, Nearby
 from pilot_eval.hosted.notes import WORLD_FILE, ActorState
 from pilot_eval.hosted.open_doors import watch_doors
@@ -51,7 +52,11 @@ class WorldLogger:
         self._lights: list[carla.TrafficLight] = []
         self._weather: list[float] = []
         points = [
-            [*_rounded(at.location), round(at.rotation.yaw, 2), getattr(option, "value", option)]
+            [
+                *_rounded(xyz(at.location)),
+                round(at.rotation.yaw, 2),
+                getattr(option, "value", option),
+            ]
             for at, option in route
         ]
         self._write({"format": WORLD_LOG_FORMAT, "ego_id": ego.id, "route": points})
@@ -156,17 +161,17 @@ def _pose(now: carla.ActorSnapshot) -> tuple[float, float, float, float, float, 
     return at.x, at.y, at.z, turn.pitch, turn.yaw, turn.roll
 
 
-def _rounded(vector: carla.Vector3D) -> list[float]:
-    return [round(value, 3) for value in (vector.x, vector.y, vector.z)]
+def _rounded(values: Iterable[float]) -> list[float]:
+    return [round(value, 3) for value in values]
 
 
 def _description(actor: carla.Actor) -> dict[str, Any]:
     """A signal's box is its trigger volume, which lies on the lanes that it governs."""
-    box = actor.trigger_volume if isinstance(actor, carla.TrafficSign) else actor.bounding_box
+    box = trigger_box(actor) if isinstance(actor, carla.TrafficSign) else body_box(actor)
     return {
         "id": actor.id,
         "type_id": actor.type_id,
         "attributes": {k: v for k, v in actor.attributes.items() if k in KEPT_ATTRIBUTES},
-        "centre_m": _rounded(box.location),
-        "half_size_m": _rounded(box.extent),
+        "centre_m": _rounded(box.centre_m),
+        "half_size_m": _rounded(box.half_size_m),
     }

@@ -1,7 +1,6 @@
 """Calls that create, change and destroy actors. Each has its name on the wire."""
 
 from pilot_sim.errors import LackingError, SimulatorError
-from pilot_sim.protocol import wire
 from pilot_sim.protocol.arguments import (
     Description,
     Int32,
@@ -15,6 +14,7 @@ from pilot_sim.protocol.simulation import Simulation
 from pilot_sim.protocol.wire import Wire
 from pilot_sim.spawning import new_actor
 from pilot_sim.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
+from pilot_sim.world.boxes import Box, actor_box
 from pilot_sim.world.doors import Door
 from pilot_sim.world.dynamics import VehicleControl
 
@@ -23,6 +23,7 @@ SPRING_ARMS = (1, 2)  # CARLA's AttachmentType::SpringArm and SpringArmGhost
 
 # The Traffic Manager asks for the boxes of actors just destroyed. Older ones would only use memory.
 REMEMBERED_DEPARTURES = 1000
+NO_BOX = Box(REST, REST)
 
 
 def spawn_actor(sim: Simulation, description: Description, transform: Transform) -> Wire:
@@ -50,7 +51,7 @@ def spawn_actor_with_parent(
 def destroy_actor(sim: Simulation, actor_id: int) -> bool:
     actor = sim.actor(actor_id, Actor)
     sim.world.destroy(actor)
-    sim.departed_boxes[actor_id] = wire.encode_box(actor)
+    sim.departed_boxes[actor_id] = actor_box(actor, actor.pose)
     if len(sim.departed_boxes) > REMEMBERED_DEPARTURES:
         del sim.departed_boxes[next(iter(sim.departed_boxes))]
     return True
@@ -61,11 +62,12 @@ def get_actors_by_id(sim: Simulation, actor_ids: list[int]) -> Wire:
     return [sim.describe(actors[actor_id]) for actor_id in actor_ids if actor_id in actors]
 
 
-def get_actor_bounding_box(sim: Simulation, actor_id: int) -> Wire:
+def get_actor_bounding_box(sim: Simulation, actor_id: int) -> Box:
+    """The 0.9.16 client asks at each use. The 0.9.15 client keeps the box from the spawn."""
     # The Traffic Manager asks about actors that are gone, and an error aborts its process.
-    if actor_id in sim.world.actors:
-        return wire.encode_box(sim.world.actors[actor_id])
-    return sim.departed_boxes.get(actor_id, [REST, REST, REST])
+    if (actor := sim.world.actors.get(actor_id)) is None:
+        return sim.departed_boxes.get(actor_id, NO_BOX)
+    return NO_BOX if sim.is_dormant(actor) else actor_box(actor, actor.world_pose())
 
 
 def set_actor_transform(sim: Simulation, actor_id: int, transform: Transform) -> None:
@@ -123,7 +125,8 @@ def get_vehicle_light_state(sim: Simulation, actor_id: int) -> Wire:
 
 
 def get_vehicle_light_states(sim: Simulation) -> Wire:
-    return [[a.id, a.lamps] for a in sim.world.awake_actors.values() if isinstance(a, Vehicle)]
+    actors = sim.world.awake_actors.values()
+    return [[a.id, a.lamps] for a in actors if isinstance(a, Vehicle) and not a.is_dormant]
 
 
 def set_vehicle_light_state(sim: Simulation, actor_id: int, lamps: UInt32 | tuple[UInt32]) -> None:

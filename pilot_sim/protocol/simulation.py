@@ -15,7 +15,9 @@ from pilot_sim.scene.scene import Scene
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.towns import Towns
 from pilot_sim.world.actors import Actor
+from pilot_sim.world.boxes import Box
 from pilot_sim.world.pose import Pose3d
+from pilot_sim.world.streaming import Streaming
 from pilot_sim.world.town import Town
 from pilot_sim.world.world import World
 
@@ -54,7 +56,7 @@ class Simulation:
         self.episode_id = time.time_ns() // 1000
         self.stream_port = 0
         self.traffic_managers: dict[int, str] = {}  # host by port
-        self.departed_boxes: dict[int, wire.Wire] = {}
+        self.departed_boxes: dict[int, Box] = {}
         self.sent_town: Town | None = None
         self._subscribers: dict[int, list[Subscriber]] = defaultdict(list)
         self._actor_ids = itertools.count(1)
@@ -68,6 +70,10 @@ class Simulation:
             raise SimulatorError(f"no {kind.__name__} has the id {actor_id}")
         self.world.wake(actor)  # a call may be about to change it
         return actor
+
+    def is_dormant(self, actor: Actor) -> bool:
+        is_awake = actor.id in self.world.awake_actors
+        return actor.is_dormant if is_awake else self.streaming.is_far(actor)
 
     def describe(self, actor: Actor) -> wire.Wire:
         is_sensor = isinstance(actor, Sensor)
@@ -94,7 +100,11 @@ class Simulation:
             if reset_settings:
                 self.settings = WorldSettings()
         self.frame += 1
-        self.world.advance(self.settings.dt_s)
+        settings = self.settings
+        self.world.advance(settings.dt_s)
+        self.streaming.update(
+            settings.actor_active_m, settings.tile_stream_m, settings.spectator_as_ego
+        )
         state = self._state.encode(self.episode_id, self.settings.dt_s, bool(change))
         self._world_message = self._message(self.release.world_state_type, Pose3d(), state)
         for actor in self.world.awake_actors.values():
@@ -118,7 +128,8 @@ class Simulation:
 
     def _begin(self, town: Town) -> None:
         self.world = World(town, self._seed, self._actor_ids)
-        self.scene, self._state = Scene(self.world), WorldState(self.world)
+        self.scene, self.streaming = Scene(self.world), Streaming(self.world)
+        self._state = WorldState(self.world, self.streaming)
         self.departed_boxes.clear()
         gc.collect()  # the last town is held by cycles, and is large
 

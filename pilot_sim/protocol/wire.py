@@ -7,6 +7,7 @@ from typing import Any
 from pilot_sim.releases import Release
 from pilot_sim.world.actors import Actor
 from pilot_sim.world.blueprint import Blueprint, Value
+from pilot_sim.world.boxes import actor_box
 from pilot_sim.world.catalogue import BLUEPRINTS, PAINTS
 from pilot_sim.world.pose import Pose3d
 
@@ -31,10 +32,6 @@ def stream_message(kind: int, frame: int, time_s: float, pose: Pose3d, payload: 
 
 def encode_pose(pose: Pose3d) -> Wire:
     return [pose.values()[:3], pose.values()[3:]]
-
-
-def encode_box(actor: Actor) -> Wire:
-    return [actor.centre_m, actor.blueprint.canopy_m or actor.half_size_m, (0.0, 0.0, 0.0)]
 
 
 def attribute_text(value: Value) -> str:
@@ -75,4 +72,4 @@ def encode_actor(actor: Actor, release: Release, token: bytes = b"") -> Wire:
     description = [_UIDS.get(blueprint.type_id, 0), blueprint.type_id, attributes]
     parent_id = actor.parent.id if actor.parent else 0
     tags = bytes([blueprint.semantic_tag])
-    return [actor.id, parent_id, description, encode_box(actor), tags, token]
+    return [actor.id, parent_id, description, actor_box(actor, actor.first_pose), tags, token]

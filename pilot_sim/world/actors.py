@@ -33,6 +33,7 @@ class Actor:
     """Anything with an id. A plain Actor stays where it is put."""
 
     is_pushable = False
+    is_dormant = False  # on a large map, far from the hero: it neither moves nor collides
 
     def __init__(self, blueprint: Blueprint, attributes: dict[str, str], pose: Pose3d) -> None:
         self.id = 0
@@ -40,6 +41,7 @@ class Actor:
         self.blueprint = blueprint
         self.attributes = attributes
         self.pose = pose  # relative to the parent, if there is one
+        self.first_pose = Pose3d(*pose.values())
         self.tick_pose = self.earlier_pose = pose  # in the world, at the last two ticks
         self._ticked = False
         self.parent: Actor | None = None

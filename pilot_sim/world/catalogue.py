@@ -6,6 +6,7 @@ attributes are those of the catalogue in CARLA's documentation.
 
 from dataclasses import replace
 
+from pilot_core.prop_sizes import PROP_SIZES_M
 from pilot_sim.errors import LackingError, SimulatorError
 from pilot_sim.world.blueprint import Blueprint, Value
 from pilot_sim.world.pose import Vector
@@ -68,14 +69,15 @@ def _walker(number: int) -> Blueprint:
     return Blueprint(f"walker.pedestrian.{number:04}", "walker", half_size_m, fixed, settable)
 
 
-def _prop(name: str, shape: str, size_m: Vector) -> Blueprint:
-    return Blueprint(f"static.prop.{name}", shape, _halved(size_m))
+def _prop(name: str, shape: str) -> Blueprint:
+    return Blueprint(f"static.prop.{name}", shape, _halved(PROP_SIZES_M[name]))
 
 
-def _stall(name: str, size_m: Vector) -> Blueprint:
+def _stall(name: str) -> Blueprint:
     """Scenarios stand a walker inside its bounding box, so only its middle is solid."""
-    length_m, _, height_m = size_m
-    return replace(_prop(name, "cabinet", (length_m, length_m, height_m)), canopy_m=_halved(size_m))
+    whole = _prop(name, "cabinet")
+    long_m, _, high_m = whole.half_size_m
+    return replace(whole, half_size_m=(long_m, long_m, high_m), canopy_m=whole.half_size_m)
 
 
 _ALL = (
@@ -123,24 +125,24 @@ _ALL = (
     _vehicle("diamondback.century", "bicycle", (1.66, 0.58, 1.62)),
     _vehicle("gazelle.omafiets", "bicycle", (1.84, 0.66, 1.78)),
     *map(_walker, range(1, WALKERS + 1)),
-    _prop("advertisement", "cabinet", (1.55, 0.29, 2.44)),
-    _prop("busstop", "cabinet", (3.88, 1.89, 2.74)),
-    _stall("busstoplb", (1.89, 3.88, 2.74)),
-    _prop("container", "cabinet", (1.93, 1.01, 1.71)),
-    _stall("foodcart", (2.28, 4.64, 3.57)),
-    _prop("haybale", "cabinet", (1.25, 1.19, 1.19)),
-    _prop("haybalelb", "cabinet", (1.25, 1.19, 1.19)),
-    _prop("vendingmachine", "cabinet", (0.87, 1.10, 2.11)),
-    _prop("streetbarrier", "barrier", (1.21, 0.37, 1.07)),
-    _prop("trafficwarning", "barrier", (2.37, 2.87, 3.57)),
-    _prop("warningaccident", "warning", (1.31, 1.06, 1.86)),
-    _prop("warningconstruction", "warning", (1.31, 1.06, 1.86)),
-    _prop("constructioncone", "cone", (0.34, 0.34, 0.59)),
-    _prop("trafficcone01", "cone", (0.88, 0.88, 1.13)),
-    _prop("trafficcone02", "cone", (0.46, 0.39, 1.18)),
-    _prop("dirtdebris01", "debris", (1.86, 1.51, 0.15)),
-    _prop("dirtdebris02", "debris", (1.86, 1.51, 0.15)),
-    _prop("dirtdebris03", "debris", (1.86, 1.51, 0.19)),
+    _prop("advertisement", "cabinet"),
+    _prop("busstop", "cabinet"),
+    _stall("busstoplb"),
+    _prop("container", "cabinet"),
+    _stall("foodcart"),
+    _prop("haybale", "cabinet"),
+    _prop("haybalelb", "cabinet"),
+    _prop("vendingmachine", "cabinet"),
+    _prop("streetbarrier", "barrier"),
+    _prop("trafficwarning", "barrier"),
+    _prop("warningaccident", "warning"),
+    _prop("warningconstruction", "warning"),
+    _prop("constructioncone", "cone"),
+    _prop("trafficcone01", "cone"),
+    _prop("trafficcone02", "cone"),
+    _prop("dirtdebris01", "debris"),
+    _prop("dirtdebris02", "debris"),
+    _prop("dirtdebris03", "debris"),
     Blueprint(MESH_PROP, settable={"mesh_path": "", "scale": 1.0}),
     # Scripts look this one up even when they want no walkers. Spawning it is refused.
     Blueprint(WALKER_AI),

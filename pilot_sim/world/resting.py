@@ -14,6 +14,7 @@ def lies_still(actor: Actor) -> bool:
     return (
         type(actor) is RigidBody
         and actor.parent is None
+        and not actor.is_dormant  # it may yet have to fall
         and actor.velocity_mps == actor.acceleration_mps2 == REST
         and actor.tick_pose == actor.earlier_pose
     )

@@ -51,7 +51,10 @@ def build_signals(town: Town) -> list[SignalActor]:
     ]
     signals = [*lights.values(), *signs]
     painted = _painted_stops(town, records, level, signals) if level in hand_built.TOWNS else []
-    return [*signals, *painted, *_speed_signs(town)]
+    signals = [*signals, *painted, *_speed_signs(town)]
+    for signal in signals:
+        signal.is_hand_placed = level in hand_built.TOWNS
+    return signals
 
 
 def _group(lights: dict[str, TrafficLight], records: SignalRecords, level: str) -> None:

@@ -11,6 +11,7 @@ from pilot_sim.world.pose import Pose3d
 
 TRIGGER_SETBACK_M = 3.0  # from the stop line to the trigger's middle, as in CARLA
 TRIGGER_HALF_LENGTH_M = 1.5  # as in CARLA
+TRIGGER_HALF_HEIGHT_M = 1.0  # as in CARLA
 TRIGGER_HALF_WIDTH_M = 1.3  # under half a lane, so that the box stays out of the next one
 
 FAR_SIDE_M = 6.0  # a pole this far past its trigger is across the junction, and gets a mast
@@ -32,9 +33,10 @@ DURATIONS_S = {Colour.GREEN: 10.0, Colour.YELLOW: 3.0, Colour.RED: 2.0}
 
 
 class SignalActor(Actor):
-    """A pole beside the road. Its bounding box is the trigger volume, which lies on the lanes."""
+    """A pole beside the road. Its box lies across the lanes that it governs."""
 
     has_pole = True
+    is_hand_placed = False  # only then is that box the trigger volume which clients are told
 
     def __init__(
         self, type_id: str, opendrive_id: str, pole: Pose3d, triggers: list[carla.Waypoint]
@@ -50,7 +52,8 @@ class SignalActor(Actor):
         local = [pose.to_local_xy(trigger.x, trigger.y) for trigger in self.triggers]
         low_m, high_m = min(local)[0], max(local)[0]
         self.centre_m = ((low_m + high_m) / 2, local[0][1], self.triggers[0].z - pole.z + 1.0)
-        self.half_size_m = ((high_m - low_m) / 2 + TRIGGER_HALF_WIDTH_M, TRIGGER_HALF_LENGTH_M, 1.0)
+        across_m = (high_m - low_m) / 2 + TRIGGER_HALF_WIDTH_M
+        self.half_size_m = (across_m, TRIGGER_HALF_LENGTH_M, TRIGGER_HALF_HEIGHT_M)
 
     def governs(self, vehicle: Vehicle) -> bool:
         pose, reach_m = vehicle.pose, TRIGGER_HALF_LENGTH_M + vehicle.half_size_m[0]

@@ -33,3 +33,6 @@ class Tag(IntEnum):
     BRIDGE = 26
     RAIL_TRACK = 27
     GUARD_RAIL = 28
+
+
+ROAD_USER_TAGS = (Tag.PEDESTRIAN, Tag.CAR, Tag.TRUCK, Tag.BUS, Tag.MOTORCYCLE, Tag.BICYCLE)

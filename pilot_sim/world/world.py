@@ -114,7 +114,9 @@ class World:
             group.advance(dt_s)
         actors = list(self.awake_actors.values())
         bodies = [
-            a for a in actors if isinstance(a, RigidBody) and a.simulates_physics and not a.parent
+            a
+            for a in actors
+            if isinstance(a, RigidBody) and a.simulates_physics and not (a.parent or a.is_dormant)
         ]
         solids, collisions = self._solids(), CollisionSolver(self.contacts)
         # In one step no body moves by more than most of its half length, so none skips another.
@@ -135,7 +137,7 @@ class World:
                         actor.speed_limit_kmh = sign.limit_kmh
 
     def _solids(self) -> list[Actor]:
-        return [actor for actor in self.awake_actors.values() if actor.solid and not actor.parent]
+        return [a for a in self.awake_actors.values() if a.solid and not (a.parent or a.is_dormant)]
 
     def _fixtures_near(self, body: RigidBody) -> list[Actor]:
         poles = self._poles.near(body.pose.x, body.pose.y)

@@ -5,6 +5,7 @@ import math
 import carla
 import numpy as np
 
+from pilot_core.actor_boxes import body_box
 from pilot_core.lane_walks import bearing
 from pilot_eval.builtin.lane_graph import xyz
 from pilot_eval.builtin.scenarios.act import ANY_BICYCLE, ANY_WALKER, MODERN_CAR, Act, Script
@@ -46,8 +47,7 @@ def from_behind_prop(
     facing = carla.Rotation(yaw=road.rotation.yaw + side * (0 if "vehicle" in blocker else 90))
     hide = act.spawn(Models(blocker), carla.Transform(kerb, facing))
     hide.set_simulate_physics(False)
-    extent = hide.bounding_box.extent
-    behind = road.get_forward_vector() * (max(extent.x, extent.y) + 0.5)
+    behind = road.get_forward_vector() * (max(body_box(hide).half_size_m[:2]) + 0.5)
     start = _facing_road(road, carla.Location(kerb + behind), side, angle_deg)
     walker = act.spawn(ANY_WALKER, start)
     yield from act.until_near(road.location, LATEST_START_M, _slanted_s(BEHIND_PROP_S, angle_deg))

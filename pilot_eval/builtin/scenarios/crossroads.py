@@ -8,6 +8,7 @@ from functools import cached_property
 
 import carla
 
+from pilot_core.actor_boxes import governed_lanes
 from pilot_core.lane_walks import Bearing, Movement, Track, bearing, movements_of, track_to
 from pilot_eval.builtin.ego import ground_speed_mps
 from pilot_eval.builtin.lane_graph import place_of
@@ -107,7 +108,7 @@ class HeldLights:
     """A junction's lights, which show what they are told until the scenario ends."""
 
     def __init__(self, act: Act, crossroads: Crossroads) -> None:
-        here = crossroads.entry.transform.location
+        here, self._town = crossroads.entry.transform.location, act.stage.town
         lights = act.stage.world.get_actors().filter("traffic.traffic_light")
         self._lights = [it for it in lights if it.get_location().distance(here) < LIGHTS_WITHIN_M]
         if not (own := self.governing(crossroads.entry)):
@@ -130,7 +131,7 @@ class HeldLights:
         lane_m = [place_of(waypoint) for waypoint in track_to(entry, LIGHT_BEFORE_M)]
 
         def is_on_lane(light: carla.TrafficLight) -> bool:
-            pairs = itertools.product(map(place_of, light.get_stop_waypoints()), lane_m)
+            pairs = itertools.product(map(place_of, governed_lanes(self._town, light)), lane_m)
             return any(math.dist(*pair) < STOP_LINE_WITHIN_M for pair in pairs)
 
         return list(filter(is_on_lane, self._lights))
