@@ -163,6 +163,18 @@ def test_an_episode_draws_the_place_of_a_parked_car():
     assert 0.9 < min(offsets_m) < max(offsets_m) - 0.1 < 1.5
 
 
+def test_cars_pass_an_ego_that_stands_at_an_obstacle_as_often_as_under_the_evaluator():
+    """Under Bench2Drive's, one passes about every 3 s where the limit is 30 km/h."""
+    episode, passed, counts = episode_of("Accident", parameters=NEAR), set(), []
+    for seen in standing_steps(episode, 40):
+        cars = [body for body in seen.others if body.kind == "vehicle" and not body.is_parked]
+        if episode.time_s > 10:
+            passed |= {car.id for car in cars if math.dist(car.pose[:2], seen.ego.pose[:2]) < 6}
+            counts.append(len(cars))
+    assert 9 <= len(passed) <= 13
+    assert max(counts) == 4
+
+
 def test_a_stream_has_the_speed_and_the_gaps_of_its_route_file():
     flow = {"flow_speed": {"value": "11"}, "source_dist_interval": {"from": "20", "to": "24"}}
     *_, seen = standing_steps(episode_of("NonSignalizedJunctionLeftTurn", parameters=flow), 15)

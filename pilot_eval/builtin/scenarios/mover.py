@@ -124,13 +124,15 @@ class Mover:
     def _behind_ego_mps(self) -> float:
         ego, trail = self._stage.ego, self.trail
         along_m, right_m = trail.locate(ego.location)
-        if along_m < self.along_m or abs(right_m) > self._half_m.y + self._ego_half_m.y:
+        if along_m < self.along_m:
             return math.inf
-        (_, _, _, cos, sin), ahead = (
-            trail.rows[trail.index_at(along_m)],
-            ego.transform.get_forward_vector(),
-        )
-        its_mps = max(ego.speed_mps * (ahead.x * cos + ahead.y * sin), 0.0)
+        *_, cos, sin = trail.rows[trail.index_at(along_m)]
+        ahead, half_m = ego.transform.get_forward_vector(), self._ego_half_m
+        along, across = ahead.x * cos + ahead.y * sin, ahead.y * cos - ahead.x * sin
+        # CARLA's drivers go by the ego's whole outline, so its nose is enough to stop them.
+        if abs(right_m) > self._half_m.y + half_m.y * abs(along) + half_m.x * abs(across):
+            return math.inf
+        its_mps = max(ego.speed_mps * along, 0.0)
         return self._safe_mps(along_m - self.along_m - self._ego_half_m.x, its_mps)
 
     def _touches_ego(self, pose: Pose, apart_m: float) -> bool:

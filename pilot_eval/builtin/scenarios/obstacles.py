@@ -5,21 +5,23 @@ import carla
 from pilot_core.lane_walks import neighbours, track_from, track_to
 from pilot_eval.builtin.scenarios.act import ANY_BICYCLE, MODERN_CAR, Act, Script, UnplayableError
 from pilot_eval.builtin.scenarios.blockages import Blockage
+from pilot_eval.builtin.scenarios.escort import escort
 from pilot_eval.builtin.scenarios.mover import HEEDLESS, WARY_AGENT, Mover
 from pilot_eval.builtin.scenarios.parameters import TO_THE_LEFT, TO_THE_RIGHT, Span
 from pilot_eval.builtin.scenarios.roadside import clear_parking, next_lane_m
-from pilot_eval.builtin.scenarios.stream import Stream, at_the_limit, escort
+from pilot_eval.builtin.scenarios.stream import Stream, at_the_limit
 from pilot_eval.builtin.scenarios.trail import Trail, road_trail
 
 # As in scenario_runner.
 ENDS_AFTER_M = 50.0  # past the obstacle
 OPENS_WITHIN_M = 50.0  # the oncoming lane may be used a while after the ego has come this near
 OPENS_AFTER_S = 5.0
-USUAL_ONCOMING_GAPS_M = (40.0, 50.0)  # until then, which leaves no time to pass
+USUAL_ONCOMING_GAPS_M = (38.0, 42.0)  # until then, which leaves no time to pass
 ONCOMING_FROM_M = 30.0  # up the other lane, and farther by the speed limit
 ONCOMING_FROM_S = 5.4
 CYCLISTS_APART_M = 9.0
 CYCLIST_OFF_CENTRE_LANES = 0.275
+HALTS_AHEAD_OF_CYCLISTS_M = 75.0  # how far the next lane's cars get ahead of the ego
 DOOR_OPENS_WITHIN = (10.0, 3.0)  # metres and seconds
 
 TRAFFIC_STARTS_WITHIN_M = 80.0  # of the obstacle: no sensor sees farther
@@ -75,7 +77,7 @@ def cyclists(
     riders = _set_off_cyclists(act, distance_m, bicycle_kmh, ride_m)
     yield from _until_behind(act, riders[0], TRAFFIC_STARTS_WITHIN_M)
     ahead_m = riders[-1].trail.end_m + ENDS_AFTER_M - act.stage.ego.along_m
-    escort(act, ahead_m, (TO_THE_LEFT,), traffic_kmh)
+    escort(act, ahead_m, (TO_THE_LEFT,), traffic_kmh, HALTS_AHEAD_OF_CYCLISTS_M)
     yield from _until_behind(act, riders[-1], -ENDS_AFTER_M)
 
 

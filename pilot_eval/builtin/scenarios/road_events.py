@@ -12,10 +12,11 @@ from pilot_eval.builtin.scenarios.act import (
     Script,
     UnplayableError,
 )
+from pilot_eval.builtin.scenarios.escort import escort
 from pilot_eval.builtin.scenarios.mover import LIKE_TRAFFIC, WARY_AGENT, Conduct, Mover
 from pilot_eval.builtin.scenarios.parameters import TO_THE_LEFT, TO_THE_RIGHT
 from pilot_eval.builtin.scenarios.roadside import clear_parking, lane_beside, next_lane_m
-from pilot_eval.builtin.scenarios.stream import Stream, at_the_limit, escort
+from pilot_eval.builtin.scenarios.stream import Stream, at_the_limit
 from pilot_eval.builtin.scenarios.trail import Trail, road_trail
 from pilot_eval.builtin.traffic import Models
 from pilot_eval.scoring.results import Infraction

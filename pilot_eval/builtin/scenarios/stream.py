@@ -5,20 +5,16 @@ from dataclasses import dataclass, field
 
 import carla
 
-from pilot_core.lane_walks import neighbours, track_from, track_to
+from pilot_core.lane_walks import neighbours
 from pilot_eval.builtin.scenarios.act import ANY_CAR, Act, Script
 from pilot_eval.builtin.scenarios.mover import HEEDLESS, LIKE_TRAFFIC, Conduct, Mover
-from pilot_eval.builtin.scenarios.parameters import TO_THE_LEFT, TO_THE_RIGHT, Span
+from pilot_eval.builtin.scenarios.parameters import TO_THE_LEFT, Span
 from pilot_eval.builtin.scenarios.trail import Trail
 from pilot_eval.builtin.traffic import Models
 
 NOT_WITHIN_OF_EGO_M = 15.0  # no vehicle sets off from a source that the ego is this near to
 SHORTEST_GAP_M = 7.0  # centre to centre, which leaves room for the longest car
-
-# The evaluators keep a few cars in each lane beside the ego, and renew them from behind.
-ESCORT_GAPS_M = (20.0, 45.0)
-ESCORT_FROM_BEHIND_M = 40
-ESCORT_TOP_KMH = 90.0
+FASTEST_TRAFFIC_KMH = 90.0  # the evaluators'
 
 
 @dataclass
@@ -87,10 +83,10 @@ class Stream:
             self._movers.append(mover)
 
 
-def at_the_limit(act: Act, top_kmh: float = ESCORT_TOP_KMH) -> Callable[[], float]:
+def at_the_limit(act: Act) -> Callable[[], float]:
     """The ego's speed limit, which it learns only as it passes a sign."""
     stage, share = act.stage, act.stage.about(1.0, 0.15)
-    return lambda: share * min(stage.ego.speed_limit_mps, top_kmh / 3.6)
+    return lambda: share * min(stage.ego.speed_limit_mps, FASTEST_TRAFFIC_KMH / 3.6)
 
 
 def same_way_beside(lane: carla.Waypoint, side: int) -> carla.Waypoint | None:
@@ -98,18 +94,3 @@ def same_way_beside(lane: carla.Waypoint, side: int) -> carla.Waypoint | None:
     if side == TO_THE_LEFT:
         return lane.get_left_lane() if left == "same way" else None
     return lane.get_right_lane() if right == "same way" else None
-
-
-def escort(
-    act: Act,
-    ahead_m: float,
-    sides: tuple[int, ...] = (TO_THE_LEFT, TO_THE_RIGHT),
-    top_kmh: float = ESCORT_TOP_KMH,
-) -> None:
-    """Fill the lanes beside the ego with cars that it has to merge among. They brake for it."""
-    for side in sides:
-        if lane := same_way_beside(act.stage.lane_ahead(0.0), side):
-            track = track_to(lane, ESCORT_FROM_BEHIND_M) + track_from(lane, round(ahead_m))
-            if len(track) > ESCORT_FROM_BEHIND_M:
-                speed_mps = at_the_limit(act, top_kmh)
-                Stream(act, Trail.of(track), speed_mps, ESCORT_GAPS_M, LIKE_TRAFFIC).start_full()
