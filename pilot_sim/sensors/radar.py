@@ -68,13 +68,13 @@ def cast_ahead(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For rays (1, y, z): the x of the first hit within range, and its triangle or -1."""
     ahead_m, seen = np.full(len(rays), range_m), np.full(len(rays), -1, np.int32)
-    p, edges = np.empty((3, 3)), np.empty((3, 3))
+    p = np.empty((3, 3))
     for index in range(len(triangles_m)):
         to_sensor(triangles_m[index], sensor_from_world, p)
         nx, ny, nz, offset = plane_of(p)
         if offset >= 0 or max(p[0, 0], p[1, 0], p[2, 0]) < 0:
             continue
-        edge_planes(p, edges)
+        edges = edge_planes(p)
         for ray in range(len(rays)):
             y, z = rays[ray, 1], rays[ray, 2]
             if passes_through(edges, 1.0, y, z):

@@ -7,6 +7,10 @@ from numba import njit
 
 NEAR_M = 0.05  # projecting divides by depth, so whatever is nearer is cut off
 SEAM_PX = 1e-3  # neighbours overlap by this much, so that rounding opens no cracks
+ROUNDING_M = np.float32(0.01)  # of a place in a large town, as a float32
+
+unsigned = np.uint64  # such an index cannot count from the end, which lets its loop vectorise
+Level = tuple[float, float]  # a direction's x and y
 
 
 @njit(cache=True, fastmath=True, inline="always")
@@ -27,13 +31,36 @@ def plane_of(p: np.ndarray) -> tuple[float, float, float, float]:
     return nx, ny, nz, nx * p[0, 0] + ny * p[0, 1] + nz * p[0, 2]
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def all_behind(p: np.ndarray, nx: float, ny: float) -> bool:
-    """Is a triangle wholly behind the upright plane through the sensor that has this normal?"""
-    ahead: float = max(
-        nx * p[0, 0] + ny * p[0, 1], nx * p[1, 0] + ny * p[1, 1], nx * p[2, 0] + ny * p[2, 1]
-    )
-    return ahead < 0
+@njit(cache=True, fastmath=True)
+def in_view(
+    triangles_m: np.ndarray, sensor_from_world: np.ndarray, left: Level, right: Level
+) -> np.ndarray:
+    """The triangles that face a sensor, and are not wholly behind either of two upright planes.
+
+    The planes go through the sensor, and have these normals. Most triangles are dropped, in no
+    pattern, so this has no branch.
+    """
+    m = sensor_from_world
+    eye = (-m[0, 3] * m[0, :3] - m[1, 3] * m[1, :3] - m[2, 3] * m[2, :3]).astype(np.float32)
+    ex, ey, ez = eye
+    lx, ly, lz = (left[0] * m[0, :3] + left[1] * m[1, :3]).astype(np.float32)
+    rx, ry, rz = (right[0] * m[0, :3] + right[1] * m[1, :3]).astype(np.float32)
+    t, is_kept = triangles_m.reshape(-1), np.empty(len(triangles_m), np.bool_)
+    for index in range(len(triangles_m)):
+        at = 9 * index
+        ax, ay, az = t[at] - ex, t[at + 1] - ey, t[at + 2] - ez
+        bx, by, bz = t[at + 3] - ex, t[at + 4] - ey, t[at + 5] - ez
+        cx, cy, cz = t[at + 6] - ex, t[at + 7] - ey, t[at + 8] - ez
+        ux, uy, uz, vx, vy, vz = bx - ax, by - ay, bz - az, cx - ax, cy - ay, cz - az
+        offset = ax * (uy * vz - uz * vy) + ay * (uz * vx - ux * vz) + az * (ux * vy - uy * vx)
+        to_left = max(lx * ax + ly * ay + lz * az, lx * bx + ly * by + lz * bz, lx * cx + ly * cy + lz * cz)
+        to_right = max(rx * ax + ry * ay + rz * az, rx * bx + ry * by + rz * bz, rx * cx + ry * cy + rz * cz)
+        is_kept[index] = (offset < 0) & (min(to_left, to_right) > -ROUNDING_M)
+    kept, count = np.empty(len(is_kept) + 1, np.uint32), 0
+    for index in range(len(is_kept)):
+        kept[count] = index
+        count += is_kept[index]
+    return kept[:count]
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -46,10 +73,8 @@ def rasterise(
     p, screen = np.empty((3, 3)), np.empty((4, 2))
     centre_u, centre_v = width / 2 - 0.5, height / 2 - 0.5
     spread = width / 2 / focal_px
-    for index in range(len(triangles_m)):
+    for index in in_view(triangles_m, camera_from_world, (spread, 1.0), (spread, -1.0)):
         to_sensor(triangles_m[index], camera_from_world, p)
-        if all_behind(p, spread, 1.0) or all_behind(p, spread, -1.0):
-            continue
         if max(p[0, 0], p[1, 0], p[2, 0]) < NEAR_M:
             continue
         nx, ny, nz, offset = plane_of(p)
@@ -67,12 +92,12 @@ def rasterise(
         at_origin = nx / offset - per_u * centre_u - per_v * centre_v
         for v in range(max(math.ceil(top), 0), min(math.floor(bottom), height - 1) + 1):
             first, last = _span(screen, corners, v, width)
-            row_depth, row_seen = inverse_depth[v, first:last], seen[v, first:last]
             start, step = np.float32(at_origin + per_v * v + per_u * first), np.float32(per_u)
-            for u in range(len(row_depth)):
-                value = start + step * np.float32(u)
-                if value > row_depth[u]:
-                    row_depth[u], row_seen[u] = value, index
+            for count in range(last - first):
+                at = unsigned(v), unsigned(first + count)
+                value, was = start + step * np.float32(np.int32(count)), inverse_depth[at]
+                inverse_depth[at] = max(value, was)
+                seen[at] = np.int32(index) if value > was else seen[at]
     return seen, inverse_depth
 
 

@@ -9,9 +9,13 @@ import math
 import numpy as np
 from numba import njit
 
-from pilot_sim.sensors.rasteriser import all_behind, plane_of, to_sensor
+from pilot_sim.sensors.rasteriser import in_view, plane_of, to_sensor, unsigned
 
 TURN_RAD = 2 * math.pi
+ROUGH_BY_RAD = 2e-4  # twice the most by which `_rough_atan2` is out
+f32 = np.float32
+Normal = tuple[np.float32, np.float32, np.float32]
+Edges = tuple[Normal, Normal, Normal]
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -31,16 +35,14 @@ def cast_fan(
     reach_m = np.full((len(slopes), columns), range_m, np.float32)
     seen = np.full((len(slopes), columns), -1, np.int32)
     azimuths = first_azimuth_rad + azimuth_step_rad * np.arange(columns)
-    cos, sin = np.cos(azimuths), np.sin(azimuths)
-    p, edges = np.empty((3, 3)), np.empty((3, 3))
+    cos, sin = np.cos(azimuths).astype(f32), np.sin(azimuths).astype(f32)
+    p = np.empty((3, 3))
     middle_rad = (azimuths[0] + azimuths[-1]) / 2
-    middle_x, middle_y = math.cos(middle_rad), math.sin(middle_rad)
     is_narrow, ascending = azimuths[-1] - azimuths[0] < math.pi, np.argsort(slopes)
+    middle = (math.cos(middle_rad) * is_narrow, math.sin(middle_rad) * is_narrow)
     sorted_slopes = slopes[ascending]
-    for index in range(len(triangles_m)):
+    for index in in_view(triangles_m, lidar_from_world, middle, middle):
         to_sensor(triangles_m[index], lidar_from_world, p)
-        if is_narrow and all_behind(p, middle_x, middle_y):
-            continue
         nx, ny, nz, offset = plane_of(p)
         if offset >= 0:
             continue
@@ -56,8 +58,9 @@ def cast_fan(
         if lowest == highest:
             continue
         start_rad, width_rad = (0.0, TURN_RAD) if nearest_m < 1e-6 else _azimuth_bounds(p)
-        edge_planes(p, edges)
-        start_rad = (start_rad - first_azimuth_rad) % TURN_RAD - TURN_RAD
+        edges = edge_planes(p)
+        start_rad -= first_azimuth_rad
+        start_rad -= TURN_RAD * math.ceil(start_rad / TURN_RAD)
         while start_rad < azimuth_step_rad * columns:
             first = max(math.ceil(start_rad / azimuth_step_rad), 0)
             last = min(math.floor((start_rad + width_rad) / azimuth_step_rad) + 1, columns)
@@ -65,13 +68,13 @@ def cast_fan(
             if first >= last:
                 continue
             for rank in range(lowest, highest):
-                channel, z = ascending[rank], sorted_slopes[rank]
-                for column in range(first, last):
-                    x, y = cos[column], sin[column]
-                    if passes_through(edges, x, y, z):
-                        hit_m = offset / (nx * x + ny * y + nz * z)
-                        if hit_m < reach_m[channel, column]:
-                            reach_m[channel, column], seen[channel, column] = hit_m, index
+                channel, z = unsigned(ascending[rank]), f32(sorted_slopes[rank])
+                for column in range(unsigned(first), unsigned(last)):
+                    x, y, was_m = cos[column], sin[column], reach_m[channel, column]
+                    hit_m = f32(offset) / (f32(nx) * x + f32(ny) * y + f32(nz) * z)
+                    is_hit = passes_through(edges, x, y, z) & (hit_m < was_m) & (hit_m > 0)
+                    reach_m[channel, column] = hit_m if is_hit else was_m
+                    seen[channel, column] = np.int32(index) if is_hit else seen[channel, column]
     return reach_m, seen
 
 
@@ -85,23 +88,29 @@ def _count_below(values: np.ndarray, limit: float) -> int:
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def edge_planes(p: np.ndarray, edges: np.ndarray) -> None:
-    """Write the normals of the three planes through the origin and an edge of a triangle."""
-    for a in range(3):
-        b = (a + 1) % 3
-        edges[a, 0] = p[a, 1] * p[b, 2] - p[a, 2] * p[b, 1]
-        edges[a, 1] = p[a, 2] * p[b, 0] - p[a, 0] * p[b, 2]
-        edges[a, 2] = p[a, 0] * p[b, 1] - p[a, 1] * p[b, 0]
+def edge_planes(p: np.ndarray) -> Edges:
+    """The normals of the three planes through the origin and an edge of a triangle."""
+    return _cross(p, 0, 1), _cross(p, 1, 2), _cross(p, 2, 0)
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def passes_through(edges: np.ndarray, x: float, y: float, z: float) -> bool:
-    outside: float = max(
-        edges[0, 0] * x + edges[0, 1] * y + edges[0, 2] * z,
-        edges[1, 0] * x + edges[1, 1] * y + edges[1, 2] * z,
-        edges[2, 0] * x + edges[2, 1] * y + edges[2, 2] * z,
+def _cross(p: np.ndarray, a: int, b: int) -> Normal:
+    return (
+        f32(p[a, 1] * p[b, 2] - p[a, 2] * p[b, 1]),
+        f32(p[a, 2] * p[b, 0] - p[a, 0] * p[b, 2]),
+        f32(p[a, 0] * p[b, 1] - p[a, 1] * p[b, 0]),
     )
-    return outside <= 0
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def passes_through(edges: Edges, x: float, y: float, z: float) -> bool:
+    a, b, c = edges
+    outside = max(
+        a[0] * x + a[1] * y + a[2] * z,
+        b[0] * x + b[1] * y + b[2] * z,
+        c[0] * x + c[1] * y + c[2] * z,
+    )
+    return bool(outside <= 0)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
@@ -125,6 +134,16 @@ def _azimuth_bounds(p: np.ndarray) -> tuple[float, float]:
     """Start and width of the arc that a triangle clear of the spin axis covers."""
     x, y, low, high = p[0, 0], p[0, 1], 0.0, 0.0
     for k in range(1, 3):
-        angle = math.atan2(x * p[k, 1] - y * p[k, 0], x * p[k, 0] + y * p[k, 1])
+        angle = _rough_atan2(x * p[k, 1] - y * p[k, 0], x * p[k, 0] + y * p[k, 1])
         low, high = min(low, angle), max(high, angle)
-    return math.atan2(y, x) + low, high - low
+    return _rough_atan2(y, x) + low - ROUGH_BY_RAD, high - low + 2 * ROUGH_BY_RAD
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+def _rough_atan2(y: float, x: float) -> float:
+    """A fitted polynomial, which is several times quicker than the exact angle."""
+    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-30)
+    square = ratio * ratio
+    angle = ratio * (0.99921 + square * (-0.32118 + square * (0.14627 - 0.03899 * square)))
+    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
+    return math.copysign(math.pi - angle if x < 0 else angle, y)

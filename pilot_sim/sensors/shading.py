@@ -1,6 +1,7 @@
 """Colours rasterised pixels: sunlight, textures, haze, sky and rain.
 
-A row is shaded in runs of one triangle, in float32, so that the inner loops vectorise.
+A row gets its red, green, blue and haze (`rgbh`) in runs of one triangle. Most runs are too short to
+vectorise, so all that can wait is then done to the whole row, in float32.
 """
 
 import math
@@ -10,7 +11,7 @@ from numba import njit
 
 from pilot_sim.scene.textures import BLUR_LEVELS, SIDE, TEXELS_PER_M, UNIT_GAIN, Material
 from pilot_sim.sensors.lighting import Lighting
-from pilot_sim.sensors.rasteriser import plane_of
+from pilot_sim.sensors.rasteriser import plane_of, unsigned
 from pilot_sim.world.pose import Vector
 
 # Plain numbers, for the compiled code.
@@ -40,45 +41,50 @@ def shade(
 ) -> np.ndarray:
     """Return one little-endian BGRA word for each pixel."""
     height, width = seen.shape
-    image, gains = np.empty((height, width), np.uint32), np.empty(width, np.float32)
-    m = world_from_camera
+    image, m = np.empty((height, width), np.uint32), world_from_camera
+    gains, depths_m, rgbh = np.empty(width, f32), np.empty(width, f32), np.empty((4, width), f32)
     step = (m[0, 1] / focal_px, m[1, 1] / focal_px, m[2, 1] / focal_px)
-    horizon = (f32(light.horizon_rgb[0]), f32(light.horizon_rgb[1]), f32(light.horizon_rgb[2]))
+    horizon, from_m = _f32(light.horizon_rgb), f32(light.haze_from_m)
     surfaces, is_known = np.empty((len(paint), 6), np.float32), np.zeros(len(paint), np.bool_)
+    eye, texels = (m[0, 3], m[1, 3], m[2, 3]), atlas.reshape(-1)
     for v in range(height):
-        up, last = (height / 2 - 0.5 - v) / focal_px, 0
+        up, last, indices = (height / 2 - 0.5 - v) / focal_px, 0, seen[v]
+        for u in range(width):
+            depths_m[u] = f32(1) / max(inverse_depth[v, u], f32(1e-9))
         while last < width:
-            first, index = last, seen[v, last]
-            while last < width and seen[v, last] == index:
+            first, index = last, indices[last]
+            while last < width and indices[unsigned(last)] == index:
                 last += 1
-            right = (first + 0.5 - width / 2) / focal_px
+            right, run = (first + 0.5 - width / 2) / focal_px, (first, last)
             ray = (
                 m[0, 0] + m[0, 1] * right + m[0, 2] * up,
                 m[1, 0] + m[1, 1] * right + m[1, 2] * up,
                 m[2, 0] + m[2, 1] * right + m[2, 2] * up,
             )
-            pixels, nearness = image[v, first:last], inverse_depth[v, first:last]
             if index < 0:
-                _sky(pixels, gains, ray, step, light, atlas[CLOUD, 0])
+                _sky(rgbh, gains, run, ray, step, light, texels)
                 continue
             if not is_known[index]:
                 _light(triangles_m[index], paint[index], light, surfaces[index])
                 is_known[index] = True
-            material, surface = paint[index, 3], surfaces[index]
+            material = paint[index, 3]
             if material < PLAIN:
-                _texture(gains, nearness, surface, ray, step, m, focal_px, atlas, material)
-            else:
-                gains[: last - first] = UNIT_GAIN
+                normal = surfaces[index, 3], surfaces[index, 4], surfaces[index, 5]
+                _texture(gains, depths_m, run, normal, ray, step, eye, focal_px, texels, material)
             haze = f32(light.haze_per_m * (GLOW_HAZE_SHARE if material == GLOWING else 1.0))
-            red, green, blue, from_m = surface[0], surface[1], surface[2], f32(light.haze_from_m)
-            for u in range(len(pixels)):
-                fog = haze * max(f32(1) / nearness[u] - from_m, f32(0))
-                clear = f32(1) / (f32(1) + fog * (f32(1) + f32(0.5) * fog))
-                pixels[u] = _bgra(
-                    horizon[0] + (red * gains[u] - horizon[0]) * clear,
-                    horizon[1] + (green * gains[u] - horizon[1]) * clear,
-                    horizon[2] + (blue * gains[u] - horizon[2]) * clear,
-                )
+            red, green, blue = surfaces[index, 0], surfaces[index, 1], surfaces[index, 2]
+            for u in range(unsigned(first), unsigned(last)):
+                gain = gains[u] if material < PLAIN else f32(UNIT_GAIN)
+                rgbh[0, u], rgbh[1, u], rgbh[2, u] = red * gain, green * gain, blue * gain
+                rgbh[3, u] = haze
+        for u in range(width):
+            fog = rgbh[3, u] * max(depths_m[u] - from_m, f32(0))
+            clear = f32(1) / (f32(1) + fog * (f32(1) + f32(0.5) * fog))
+            image[v, u] = _bgra(
+                horizon[0] + (rgbh[0, u] - horizon[0]) * clear,
+                horizon[1] + (rgbh[1, u] - horizon[1]) * clear,
+                horizon[2] + (rgbh[2, u] - horizon[2]) * clear,
+            )
     return image
 
 
@@ -99,20 +105,21 @@ def _light(triangle_m: np.ndarray, paint: np.ndarray, light: Lighting, out: np.n
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def _texture(
     gains: np.ndarray,
-    nearness: np.ndarray,
-    surface: np.ndarray,
+    depths_m: np.ndarray,
+    run: tuple[int, int],
+    normal: Vector,
     ray: Vector,
     step: Vector,
-    world_from_camera: np.ndarray,
+    eye: Vector,
     focal_px: float,
-    atlas: np.ndarray,
+    texels: np.ndarray,
     material: int,
 ) -> None:
     """A pattern lies along the world's x and y on the ground, and along and up a wall."""
-    nx, ny, nz, scale = surface[3], surface[4], surface[5], TEXELS_PER_M[material]
-    middle = len(nearness) // 2
+    (first, last), (nx, ny, nz), scale = run, normal, TEXELS_PER_M[material]
+    middle = (last - first) // 2
     slant = abs(_along(ray, nx, ny, nz) + middle * _along(step, nx, ny, nz)) + 1e-4
-    footprint = scale / (nearness[middle] * focal_px * math.sqrt(slant))
+    footprint = scale * depths_m[first + middle] / (focal_px * math.sqrt(slant))
     level = 0
     while level < BLUR_LEVELS - 1 and footprint > 1.4 * (1 << level):
         level += 1
@@ -120,39 +127,37 @@ def _texture(
         ax, ay, by, bz = scale, 0.0, scale, 0.0
     else:
         ax, ay, by, bz = scale * ny, -scale * nx, 0.0, scale
-    eye = (world_from_camera[0, 3], world_from_camera[1, 3], world_from_camera[2, 3])
-    a_eye = f32(_along(eye, ax, ay, 0.0) % SIDE + TEXEL_OFFSET)
-    b_eye = f32(_along(eye, 0.0, by, bz) % SIDE + TEXEL_OFFSET)
+    a_eye, b_eye = _wrapped(_along(eye, ax, ay, 0.0)), _wrapped(_along(eye, 0.0, by, bz))
     a_ray, a_step = f32(_along(ray, ax, ay, 0.0)), f32(_along(step, ax, ay, 0.0))
     b_ray, b_step = f32(_along(ray, 0.0, by, bz)), f32(_along(step, 0.0, by, bz))
-    texels = atlas[material, level]
-    for u in range(len(nearness)):
-        depth_m = f32(1) / nearness[u]
-        a, b = a_ray + a_step * f32(u), b_ray + b_step * f32(u)
-        gains[u] = _texel(texels, a_eye + depth_m * a, b_eye + depth_m * b)
+    pattern = material * BLUR_LEVELS + level
+    for count in range(last - first):
+        u, steps = unsigned(first + count), f32(np.int32(count))
+        depth_m, a, b = depths_m[u], a_ray + a_step * steps, b_ray + b_step * steps
+        gains[u] = _texel(texels, pattern, a_eye + depth_m * a, b_eye + depth_m * b)
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _wrapped(texel: float) -> np.float32:
+    return f32(texel - SIDE * np.floor(texel / SIDE) + TEXEL_OFFSET)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def _sky(
-    pixels: np.ndarray,
+    rgbh: np.ndarray,
     gains: np.ndarray,
+    run: tuple[int, int],
     ray: Vector,
     step: Vector,
     light: Lighting,
-    clouds: np.ndarray,
+    texels: np.ndarray,
 ) -> None:
-    x0, y0, z0, dx, dy, dz = (
-        f32(ray[0]),
-        f32(ray[1]),
-        f32(ray[2]),
-        f32(step[0]),
-        f32(step[1]),
-        f32(step[2]),
-    )
-    for u in range(len(pixels)):
-        x, y, z = x0 + dx * f32(u), y0 + dy * f32(u), z0 + dz * f32(u)
+    (first, last), (x0, y0, z0), (dx, dy, dz) = run, _f32(ray), _f32(step)
+    for count in range(last - first):
+        u, steps = unsigned(first + count), f32(np.int32(count))
+        x, y, z = x0 + dx * steps, y0 + dy * steps, z0 + dz * steps
         reach = f32(CLOUD_HEIGHT_TEXELS) / (abs(z) + f32(0.15) * np.sqrt(x * x + y * y + z * z))
-        gains[u] = _texel(clouds, f32(TEXEL_OFFSET) + x * reach, f32(TEXEL_OFFSET) + y * reach)
+        gains[u] = _texel(texels, CLOUD * BLUR_LEVELS, f32(TEXEL_OFFSET) + x * reach, f32(TEXEL_OFFSET) + y * reach)
     low, high, grey, sun = (
         _f32(light.horizon_rgb),
         _f32(light.zenith_rgb),
@@ -161,18 +166,18 @@ def _sky(
     )
     edge = f32(UNIT_GAIN * (3.6 - 3.4 * light.cloud_cover))
     per_height, glare = f32(1 / light.sky_clears_by), f32(light.glare)
-    for u in range(len(pixels)):
-        x, y, z = x0 + dx * f32(u), y0 + dy * f32(u), z0 + dz * f32(u)
+    for count in range(last - first):
+        u, steps = unsigned(first + count), f32(np.int32(count))
+        x, y, z = x0 + dx * steps, y0 + dy * steps, z0 + dz * steps
         unit = f32(1) / np.sqrt(x * x + y * y + z * z)
         clear = min(max(z * unit * per_height, f32(0)), f32(1))
         cover = min(max((gains[u] - edge) * f32(1 / UNIT_GAIN), f32(0)), f32(1))
         off_sun = f32(1) - (x * sun[0] + y * sun[1] + z * sun[2]) * unit
         glow = glare / (f32(1) + f32(250) * off_sun)
-        pixels[u] = _bgra(
-            low[0] + (high[0] + (grey[0] - high[0]) * cover - low[0]) * clear + glow,
-            low[1] + (high[1] + (grey[1] - high[1]) * cover - low[1]) * clear + glow,
-            low[2] + (high[2] + (grey[2] - high[2]) * cover - low[2]) * clear + glow,
-        )
+        rgbh[0, u] = low[0] + (high[0] + (grey[0] - high[0]) * cover - low[0]) * clear + glow
+        rgbh[1, u] = low[1] + (high[1] + (grey[1] - high[1]) * cover - low[1]) * clear + glow
+        rgbh[2, u] = low[2] + (high[2] + (grey[2] - high[2]) * cover - low[2]) * clear + glow
+        rgbh[3, u] = 0
 
 
 @njit(cache=True, fastmath=True)
@@ -196,13 +201,14 @@ def _along(vector: Vector, x: float, y: float, z: float) -> float:
 
 
 @njit(cache=True, inline="always")
-def _f32(triple: np.ndarray) -> tuple[np.float32, np.float32, np.float32]:
+def _f32(triple: np.ndarray | Vector) -> tuple[np.float32, np.float32, np.float32]:
     return f32(triple[0]), f32(triple[1]), f32(triple[2])
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _texel(texels: np.ndarray, a: np.float32, b: np.float32) -> np.float32:
-    return f32(texels[np.uint32((np.int32(b) & (SIDE - 1)) * SIDE + (np.int32(a) & (SIDE - 1)))])
+def _texel(texels: np.ndarray, pattern: int, a: np.float32, b: np.float32) -> np.float32:
+    row = pattern * SIDE + (np.int32(b) & (SIDE - 1))
+    return f32(texels[np.uint32(row * SIDE + (np.int32(a) & (SIDE - 1)))])
 
 
 @njit(cache=True, fastmath=True, inline="always")
