@@ -13,7 +13,7 @@ from pilot_sim.scene.models import actor_mesh
 from pilot_sim.scene.palette import Palette
 from pilot_sim.scene.roadside import land_mesh, scenery_mesh
 from pilot_sim.scene.signage import lit_lamps, signal_mesh
-from pilot_sim.scene.textures import Material
+from pilot_sim.scene.textures import Material, Textures
 from pilot_sim.world.grid import CACHED_TILES, TILE_M, Cell, Grid, cell_of, cells_within
 from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.signals import SignalActor, TrafficLight
@@ -48,6 +48,10 @@ class Scene:
         self._tile = lru_cache(CACHED_TILES)(self._build_tile)
         self._surroundings = lru_cache(CACHED_CELLS)(self._gather)
         self._lamps = lru_cache(CACHED_TILES)(lit_lamps)
+
+    @cached_property
+    def textures(self) -> Textures:
+        return Textures(self.texture_seed)
 
     def around(self, sensor: Pose3d) -> Mesh:
         """The world at this tick, out to the draw distance. It is overwritten on the next."""

@@ -1,7 +1,8 @@
 """Seeded surface patterns. A texel scales its triangle's colour, so one pattern fits any paint."""
 
+from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -30,27 +31,49 @@ FACADES = (Material.HOUSE, Material.OFFICE, Material.SHED)
 TEXELS_PER_M = np.array([8.0, 16.0, 4.0, 10.0, 10.0, 10.0, 10.0, 10.0, 1.0])
 
 
-@lru_cache(maxsize=12)  # posed frames change the weather all the time
-def atlas(seed: int, puddles: float, lit_windows: bool) -> np.ndarray:
-    """Gains by material, level and texel. `puddles` is from 0 to 1."""
-    rng = np.random.default_rng(seed)
-    pools = np.clip(6 * (_noise(rng, 1.8) - 2.6 + 2.4 * puddles), 0, 1) * (puddles > 0)
-    cracks = np.abs(_noise(rng, 1.9)) < rng.uniform(0, 0.02)
-    patches = _noise(rng, 2.2) > rng.uniform(1.0, 2.5)
-    asphalt = 1 + rng.uniform(0.03, 0.09) * _noise(rng, 0.7) - 0.25 * cracks - 0.1 * patches
-    slab = int(rng.choice([4, 8, 16]))
-    joints = (np.indices((SIDE, SIDE)) % slab == 0).any(axis=0)
-    patterns = [
-        asphalt + pools * (1.7 - asphalt),
-        1 + 0.05 * _noise(rng, 0.8) + 0.04 * _blocks(rng, slab, slab) - 0.15 * joints,
-        1 + 0.14 * _noise(rng, 0.9),
-        1 + 0.25 * _noise(rng, 0.7),
-        1 + 0.07 * _noise(rng, 1.1),
-        _facade(rng, 32, rng.uniform(0.3, 0.5), lit_windows),
-        _facade(rng, 16, rng.uniform(0.6, 0.85), lit_windows),
-        _facade(rng, 64, rng.uniform(0.15, 0.7), lit_windows),
-        2 + 0.6 * _noise(rng, 1.6),
-    ]
+class Textures:
+    """A town's patterns. The weather changes only the asphalt and the windows."""
+
+    def __init__(self, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        self._hollows = _noise(rng, 1.8)
+        cracks = np.abs(_noise(rng, 1.9)) < rng.uniform(0, 0.02)
+        patches = _noise(rng, 2.2) > rng.uniform(1.0, 2.5)
+        grain = rng.uniform(0.03, 0.09) * _noise(rng, 0.7)
+        self._dry_asphalt = 1 + grain - 0.25 * cracks - 0.1 * patches
+        slab = int(rng.choice([4, 8, 16]))
+        joints = (np.indices((SIDE, SIDE)) % slab == 0).any(axis=0)
+        ground = [
+            self._dry_asphalt,
+            1 + 0.05 * _noise(rng, 0.8) + 0.04 * _blocks(rng, slab, slab) - 0.15 * joints,
+            1 + 0.14 * _noise(rng, 0.9),
+            1 + 0.25 * _noise(rng, 0.7),
+            1 + 0.07 * _noise(rng, 1.1),
+        ]
+        by_day, by_night = zip(
+            _facade(rng, 32, rng.uniform(0.3, 0.5)),
+            _facade(rng, 16, rng.uniform(0.6, 0.85)),
+            _facade(rng, 64, rng.uniform(0.15, 0.7)),
+            strict=True,
+        )
+        self._atlas = _blurred([*ground, *by_day, 2 + 0.6 * _noise(rng, 1.6)])
+        self._facades = {False: self._atlas[list(FACADES)], True: _blurred(by_night)}
+        self._asphalt, self._shown = cache(self._wet_asphalt), (0.0, False)
+
+    def atlas(self, puddles: float, lit_windows: bool) -> np.ndarray:
+        """Gains by material, level and texel, until the next call. `puddles` is from 0 to 1."""
+        if self._shown != (puddles, lit_windows):
+            self._atlas[Material.ASPHALT] = self._asphalt(puddles)
+            self._atlas[list(FACADES)] = self._facades[lit_windows]
+            self._shown = puddles, lit_windows
+        return self._atlas
+
+    def _wet_asphalt(self, puddles: float) -> np.ndarray:
+        pools = np.clip(6 * (self._hollows - 2.6 + 2.4 * puddles), 0, 1) * (puddles > 0)
+        return _blurred([self._dry_asphalt + pools * (1.7 - self._dry_asphalt)])
+
+
+def _blurred(patterns: Sequence[np.ndarray]) -> np.ndarray:
     levels = [np.array(patterns, np.float32)]
     for step in (2**level for level in range(BLUR_LEVELS - 1)):
         blurred = levels[-1] + np.roll(levels[-1], step * (-1) ** len(levels), axis=1)
@@ -71,11 +94,12 @@ def _blocks(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
     return rng.uniform(-1, 1, (SIDE // height, SIDE // width)).repeat(height, 0).repeat(width, 1)
 
 
-def _facade(rng: np.random.Generator, bay: int, glazed: float, lit: bool) -> np.ndarray:
+def _facade(rng: np.random.Generator, bay: int, glazed: float) -> tuple[np.ndarray, np.ndarray]:
+    """With its windows dark, and with some of them lit."""
     storey = 32
     up, along = np.indices((SIDE, SIDE))
     window = (along % bay < glazed * bay) & (np.abs(up % storey - 18) < rng.integers(5, 10))
     rooms = _blocks(rng, storey, bay)
-    glass = np.where(lit & (rooms > 0.4), 3.5, 0.45 + 0.15 * rooms)
+    glass = 0.45 + 0.15 * rooms
     wall = 1 + 0.05 * _noise(rng, 1.0) - rng.uniform(0, 0.2) * (up % storey < 2)
-    return np.where(window, glass, wall)
+    return np.where(window, glass, wall), np.where(window, np.where(rooms > 0.4, 3.5, glass), wall)

@@ -14,6 +14,7 @@ from pilot_sim.world.tags import Tag
 GLASS = (35, 45, 55)
 RUBBER = (20, 20, 20)
 AMBER = (255, 160, 20)
+PRIMER = (255, 0, 255)  # where a body takes its colour, so that each model is built only once
 
 # Where the cabin starts and ends, in half lengths, and where its glass starts, in half heights.
 CABINS = {
@@ -57,7 +58,7 @@ def vehicle_mesh(
     colour = parse_colour(colour_text)
     parts = [_body(shape, size, colour)]
     if shape in CABINS:
-        parts += _lamps(shape, size, lamps, has_beacon)
+        parts.append(_lamps(shape, size, lamps, has_beacon))
     for door in sorted(open_doors):
         long_m, thick_m, tall_m = doors.HALF_SIZE_M
         panel = box((0, 0, tall_m), doors.HALF_SIZE_M, colour)
@@ -66,14 +67,24 @@ def vehicle_mesh(
     return join(parts)
 
 
-@lru_cache(maxsize=512)
 def _body(shape: str, size: Vector, colour: Rgb) -> Mesh:
-    x, y, z = size
+    primed, z = _primed_body(shape, size), size[2]
+    paint = primed.paint.copy()
+    paint[(paint[:, :3] == PRIMER).all(axis=1), :3] = colour
+    body = primed._replace(paint=paint)
+    if shape in CABINS:
+        return body
+    rider = person_mesh(z - 0.15, sum(colour), 2).placed(Pose3d(-0.1, 0, z + 0.15))
+    return join([body, rider.tagged(Tag.RIDER)])
+
+
+@lru_cache(maxsize=512)
+def _primed_body(shape: str, size: Vector) -> Mesh:
+    (x, y, z), colour = size, PRIMER
     if shape not in CABINS:
         wheels = [_wheel((end * (x - 0.33), 0, 0.33), 0.33, 0.04) for end in (-1, 1)]
         frame = box((0, 0, 0.6), (0.6 * x, 0.04 if shape == "bicycle" else 0.2, 0.12), colour)
-        rider = person_mesh(z - 0.15, sum(colour), 2).placed(Pose3d(-0.1, 0, z + 0.15))
-        return join([*wheels, frame, rider.tagged(Tag.RIDER)])
+        return join([*wheels, frame])
     back, front, waist = CABINS[shape]
     waist_m, roof_m = waist * z, 2 * z - (0.05 if shape == "car" else 0.3 * z)
     rake_m = 0.24 * x if shape == "car" else 0.05
@@ -93,7 +104,12 @@ def _body(shape: str, size: Vector, colour: Rgb) -> Mesh:
     return join(parts)
 
 
-def _lamps(shape: str, size: Vector, lamps: int, has_beacon: bool) -> Iterator[Mesh]:
+@lru_cache(maxsize=1024)
+def _lamps(shape: str, size: Vector, lamps: int, has_beacon: bool) -> Mesh:
+    return join(_each_lamp(shape, size, lamps, has_beacon))
+
+
+def _each_lamp(shape: str, size: Vector, lamps: int, has_beacon: bool) -> Iterator[Mesh]:
     x, y, z = size
     height_m = min(0.66 * CABINS[shape][2] * z, 0.9)
 

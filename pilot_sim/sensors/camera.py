@@ -8,7 +8,6 @@ import numpy as np
 from numba import njit
 
 from pilot_sim.scene.mesh import Mesh
-from pilot_sim.scene.textures import atlas
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.lighting import daylight, lighting_for, share
 from pilot_sim.sensors.rasteriser import rasterise
@@ -23,7 +22,7 @@ DEPTH_STEPS = 2**24 - 1
 LARGEST_FLOW = 2.0  # a whole picture; a point that was behind the camera would have no bound
 OPAQUE = 0xFF000000  # the alpha of a BGRA word
 
-PUDDLE_STEPS = 10  # each step needs new textures, too slow to make whenever the weather changes
+PUDDLE_STEPS = 10  # each step needs new asphalt, too slow to make whenever the weather changes
 WINDOWS_LIT_BELOW_DAYLIGHT = 0.25  # the sun is then about 2 degrees below the horizon
 DROPS_PER_COLUMN = 1.5  # in the heaviest rain; by column, so that any width looks as wet
 
@@ -89,7 +88,7 @@ class RgbCamera(CameraSensor):
             self.tick_pose.matrix(),
             self._focal_px,
             lighting,
-            atlas(seed, puddles, daylight(weather) < WINDOWS_LIT_BELOW_DAYLIGHT),
+            moment.scene.textures.atlas(puddles, daylight(weather) < WINDOWS_LIT_BELOW_DAYLIGHT),
         )
         if count := int(DROPS_PER_COLUMN * self._width * share(weather.precipitation)):
             drops = np.random.default_rng((seed, self.id, self.age_ticks)).random((count, 3))

@@ -53,8 +53,12 @@ def in_view(
         cx, cy, cz = t[at + 6] - ex, t[at + 7] - ey, t[at + 8] - ez
         ux, uy, uz, vx, vy, vz = bx - ax, by - ay, bz - az, cx - ax, cy - ay, cz - az
         offset = ax * (uy * vz - uz * vy) + ay * (uz * vx - ux * vz) + az * (ux * vy - uy * vx)
-        to_left = max(lx * ax + ly * ay + lz * az, lx * bx + ly * by + lz * bz, lx * cx + ly * cy + lz * cz)
-        to_right = max(rx * ax + ry * ay + rz * az, rx * bx + ry * by + rz * bz, rx * cx + ry * cy + rz * cz)
+        to_left = max(
+            lx * ax + ly * ay + lz * az, lx * bx + ly * by + lz * bz, lx * cx + ly * cy + lz * cz
+        )
+        to_right = max(
+            rx * ax + ry * ay + rz * az, rx * bx + ry * by + rz * bz, rx * cx + ry * cy + rz * cz
+        )
         is_kept[index] = (offset < 0) & (min(to_left, to_right) > -ROUNDING_M)
     kept, count = np.empty(len(is_kept) + 1, np.uint32), 0
     for index in range(len(is_kept)):

@@ -1,7 +1,7 @@
 """Colours rasterised pixels: sunlight, textures, haze, sky and rain.
 
-A row gets its red, green, blue and haze (`rgbh`) in runs of one triangle. Most runs are too short to
-vectorise, so all that can wait is then done to the whole row, in float32.
+A row gets its red, green, blue and haze (`rgbh`) in runs of one triangle. Most runs are too short
+to vectorise, so all that can wait is then done to the whole row, in float32.
 """
 
 import math
@@ -157,7 +157,12 @@ def _sky(
         u, steps = unsigned(first + count), f32(np.int32(count))
         x, y, z = x0 + dx * steps, y0 + dy * steps, z0 + dz * steps
         reach = f32(CLOUD_HEIGHT_TEXELS) / (abs(z) + f32(0.15) * np.sqrt(x * x + y * y + z * z))
-        gains[u] = _texel(texels, CLOUD * BLUR_LEVELS, f32(TEXEL_OFFSET) + x * reach, f32(TEXEL_OFFSET) + y * reach)
+        gains[u] = _texel(
+            texels,
+            CLOUD * BLUR_LEVELS,
+            f32(TEXEL_OFFSET) + x * reach,
+            f32(TEXEL_OFFSET) + y * reach,
+        )
     low, high, grey, sun = (
         _f32(light.horizon_rgb),
         _f32(light.zenith_rgb),
