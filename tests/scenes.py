@@ -16,11 +16,14 @@ def plan(speed_mps, heading_rad=0.0):
     return Plan.along(path_m, np.full(WAYPOINTS, speed_mps))
 
 
-def lane(start, length_m=40, sides=(LaneLine.SEPARATOR, LaneLine.BOUNDARY)):
+def lane(start, length_m=40, sides=(LaneLine.SEPARATOR, LaneLine.BOUNDARY), z_m=0.0, grade=0.0):
     """Four metres wide, in pieces of two."""
     corners_m = np.array([(0, -2), (0, 2), (2, 2), (2, -2)])
     return np.array(
-        [(start.to_parent(corners_m + (x_m, 0)), sides) for x_m in range(0, length_m, 2)],
+        [
+            (start.to_parent(corners_m + (x_m, 0)), sides, z_m + grade * x_m)
+            for x_m in range(0, length_m, 2)
+        ],
         LANE_PIECE,
     )
 

@@ -1,7 +1,9 @@
 """CARLA's server reports boxes and large maps oddly. Ours does too, and the expert copes."""
 
 import cmath
+import gzip
 import itertools
+import json
 import math
 import random
 import re
@@ -14,6 +16,7 @@ from stage import run, spawn
 from support import running_server
 
 from agent.sensor_path import DenseRoute
+from data_collection.dataset.simlingo import SimlingoRoute
 from data_collection.episodes.local_world import LocalWorld
 from data_collection.expert.world_reader import WorldReader
 from pilot_core.actor_boxes import governed_lanes, trigger_box, unturned_m
@@ -21,6 +24,7 @@ from pilot_core.frames import Pose
 from pilot_core.road_options import RoadOption
 from pilot_sim.scene.scene import Scene
 from pilot_sim.towns import DEFAULT_TOWN, Towns, junctions, opendrive
+from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.town import Town
 from pilot_sim.world.world import World
 
@@ -144,6 +148,14 @@ def test_the_expert_starts_far_from_a_light_and_then_finds_its_lamps(large):
     assert line.faces_m[0] == pytest.approx(xyz(light.get_location()) + (0, 0, 2.7), abs=0.3)
 
 
+def test_only_the_tiles_around_the_hero_have_their_parked_cars(large):
+    hero = hero_at(large, next(approaches(large))[1])
+    assert len(large.get_level_bbs(carla.CityObjectLabel.Car)) > 1
+    hero.set_location(hero.get_location() + carla.Location(x=5000))
+    large.tick()
+    assert len(large.get_level_bbs(carla.CityObjectLabel.Car)) == 1
+
+
 def test_a_trigger_volume_lies_on_the_worlds_axes(large):
     for light in large.get_actors().filter("traffic.traffic_light"):
         yaw_deg = light.get_transform().rotation.yaw + light.trigger_volume.rotation.yaw
@@ -208,6 +220,24 @@ def test_a_props_box_is_turned_into_the_world_and_the_expert_turns_it_back(world
     assert seen[parked.id].half_size_m == pytest.approx(0.9 * LINCOLN_HALF_M, abs=0.05)
     assert seen[parked.id].z_m - parked.get_location().z == pytest.approx(0.9 * 0.745, abs=0.01)
     assert seen[sign.id].half_size_m == pytest.approx((1.185, 1.435, 1.785), abs=1e-3)
+
+
+@pytest.mark.parametrize("yaw_deg", [0, 35, 60, 90, -150])
+def test_simlingos_props_get_their_true_sizes(tmp_path, config, yaw_deg):
+    ego, prop = Pose3d(yaw_deg=25.0), Pose3d(pitch_deg=2.0, yaw_deg=yaw_deg)
+    sizes_m = {"static_car": LINCOLN_HALF_M, "static_trafficwarning": (1.185, 1.435, 1.785)}
+    boxes = [
+        {"class": name, "position": (9, 3, 0), "yaw": math.radians(yaw_deg - 25.0)}
+        | {"extent": np.abs(prop.matrix()[:3, :3] @ half_m)[[1, 0, 2]].tolist()}
+        for name, half_m in sizes_m.items()
+    ]
+    boxes[0] |= {"mesh_path": PARKED_LINCOLN, "matrix": prop.matrix().tolist()}
+    files = {f"measurements/{n:04}": {"ego_matrix": ego.matrix().tolist()} for n in range(9)}
+    for name, content in (files | {"boxes/0000": boxes}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(content).encode()))
+    found_m = [box.extent for box in SimlingoRoute(tmp_path, config.rig).boxes(0)]
+    assert np.abs(np.subtract(found_m, list(sizes_m.values()))).max() < 0.1
 
 
 def test_debris_on_a_slope_stays_flat(world):

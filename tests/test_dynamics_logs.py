@@ -8,11 +8,13 @@ from pathlib import Path
 import carla
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter1d
 from support import SHARED
 
 from pilot_sim.world.actors import GRAVITY_MPS2
 from pilot_sim.world.drivetrain import Drivetrain
 from pilot_sim.world.dynamics import Chassis, VehicleControl
+from pilot_sim.world.suspension import Suspension
 
 TICK_S = 0.05
 WHEELBASE_M = 1.16 * 2.446
@@ -34,6 +36,7 @@ def town_runs(held_out):
         if (rows[0]["route_id"] != FITTED_ROUTE) != held_out:
             continue
         names = ("speed_mps", "throttle", "brake", "steer", "yaw_deg", "pitch_deg", "x", "y", "z")
+        names += ("roll_deg", "longitudinal_accel_mps2", "lateral_accel_mps2")
         run = {name: np.array([float(row[name]) for row in rows]) for name in names}
         run["slope"] = slope(run["x"], run["y"], run["z"], np.radians(run["pitch_deg"]))
         crashes = np.flatnonzero(np.diff(run["speed_mps"]) < -CRASH_MPS2 * TICK_S)
@@ -91,6 +94,16 @@ def yaw_rate_errors_dps(run):
         yield (np.degrees(turned_rad) - logged_deg) / TICK_S
 
 
+def lean_errors_deg(run, axis, is_rigid=False):
+    """Less their mean over 2 s, which is the road's own tilt. The first second is a landing."""
+    suspension, leans_deg = Suspension(), []
+    for push_mps2 in zip(run["longitudinal_accel_mps2"], run["lateral_accel_mps2"], strict=True):
+        suspension.advance(*push_mps2, TICK_S)
+        leans_deg.append(0.0 if is_rigid else getattr(suspension, axis))
+    errors_deg = (leans_deg - run[axis])[20:]
+    return errors_deg - uniform_filter1d(errors_deg, 41, mode="nearest")
+
+
 def mean_error(errors_of, runs, **options):
     return np.mean(np.abs([error for run in runs for error in errors_of(run, **options)]))
 
@@ -114,3 +127,18 @@ def test_the_errors_in_the_docs(runs, held_out, speed_mps, yaw_rate_dps):
 def test_whole_straight_runs_with_no_correction(held_out, speed_mps):
     error_mps = mean_error(speed_errors_mps, straight_runs(held_out), corrected_every_s=1000)
     assert error_mps == pytest.approx(speed_mps, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("axis", "held_out", "error_deg", "rigid_error_deg"),
+    [
+        ("pitch_deg", False, 0.025, 0.127),
+        ("pitch_deg", True, 0.027, 0.149),
+        ("roll_deg", False, 0.016, 0.066),
+        ("roll_deg", True, 0.013, 0.079),
+    ],
+)
+def test_the_errors_of_pitch_and_roll_in_the_docs(axis, held_out, error_deg, rigid_error_deg):
+    logs = list(town_runs(held_out))
+    found = [mean_error(lean_errors_deg, logs, axis=axis, is_rigid=it) for it in (False, True)]
+    assert found == pytest.approx([error_deg, rigid_error_deg], abs=0.002)

@@ -129,7 +129,7 @@ def test_posed_frames_are_balanced_and_their_labels_are_in_their_pictures(tmp_pa
     assert np.histogram([line.distance_m for line in lines], 3, (5, 36))[0].min() >= 18
     rig, lit, walkers = frames[0][0].rig, [], []
     for (route, n), line in zip(frames, lines, strict=True):
-        (box,), camera = route.boxes(n), rig.cameras[0]
+        (box,), camera = (box for box in route.boxes(n) if box.id > 0), rig.cameras[0]
         ((u, v),), (is_seen,) = rig.project(camera, np.array([box.position]) + (0, 0, 0.2))
         tags = route.label(n, "semantics", camera)
         walkers += [12 in tags[int(v) - 1 : int(v) + 2, max(int(u) - 1, 0) : int(u) + 2]] * bool(

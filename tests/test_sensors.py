@@ -92,7 +92,7 @@ def test_semantic_lidar_and_radar_hit_what_the_cameras_see(world, street):
     where, inside = project(points["point_m"])
     assert np.median(np.abs(camera_m[where] / points["point_m"][inside, 0] - 1)) < 0.01
     assert (tags[where] == points["tag"][inside]).mean() > 0.95
-    assert {p.object_idx for p in sweep if p.object_tag == Tag.CAR} == {street[Tag.CAR].id}
+    assert {p.object_idx for p in sweep if p.object_tag == Tag.CAR} - {0} == {street[Tag.CAR].id}
     road = points[points["tag"] == Tag.ROAD]
     assert len(road) > 100
     assert road["incidence_cos"] == pytest.approx(
@@ -126,6 +126,7 @@ def test_optical_flow_is_the_last_ticks_motion_in_half_pictures(world):
     for vehicle in (follower, leader):
         vehicle.enable_constant_velocity(carla.Vector3D(8))
     camera = spawn(world, "sensor.camera.optical_flow", x=2.6, z=1, parent=follower, **PICTURE)
+    run(world, 1.5)  # until the bodies have stopped pitching
     flow_px = pixels(record(world, camera, 3)[-1], np.float32) * (WIDTH_PX / 2, HEIGHT_PX / 2)
     assert flow_px[85:95, 150:170] == pytest.approx(0, abs=0.01)  # the leader
     assert flow_px[0, 160] == pytest.approx((0, 0), abs=0.01)  # the sky

@@ -141,8 +141,10 @@ def _camera_view(
     picture = cv2.resize(decode_jpeg(jpeg), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
 
     def to_pixels(points_m: np.ndarray) -> np.ndarray:
-        on_ground_m = np.insert(points_m, 2, 0.0, axis=1) if points_m.shape[1] == 2 else points_m
-        pixels, seen = rig.project(camera, on_ground_m)
+        if points_m.shape[1] == 2:  # on the road, whose slope the car shares
+            pixels, seen = rig.project(camera, np.insert(points_m, 2, 0.0, axis=1))
+        else:
+            pixels, seen = rig.project(camera, points_m @ stored.body_from_ego.T)
         return np.asarray(np.round(pixels[seen] * scale), np.int32)
 
     for box in boxes:

@@ -32,7 +32,9 @@ class LaneLine(IntEnum):
 
 
 # A short stretch of a driving lane. Its corners are rear left, rear right, front right, front left.
-LANE_PIECE = np.dtype([("corners_m", np.float32, (4, 2)), ("sides", np.uint8, 2)])
+LANE_PIECE = np.dtype(
+    [("corners_m", np.float32, (4, 2)), ("sides", np.uint8, 2), ("z_m", np.float32)]
+)
 
 
 class Manifest(Settings):
@@ -77,6 +79,18 @@ class Measurement(Settings):
         """The true pose, which only labels may use."""
         (cos, _, _, x_m), (sin, _, _, y_m), *_ = self.ego_matrix
         return Pose(x_m, y_m, math.atan2(sin, cos))
+
+    @property
+    def floor_m(self) -> float:
+        """The true height of the ego frame."""
+        return self.ego_matrix[2][3]
+
+    @property
+    def body_from_ego(self) -> np.ndarray:
+        """(3, 3). Labels are in a level frame, but the sensors pitch and roll with the body."""
+        world_from_ego = np.eye(3)
+        world_from_ego[:2, :2] = self.pose.rotation
+        return np.asarray(np.array(self.ego_matrix)[:3, :3].T @ world_from_ego)
 
     @property
     def plan(self) -> Plan:

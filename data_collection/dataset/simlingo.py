@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from data_collection.dataset.records import FRAME_STEP_S, LANE_PIECE, Box, Measurement
+from data_collection.dataset.records import FRAME_STEP_S, LANE_PIECE, Box, Measurement, Xyz
 from data_collection.dataset.route_folder import RESULT_FILE, RouteFolder, read_json
 from data_collection.dataset.store import DatasetFolder
+from pilot_core.actor_boxes import unturned_m, usual_size_m
 from pilot_core.frames import Pose, arc_lengths_m, interpolate, wrap_angle
 from pilot_core.infractions import MINIMUM_SPEED
 from planner.localisation import STANDSTILL_MPS, Motion
@@ -87,7 +88,9 @@ class SimlingoRoute(RouteFolder):
                     # A prop has no id, and an id of its own in each frame leaves it standing.
                     "id": box.get("id", -1 - number - 1000 * index),
                     "position": (seen.x_m, seen.y_m, z_m),
-                    "extent": box["extent"],
+                    "extent": _prop_extent_m(box, self._poses[index])
+                    if kind == "static"
+                    else box["extent"],
                     "yaw": seen.yaw_rad,
                     "velocity_mps": (box.get("speed", 0.0) * seen.rotation[:, 0]).tolist(),
                 }
@@ -137,6 +140,19 @@ class SimlingoRoute(RouteFolder):
         turn = Pose(yaw_rad=math.radians(stored["augmentation_rotation"]))
         x_m, y_m = camera_m + (0.0, stored["augmentation_translation"]) - turn.to_parent(camera_m)
         return Pose(x_m, y_m, turn.yaw_rad)
+
+
+def _prop_extent_m(box: dict[str, Any], ego: Pose) -> Xyz:
+    """It is stored as CARLA gave it, on the world's axes, and then with x and y swapped."""
+    y_m, x_m, z_m = box["extent"]
+    if "matrix" in box:
+        world_from_prop = np.array(box["matrix"])[:3, :3]
+    else:
+        world_from_prop = np.eye(3)
+        world_from_prop[:2, :2] = Pose(yaw_rad=ego.yaw_rad + box["yaw"]).rotation
+    type_id = box.get("type_id") or box["class"].replace("static_", "static.prop.")
+    usual_m = usual_size_m(type_id, box.get("mesh_path") or "")
+    return unturned_m((x_m, y_m, z_m), world_from_prop, usual_m)
 
 
 def _path_m(route_m: np.ndarray) -> np.ndarray:

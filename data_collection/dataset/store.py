@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from data_collection.dataset.doubts import DriverKind, doubts_about
-from data_collection.dataset.records import Manifest
+from data_collection.dataset.records import LANE_PIECE, Manifest
 from data_collection.dataset.route_folder import POSED_FOLDER, RouteFolder
 from pilot_core.errors import InputError
 from pilot_core.files import write_json
@@ -124,4 +124,13 @@ class DatasetFolder:
 
     def lanes(self, route: RouteFolder) -> np.ndarray:
         """A `LANE_PIECE` for each stretch of the driving lanes of a route's town."""
-        return np.asarray(np.load(self.lanes_file(route.path.parent.name)))
+        stored = np.load(self.lanes_file(route.path.parent.name))
+        if stored.dtype.names != ("corners_m", "sides"):
+            return np.asarray(stored)
+        lanes = np.zeros(len(stored), LANE_PIECE)  # the first release stored no heights
+        lanes["corners_m"], lanes["sides"], lanes["z_m"] = (
+            stored["corners_m"],
+            stored["sides"],
+            np.nan,
+        )
+        return lanes

@@ -26,6 +26,7 @@ from pilot_sim.world.town import Town
 from pilot_sim.world.world import World
 
 LIVE_WITHIN_M = 170.0  # of the route. No sensor sees a farther light, and no car gets to one.
+PARKED_WITHIN_M = 100.0  # beyond any label's reach, and the distance of a car from its road
 SEARCHED_EVERY_POINTS = 15  # of the route, when looking for what lies near it
 NEW_CARS_EVERY_M = 15.0  # at every third of the network's waypoints
 CLEAR_OF_JUNCTION_M = 10.0
@@ -111,7 +112,9 @@ class Grounds:
             group.reset()
             for _ in range(rng.randrange(LONGEST_CYCLE_S) if rng else 0):
                 group.advance(1.01)
-        return LocalWorld(world, self.scene, signals)
+        places_m = route.points_m[::SEARCHED_EVERY_POINTS, :2].tolist()
+        tiles = {tile for x, y in places_m for tile in cells_within(x, y, PARKED_WITHIN_M)}
+        return LocalWorld(world, self.scene, signals, sorted(tiles))
 
 
 def _suits_a_new_car(waypoint: carla.Waypoint) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from data_collection.episodes.local_actors import (
     LocalActor,
     LocalVehicle,
+    bounding_box_of,
     pose3d_of,
     wrapped,
 )
@@ -25,7 +26,9 @@ from pilot_sim.sensors.camera import CameraSensor
 from pilot_sim.sensors.collision import CollisionSensor
 from pilot_sim.spawning import default_texts, new_actor
 from pilot_sim.world.actors import Actor
+from pilot_sim.world.boxes import level_box
 from pilot_sim.world.catalogue import BLUEPRINTS, PAINTS
+from pilot_sim.world.grid import Cell
 from pilot_sim.world.signals import SignalActor
 from pilot_sim.world.weather import Weather
 from pilot_sim.world.world import World
@@ -92,8 +95,11 @@ class LocalWorld:
     Sensors stay out of the server's world, since they cost nothing until they are read.
     """
 
-    def __init__(self, inner: World, scene: Scene, signals: Iterable[SignalActor]) -> None:
-        """Callers see only these `signals`, since a large town has thousands."""
+    def __init__(
+        self, inner: World, scene: Scene, signals: Iterable[SignalActor], tiles: Iterable[Cell] = ()
+    ) -> None:
+        """Callers see only these `signals` and the parked cars of these `tiles`, of thousands."""
+        self._parked = inner.scenery.parked_cars.by_roads_of(tiles)
         self.inner, self.frame = inner, 0
         self._moment = Moment(inner, scene, TICK_S)
         self._actors = {signal.id: wrapped(self, signal) for signal in signals}
@@ -171,7 +177,8 @@ class LocalWorld:
 
     def get_level_bbs(self, label: carla.CityObjectLabel) -> list[carla.BoundingBox]:
         """Unlike CARLA's, it leaves out the actors, which a caller would only have to weed out."""
-        return []
+        parked = self._parked if label == carla.CityObjectLabel.Car else ()
+        return [bounding_box_of(level_box(car)) for car in parked]
 
     def tick(self) -> int:
         self.inner.advance(TICK_S)

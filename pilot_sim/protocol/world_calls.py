@@ -169,7 +169,11 @@ def get_all_level_BBs(sim: Simulation, tag: int) -> list[Box]:  # noqa: N802
     """Those of actors are among them, and nothing tells which."""
     if tag not in ROAD_USER_TAGS:
         raise LackingError("get_level_bbs for anything but vehicles and pedestrians")
-    bodies = [actor for actor in sim.world.loose_actors.values() if not sim.is_dormant(actor)]
+    world = sim.world
+    bodies = [actor for actor in world.loose_actors.values() if not sim.is_dormant(actor)]
+    if tag == Tag.CAR:
+        tiles = filter(sim.streaming.is_loaded, world.town.stretches.cells())
+        bodies += world.scenery.parked_cars.by_roads_of(tiles)
     return [level_box(body) for body in bodies if body.blueprint.semantic_tag == tag]
 
 

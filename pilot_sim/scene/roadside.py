@@ -8,7 +8,9 @@ import numpy as np
 from pilot_sim.scene.mesh import UP, Mesh, Rgb, box, circle, join, loft, quads, rectangle
 from pilot_sim.scene.palette import any_colour, tinted
 from pilot_sim.scene.textures import FACADES, Material
+from pilot_sim.scene.vehicles import vehicle_mesh
 from pilot_sim.world.actors import Actor
+from pilot_sim.world.catalogue import PAINTS
 from pilot_sim.world.grid import Cell
 from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.tags import Tag
@@ -66,6 +68,8 @@ def _parts(item: Actor, rng: random.Random) -> Iterator[Mesh]:
     elif shape == "guardrail":
         yield box((0, 0, 1.5 * z), (x, y, z / 2), STEEL)
         yield box((0, 0, z / 2 - 0.2), (0.06, y, z / 2 + 0.2), STEEL)
+    elif shape == "car":
+        yield vehicle_mesh(shape, item.half_size_m, rng.choice(PAINTS))
     elif shape == "static":
         yield box(*grounded, any_colour(rng), Material.CONCRETE)
     else:

@@ -9,6 +9,7 @@ from pilot_sim.world.doors import Door
 from pilot_sim.world.drivetrain import Drivetrain
 from pilot_sim.world.dynamics import Chassis, VehicleControl, towards_zero
 from pilot_sim.world.pose import Pose3d, Vector
+from pilot_sim.world.suspension import Suspension
 from pilot_sim.world.terrain import Ground, Terrain
 
 GRAVITY_MPS2 = 9.81
@@ -139,7 +140,11 @@ class RigidBody(Actor):
         cos, sin = pose.heading()
         pose.z, pose.roll_deg = rest_z, 0.0
         pose.pitch_deg = math.degrees(math.atan(ground.slope_x * cos + ground.slope_y * sin))
+        self._lean(vx, vy, dt_s)
         return ground.slope_x * vx + ground.slope_y * vy
+
+    def _lean(self, vx: float, vy: float, dt_s: float) -> None:
+        """Tilt it from lying flat on the ground, as it takes up this velocity."""
 
 
 class Vehicle(RigidBody):
@@ -149,7 +154,7 @@ class Vehicle(RigidBody):
         super().__init__(blueprint, attributes, pose)
         self.control = VehicleControl()
         self.chassis = Chassis(WHEELBASE_PER_HALF_LENGTH * self.half_size_m[0])
-        self.drivetrain = Drivetrain()
+        self.drivetrain, self.suspension = Drivetrain(), Suspension()
         self.held_mps: tuple[float, float] | None = None  # forward and to the right
         self.lamps = 0
         self.open_doors: frozenset[Door] = frozenset()
@@ -184,7 +189,8 @@ class Vehicle(RigidBody):
             right_mps += chassis.yaw_rate_radps * chassis.wheelbase_m / 2
         else:
             (vx, vy, _), (cos, sin) = self.velocity_mps, pose.heading()
-            uphill_mps2 = GRAVITY_MPS2 * math.sin(math.radians(pose.pitch_deg))
+            uphill_deg = pose.pitch_deg - self.suspension.pitch_deg
+            uphill_mps2 = GRAVITY_MPS2 * math.sin(math.radians(uphill_deg))
             forward_mps, right_mps = vx * cos + vy * sin, vy * cos - vx * sin
             forward_mps = self.drivetrain.next_speed_mps(forward_mps, control, dt_s, uphill_mps2)
             turned_rad, right_mps = chassis.turn(control.steer, forward_mps, right_mps, dt_s)
@@ -194,6 +200,15 @@ class Vehicle(RigidBody):
         pose.yaw_deg = math.remainder(pose.yaw_deg + turned_deg, 360.0)
         cos, sin = pose.heading()
         return forward_mps * cos - right_mps * sin, forward_mps * sin + right_mps * cos
+
+    def _lean(self, vx: float, vy: float, dt_s: float) -> None:
+        if self.blueprint.fixed["number_of_wheels"] == 2:
+            return
+        pose, suspension, (cos, sin) = self.pose, self.suspension, self.pose.heading()
+        ax, ay = (vx - self.velocity_mps[0]) / dt_s, (vy - self.velocity_mps[1]) / dt_s
+        suspension.advance(ax * cos + ay * sin, ay * cos - ax * sin, dt_s)
+        pose.pitch_deg += suspension.pitch_deg
+        pose.roll_deg = suspension.roll_deg
 
 
 class Walker(RigidBody):

@@ -5,6 +5,7 @@ world's axes, and need not even contain the box that it was made from.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from pilot_sim.world.pose import Pose3d, Vector
 from pilot_sim.world.signals import TRIGGER_HALF_HEIGHT_M, TRIGGER_HALF_LENGTH_M, SignalActor
 
 TRIGGER_HALF_WIDTH_LANES = 0.25  # of each lane's own box, as in CARLA
+REMEMBERED_SIGNALS = 1024  # an episode asks for a sign's box on every tick
 
 
 class Box(NamedTuple):
@@ -43,6 +45,7 @@ def level_box(actor: Actor) -> Box:
     return Box((centre.x, centre.y, centre.z), actor.half_size_m, _rotation_deg(pose))
 
 
+@lru_cache(REMEMBERED_SIGNALS)
 def _trigger_volume(signal: SignalActor) -> Box:
     half_width_m = TRIGGER_HALF_WIDTH_LANES * signal.lane_width_m
     corner = (TRIGGER_HALF_LENGTH_M, half_width_m, TRIGGER_HALF_HEIGHT_M)

@@ -37,6 +37,9 @@ class Grid(Generic[Item]):
         for cell in cells_within(x, y, reach_m, self._cell_m):
             self._cells[cell].remove(item)
 
+    def cells(self) -> list[Cell]:
+        return list(self._cells)
+
     def in_cell(self, cell: Cell) -> Sequence[Item]:
         return self._cells.get(cell, ())
 

@@ -14,6 +14,7 @@ from pilot_sim.world.actors import Actor
 from pilot_sim.world.blueprint import Blueprint
 from pilot_sim.world.grid import CACHED_TILES, Cell, cell_of, cells_within
 from pilot_sim.world.lanes import Border, SampledLane, Stretch, borders_of
+from pilot_sim.world.parked_cars import ParkedCars, around
 from pilot_sim.world.pose import Pose3d, Vector
 from pilot_sim.world.terrain import FREE_BESIDE_LANE_M, Terrain
 from pilot_sim.world.town import Town
@@ -72,6 +73,7 @@ class Scenery:
         self._candidates = lru_cache(8 * CACHED_TILES)(self._candidates_beside)
         self._crossing_starts = lru_cache(8 * CACHED_TILES)(self._crossing_starts_on)
         self._fitting = lru_cache(CACHED_TILES)(self._fitting_in)
+        self.parked_cars = ParkedCars(town, terrain.floor_m, self._seed)
         self.in_tile = lru_cache(CACHED_TILES)(self._in_tile)
 
     def near(self, pose: Pose3d, reach_m: float) -> Iterator[Actor]:
@@ -82,11 +84,14 @@ class Scenery:
                     yield item
 
     def _in_tile(self, tile: Cell) -> list[Actor]:
-        """Where two tiles' items overlap, the earlier tile's stays."""
+        """Where two tiles' items overlap, the earlier tile's stays. A parked car always does."""
         earlier = [(tile[0] + i, tile[1] + j) for i, j in ((-1, -1), (-1, 0), (-1, 1), (0, -1))]
         fitting = self._fitting(tile)
         taken = [shape for other in earlier if fitting for _, shape in self._fitting(other)]
-        return [item for item, shape in fitting if not _overlaps(item, shape, taken)]
+        cars = self.parked_cars.by_roads_of(around(tile))
+        taken += [shapely.Polygon(_footprint(car)) for car in cars]
+        items = [item for item, shape in fitting if not _overlaps(item, shape, taken)]
+        return items + [car for car in cars if cell_of(car.pose.x, car.pose.y) == tile]
 
     def _fitting_in(self, tile: Cell) -> list[tuple[Actor, shapely.Geometry]]:
         stretches = self._town.stretches_near(tile, FARTHEST_OUT_M)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pilot_sim.world.actors import REST, Actor, RigidBody
-from pilot_sim.world.grid import Cell, cell_of, cells_within
+from pilot_sim.world.grid import TILE_M, Cell, cell_of
 from pilot_sim.world.pose import Vector
 from pilot_sim.world.world import World
 
@@ -55,13 +55,12 @@ class Streaming:
             far &= np.einsum("ij,ij->i", offsets_m, offsets_m) > self._active_m**2
         return far
 
-    def loaded_tiles(self) -> set[Cell]:
-        """Those of a large map whose meshes exist."""
-        return {
-            tile
-            for x, y, _ in self._centres_m
-            for tile in cells_within(x, y, min(self._loaded_m, 10 * LEVEL_TILE_M), LEVEL_TILE_M)
-        }
+    def is_loaded(self, tile: Cell) -> bool:
+        """Whether one of our tiles lies in one of Unreal's whose meshes exist."""
+        level_tile = cell_of(tile[0] * TILE_M, tile[1] * TILE_M, LEVEL_TILE_M)
+        middle_x, middle_y = ((index + 0.5) * LEVEL_TILE_M for index in level_tile)
+        apart_m = (max(abs(x - middle_x), abs(y - middle_y)) for x, y, _ in self._centres_m)
+        return not self.is_on or any(m < self._loaded_m + LEVEL_TILE_M / 2 for m in apart_m)
 
 
 def _is_hero(actor: Actor) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from pilot_core.frames import Pose
+from planner.tracking.levelling import levelled
 
 TRACKED_RANGE_M = 50.0  # more sees fast cars sooner, but from ever fewer returns
 CELL_M = 0.4  # about a walker's width; smaller cells are sharper, but there are more to link
@@ -34,7 +35,7 @@ class Clusters(NamedTuple):
 
 def clusters_of(points_m: np.ndarray, pose: Pose) -> Clusters:
     """`points_m` is (N, 3), in the ego frame."""
-    points_m = np.ascontiguousarray(points_m, float)
+    points_m = levelled(points_m)
     raised_m = points_m.compress(_is_raised(points_m) & math.isfinite(sum(pose)), axis=0)
     cells_m, heights_m, grid = _cells(pose.to_parent(raised_m[:, :2]), raised_m[:, 2].copy())
     order, starts = _flood(cells_m, grid, pose.x_m, pose.y_m)

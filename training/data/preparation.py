@@ -11,6 +11,7 @@ from planner.plan import PATH_POINTS, WAYPOINTS, Plan, Signal
 from policy import inputs
 from policy.config import PolicyConfig
 from training.labels import futures, manoeuvre, rasters
+from training.labels.lane_choice import LaneChooser
 
 RECORD = np.dtype(
     [
@@ -43,21 +44,20 @@ def prepare(route: RouteFolder, lanes: np.ndarray, config: PolicyConfig) -> Iter
     world = [(stored.pose, route.boxes(index)) for index, stored in enumerate(measurements)]
     scene, nothing = config.scene, np.zeros(0, np.uint8)
     centres_m = scene.extent.centres_m(scene.bev.field_cell_m) if scene else nothing
-    if scene and measurements:  # a large town has too many to search for each frame
-        lanes = rasters.lanes_around(lanes, [pose for pose, _ in world], scene.extent)
+    chooser = LaneChooser(lanes, scene.extent) if scene else None
     for index, stored in enumerate(measurements):
         plan, line = stored.plan, manoeuvre.visible_stop_line(stored)
         later = 1 if route.is_posed else len(futures.TIMES_S)
         bodies = futures.futures_of(world[index : index + later])
         record = _record(stored, plan, bodies)
-        if not scene:
+        if not (scene and chooser):
             yield PreparedFrame(record, nothing, inputs.NO_VOXELS)
             continue
         canvas, lidar_m = rasters.Canvas(scene.extent, scene.bev.field_cell_m), route.lidar_m(index)
-        near = rasters.lanes_near(lanes, stored.pose, scene.extent)
+        near = chooser.near(stored.pose, stored.floor_m)
         centre = manoeuvre.centreline(plan, rasters.centre_segments_m(near))
         record["centreline_m"], record["on_centreline"] = centre
-        record["lamp_tokens"] = manoeuvre.lamp_tokens(line, config)
+        record["lamp_tokens"] = manoeuvre.lamp_tokens(line, stored.body_from_ego, config)
         drivable = canvas.fill(near["corners_m"])
         small_bodies, occupancy = rasters.occupancy(bodies, canvas)
         planes = [

@@ -122,14 +122,16 @@ def centreline(plan: Plan, segments_m: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.column_stack([nearest.real, nearest.imag]), apart_m.min(axis=1) <= ON_CENTRE_M
 
 
-def lamp_tokens(line: StopLineLabel | None, config: PolicyConfig) -> np.ndarray:
+def lamp_tokens(
+    line: StopLineLabel | None, body_from_ego: np.ndarray, config: PolicyConfig
+) -> np.ndarray:
     """The image tokens that show the route's lit lamps, padded with -1."""
     tokens: list[int] = []
     if line and line.faces_m:
         lamps_m = np.add(line.faces_m, (0.0, 0.0, LAMP_RISE_M.get(line.signal, 0.0)))
         _, rows, columns = config.image_grid
         for number, camera in enumerate(config.rig.cameras):
-            pixels, seen = config.rig.project(camera, lamps_m)
+            pixels, seen = config.rig.project(camera, lamps_m @ body_from_ego.T)
             column, row = (
                 (pixels[seen] * (columns, rows) // config.rig.size_px(camera)).astype(int).T
             )

@@ -12,6 +12,7 @@ from pilot_core.frames import Pose, box_corners_m, interpolate
 from planner.bev import BevExtent
 from planner.plan import PATH_STEP_M, Plan, from_origin
 from planner.reranking.risk import OCCUPANCY_TIMES_S
+from planner.tracking.levelling import levelled
 from training.labels import futures
 
 SUBPIXEL_BITS = 4  # OpenCV draws at whole numbers, so corners are given in sixteenths of a cell
@@ -29,7 +30,6 @@ OCCLUDER_HEIGHTS_M = (0.7, 2.5)  # the LiDAR sees over what is lower, and under 
 OCCLUDER_DEPTH_M = 1.0  # so that an occluder's own face does not count as hidden
 
 SMALL_BODY_HALF_WIDTH_M = 0.6  # between a bicycle's and a car's
-LANE_REACH_M = 6.0  # a piece is chosen by one corner, so this must exceed its diagonal
 
 PLANES = 9 + len(OCCUPANCY_TIMES_S)  # nine fields of `Planes` come before `occupancy`
 Array = TypeVar("Array")
@@ -77,26 +77,6 @@ class Canvas(NamedTuple):
         return np.asarray(self.cell_m * cv2.distanceTransform(1 - marked, cv2.DIST_L2, 5))
 
 
-def lanes_around(lanes: np.ndarray, poses: list[Pose], extent: BevExtent) -> np.ndarray:
-    """All that `lanes_near` could give for any of these poses."""
-    farthest_m = max(extent.ahead_m, abs(extent.behind_m)), extent.side_m
-    reach_m, places_m = math.hypot(*farthest_m) + 2 * LANE_REACH_M, np.array(poses)[:, :2]
-    anchors_m = lanes["corners_m"][:, 0]
-    inside = (anchors_m > places_m.min(axis=0) - reach_m) & (
-        anchors_m < places_m.max(axis=0) + reach_m
-    )
-    return np.asarray(lanes[inside.all(axis=1)])
-
-
-def lanes_near(lanes: np.ndarray, ego: Pose, extent: BevExtent) -> np.ndarray:
-    """The lane pieces that may reach into the extent, in the ego frame."""
-    anchors_m = ego.to_local(lanes["corners_m"][:, 0]) - extent.corner_m
-    inside = (anchors_m > -LANE_REACH_M) & (anchors_m < np.add(extent.size_m, LANE_REACH_M))
-    near = lanes[inside[:, 0] & inside[:, 1]]
-    near["corners_m"] = ego.to_local(near["corners_m"])
-    return np.asarray(near)
-
-
 def centre_segments_m(lanes: np.ndarray) -> np.ndarray:
     """(N, 2, 2): the rear and the front of each piece's centre line."""
     return np.asarray(lanes["corners_m"].reshape(-1, 2, 2, 2).mean(axis=2))
@@ -134,7 +114,7 @@ def risk(lidar_m: np.ndarray, centres_m: np.ndarray) -> np.ndarray:
         bearings = (np.arctan2(y_m, x_m) / math.tau * BEARINGS + BEARINGS).astype(int) % BEARINGS
         return bearings, np.hypot(x_m, y_m)
 
-    lowest_m, highest_m = OCCLUDER_HEIGHTS_M
+    lidar_m, (lowest_m, highest_m) = levelled(lidar_m), OCCLUDER_HEIGHTS_M
     seen_to_m = np.full(BEARINGS, np.inf, np.float32)
     np.minimum.at(
         seen_to_m, *polar(lidar_m[(lidar_m[:, 2] > lowest_m) & (lidar_m[:, 2] < highest_m)])
