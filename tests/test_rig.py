@@ -41,7 +41,9 @@ def test_each_camera_has_its_own_size_and_all_of_it_checks_and_draws(data, tmp_p
 
 def test_the_road_is_where_a_pitched_camera_measures_it(data):
     dataset, road_m = cp.Dataset(data), np.array([(5.0, 0.5, 0.0), (8.0, -1.0, 0.0)])
-    camera = dataset.rig.cameras[0]
+    camera, (route,) = dataset.rig.cameras[0], DatasetFolder.open(data).all_routes()
+    stored = route.measurement(int(dataset[10]["frame"]))
+    road_m = road_m @ stored.body_from_ego.T  # the car's nose lifts as it pulls away
     pixels, seen = dataset.rig.project(camera, road_m)
     measured_m = dataset[10]["depth_m"].numpy()[tuple(pixels.astype(int).T[::-1])]
     assert seen.all()

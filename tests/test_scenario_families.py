@@ -178,7 +178,7 @@ def test_cars_pass_an_ego_that_stands_at_an_obstacle_as_often_as_under_the_evalu
 def test_a_stream_has_the_speed_and_the_gaps_of_its_route_file():
     flow = {"flow_speed": {"value": "11"}, "source_dist_interval": {"from": "20", "to": "24"}}
     *_, seen = standing_steps(episode_of("NonSignalizedJunctionLeftTurn", parameters=flow), 15)
-    cars = sorted(seen.others, key=lambda body: body.id)
+    cars = sorted((it for it in seen.others if it.kind == "vehicle"), key=lambda body: body.id)
     assert len(cars) >= 3
     assert [car.speed_mps for car in cars] == pytest.approx([11] * len(cars), abs=0.2)
     assert all(19.5 < math.dist(a.pose[:2], b.pose[:2]) < 25.5 for a, b in pairwise(cars))

@@ -12,7 +12,7 @@ IS_A_TURN_RAD = 0.6
 WAYS_CLASH_WITHIN_M = 2.7  # two half widths and the swing of a bonnet, but less than a lane
 TAIL_M = 3  # from a car's middle
 CLASH_LENGTH_M = 12  # after so far a car has left a way that it crosses, or leads one that it joins
-FIRM_BRAKING_MPS2 = 4.0
+YIELDING_BRAKING_MPS2 = 4.0
 CLEARS_BY_S = 1.0  # it enters a claimed way only so long after the other car has left that place
 
 
@@ -80,7 +80,7 @@ def room_in_junction(
         its_m = theirs - rival.along_m - bodies[other].half_length_m
         lead_m = my_m - its_m
         if min(my_m, its_m) > 0:
-            lead_m -= (rider.speed_mps**2 - rival.speed_mps**2) / (2 * FIRM_BRAKING_MPS2)
+            lead_m -= (rider.speed_mps**2 - rival.speed_mps**2) / (2 * YIELDING_BRAKING_MPS2)
         if lead_m < 0 or (lead_m == 0 and row < other):
             continue
         behind_m = my_m - its_m - 2 * bodies[other].half_length_m

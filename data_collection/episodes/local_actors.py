@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import carla
 
 from pilot_sim.world.actors import Actor, Vehicle, Walker, WalkerControl
-from pilot_sim.world.boxes import Box, actor_box
+from pilot_sim.world.boxes import BoundingBox, actor_box
 from pilot_sim.world.doors import Door
 from pilot_sim.world.dynamics import VehicleControl
 from pilot_sim.world.pose import Pose3d
@@ -29,7 +29,7 @@ def transform_of(pose: Pose3d) -> carla.Transform:
     return carla.Transform(carla.Location(pose.x, pose.y, pose.z), rotation)
 
 
-def bounding_box_of(box: Box) -> carla.BoundingBox:
+def bounding_box_of(box: BoundingBox) -> carla.BoundingBox:
     made = carla.BoundingBox(carla.Location(*box.centre_m), carla.Vector3D(*box.half_size_m))
     made.rotation = carla.Rotation(*box.rotation_deg)
     return made

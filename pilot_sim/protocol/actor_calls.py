@@ -14,7 +14,7 @@ from pilot_sim.protocol.simulation import Simulation
 from pilot_sim.protocol.wire import Wire
 from pilot_sim.spawning import new_actor
 from pilot_sim.world.actors import REST, Actor, Vehicle, Walker, WalkerControl
-from pilot_sim.world.boxes import Box, actor_box
+from pilot_sim.world.boxes import BoundingBox, actor_box
 from pilot_sim.world.doors import Door
 from pilot_sim.world.dynamics import VehicleControl
 
@@ -23,7 +23,7 @@ SPRING_ARMS = (1, 2)  # CARLA's AttachmentType::SpringArm and SpringArmGhost
 
 # The Traffic Manager asks for the boxes of actors just destroyed. Older ones would only use memory.
 REMEMBERED_DEPARTURES = 1000
-NO_BOX = Box(REST, REST)
+NO_BOX = BoundingBox(REST, REST)
 
 
 def spawn_actor(sim: Simulation, description: Description, transform: Transform) -> Wire:
@@ -62,7 +62,7 @@ def get_actors_by_id(sim: Simulation, actor_ids: list[int]) -> Wire:
     return [sim.describe(actors[actor_id]) for actor_id in actor_ids if actor_id in actors]
 
 
-def get_actor_bounding_box(sim: Simulation, actor_id: int) -> Box:
+def get_actor_bounding_box(sim: Simulation, actor_id: int) -> BoundingBox:
     """The 0.9.16 client asks at each use. The 0.9.15 client keeps the box from the spawn."""
     # The Traffic Manager asks about actors that are gone, and an error aborts its process.
     if (actor := sim.world.actors.get(actor_id)) is None:

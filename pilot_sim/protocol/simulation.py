@@ -15,7 +15,7 @@ from pilot_sim.scene.scene import Scene
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.towns import Towns
 from pilot_sim.world.actors import Actor
-from pilot_sim.world.boxes import Box
+from pilot_sim.world.boxes import BoundingBox
 from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.streaming import Streaming
 from pilot_sim.world.town import Town
@@ -56,7 +56,7 @@ class Simulation:
         self.episode_id = time.time_ns() // 1000
         self.stream_port = 0
         self.traffic_managers: dict[int, str] = {}  # host by port
-        self.departed_boxes: dict[int, Box] = {}
+        self.departed_boxes: dict[int, BoundingBox] = {}
         self.sent_town: Town | None = None
         self._subscribers: dict[int, list[Subscriber]] = defaultdict(list)
         self._actor_ids = itertools.count(1)

@@ -7,7 +7,7 @@ from pilot_sim.protocol import wire
 from pilot_sim.protocol.arguments import Duration, Number, Port, Text, Triple, UInt32
 from pilot_sim.protocol.simulation import SENT_TOWN, Simulation, WorldSettings
 from pilot_sim.protocol.wire import Wire
-from pilot_sim.world.boxes import Box, level_box
+from pilot_sim.world.boxes import BoundingBox, level_box
 from pilot_sim.world.signals import HEAD_HALF_SIZE_M, Colour, TrafficLight
 from pilot_sim.world.tags import ROAD_USER_TAGS, Tag
 from pilot_sim.world.town import Town
@@ -154,18 +154,18 @@ def get_group_traffic_lights(sim: Simulation, light_id: int) -> list[int]:
     return [] if sim.is_dormant(light) else [other.id for other in light.group.lights]
 
 
-def get_light_boxes(sim: Simulation, light_id: int) -> list[Box]:
+def get_light_boxes(sim: Simulation, light_id: int) -> list[BoundingBox]:
     """Unlike any other place, CARLA gives these from its current origin."""
     light, (x, y, z) = sim.actor(light_id, TrafficLight), sim.streaming.origin_m
     if sim.is_dormant(light):
         raise SimulatorError("Function not available when the actor is dormant")
     return [
-        Box((at.x - x, at.y - y, at.z - z), HEAD_HALF_SIZE_M, (0.0, at.yaw_deg, 0.0))
+        BoundingBox((at.x - x, at.y - y, at.z - z), HEAD_HALF_SIZE_M, (0.0, at.yaw_deg, 0.0))
         for at in light.heads()
     ]
 
 
-def get_all_level_BBs(sim: Simulation, tag: int) -> list[Box]:  # noqa: N802
+def get_all_level_BBs(sim: Simulation, tag: int) -> list[BoundingBox]:  # noqa: N802
     """Those of actors are among them, and nothing tells which."""
     if tag not in ROAD_USER_TAGS:
         raise LackingError("get_level_bbs for anything but vehicles and pedestrians")

@@ -7,7 +7,7 @@ from numba import njit
 
 NEAR_M = 0.05  # projecting divides by depth, so whatever is nearer is cut off
 SEAM_PX = 1e-3  # neighbours overlap by this much, so that rounding opens no cracks
-ROUNDING_M = np.float32(0.01)  # of a place in a large town, as a float32
+PLACE_ROUNDING_M = np.float32(0.01)  # of a place in a large town, as a float32
 
 unsigned = np.uint64  # such an index cannot count from the end, which lets its loop vectorise
 Level = tuple[float, float]  # a direction's x and y
@@ -59,7 +59,7 @@ def in_view(
         to_right = max(
             rx * ax + ry * ay + rz * az, rx * bx + ry * by + rz * bz, rx * cx + ry * cy + rz * cz
         )
-        is_kept[index] = (offset < 0) & (min(to_left, to_right) > -ROUNDING_M)
+        is_kept[index] = (offset < 0) & (min(to_left, to_right) > -PLACE_ROUNDING_M)
     kept, count = np.empty(len(is_kept) + 1, np.uint32), 0
     for index in range(len(is_kept)):
         kept[count] = index

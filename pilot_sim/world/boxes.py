@@ -18,7 +18,7 @@ TRIGGER_HALF_WIDTH_LANES = 0.25  # of each lane's own box, as in CARLA
 REMEMBERED_SIGNALS = 1024  # an episode asks for a sign's box on every tick
 
 
-class Box(NamedTuple):
+class BoundingBox(NamedTuple):
     """In the order of its fields on the wire."""
 
     centre_m: Vector
@@ -26,27 +26,27 @@ class Box(NamedTuple):
     rotation_deg: Vector = REST  # pitch, yaw and roll
 
 
-def actor_box(actor: Actor, pose: Pose3d) -> Box:
+def actor_box(actor: Actor, pose: Pose3d) -> BoundingBox:
     """Its `bounding_box` or `trigger_volume`, as worked out while it has that pose."""
     if isinstance(actor, SignalActor) and not actor.is_hand_placed:
         return _trigger_volume(actor)
     half_size_m = actor.blueprint.canopy_m or actor.half_size_m
     if type(actor) is not RigidBody:
-        return Box(actor.centre_m, half_size_m)
+        return BoundingBox(actor.centre_m, half_size_m)
     centre_m = np.divide(actor.centre_m, float(actor.attributes.get("scale", 1.0)))
     turned_m = np.abs(pose.matrix()[:3, :3] @ half_size_m)
-    return Box(_vector(centre_m), _vector(turned_m), _rotation_deg(pose))
+    return BoundingBox(_vector(centre_m), _vector(turned_m), _rotation_deg(pose))
 
 
-def level_box(actor: Actor) -> Box:
+def level_box(actor: Actor) -> BoundingBox:
     """As `get_level_bbs` has it: true, and in the world."""
     pose = actor.world_pose()
     centre = pose.compose(Pose3d(*actor.centre_m))
-    return Box((centre.x, centre.y, centre.z), actor.half_size_m, _rotation_deg(pose))
+    return BoundingBox((centre.x, centre.y, centre.z), actor.half_size_m, _rotation_deg(pose))
 
 
 @lru_cache(REMEMBERED_SIGNALS)
-def _trigger_volume(signal: SignalActor) -> Box:
+def _trigger_volume(signal: SignalActor) -> BoundingBox:
     half_width_m = TRIGGER_HALF_WIDTH_LANES * signal.lane_width_m
     corner = (TRIGGER_HALF_LENGTH_M, half_width_m, TRIGGER_HALF_HEIGHT_M)
     corners_m = [
@@ -57,7 +57,7 @@ def _trigger_volume(signal: SignalActor) -> Box:
     low_m, high_m, pole = np.min(corners_m, axis=0), np.max(corners_m, axis=0), signal.pose
     x, y, z = _vector((low_m + high_m) / 2)
     centre_m = (*pole.to_local_xy(x, y), z - pole.z)
-    return Box(centre_m, _vector((high_m - low_m) / 2), (0.0, -pole.yaw_deg, 0.0))
+    return BoundingBox(centre_m, _vector((high_m - low_m) / 2), (0.0, -pole.yaw_deg, 0.0))
 
 
 def _rotation_deg(pose: Pose3d) -> Vector:

@@ -20,7 +20,7 @@ from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.terrain import BELOW_ROAD_M
 from pilot_sim.world.town import Town
 
-CARS = [
+PARKED_MODELS = [
     Blueprint("static.car", "car", model.half_size_m)
     for model in BLUEPRINTS.values()
     if model.shape == "car"
@@ -71,7 +71,7 @@ class ParkedCars:
         along_m = rng.uniform(stretch.start_m + FROM_ENDS_M, stretch.end_m - FROM_ENDS_M)
         if not (outermost := self._town.map.get_waypoint_xodr(stretch.road_id, lane_id, along_m)):
             return None
-        model, lane, quarters = rng.choice(CARS), pose_of(outermost), rng.randrange(4)
+        model, lane, quarters = rng.choice(PARKED_MODELS), pose_of(outermost), rng.randrange(4)
         out_m = outermost.lane_width / 2 + CLEARANCE_M + rng.uniform(*GAP_M)
         out_m += model.half_size_m[0 if quarters % 2 else 1]
         x, y = lane.to_parent_xy(0.0, -out_m if stretch.keeps_left else out_m)

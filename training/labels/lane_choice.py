@@ -15,7 +15,7 @@ REGATHERED_EVERY_M = 60.0  # the town is searched this often, and a frame search
 
 # Pieces are of one road if a chain of such steps joins them. The height is less than a bridge's.
 JOINED_WITHIN_M = (5.0, 5.0, 1.5)
-SAME_LEVEL_M = 2.5  # another road counts if it is this near in height to the car's road beside it
+SAME_STOREY_M = 2.5  # another road counts if it is this near in height to the car's road beside it
 HILLSIDE = 0.05  # of the distance between the two is added
 
 
@@ -44,7 +44,7 @@ class LaneChooser:
 
 def on_own_level(lanes: np.ndarray) -> np.ndarray:
     """Without the roads that pass over or under the car's. `lanes` are in the ego frame."""
-    if not len(lanes) or not np.ptp(lanes["z_m"]) > SAME_LEVEL_M:  # or their heights are unknown
+    if not len(lanes) or not np.ptp(lanes["z_m"]) > SAME_STOREY_M:  # or their heights are unknown
         return lanes
     places_m = np.column_stack([lanes["corners_m"].mean(axis=1), lanes["z_m"]])
     scaled = places_m / JOINED_WITHIN_M
@@ -53,5 +53,5 @@ def on_own_level(lanes: np.ndarray) -> np.ndarray:
     roads = connected_components(links, directed=False)[1]
     own_m = places_m[roads == roads[np.linalg.norm(scaled, axis=1).argmin()]]
     apart_m, beside = KDTree(own_m[:, :2]).query(places_m[:, :2])
-    is_level = np.abs(places_m[:, 2] - own_m[beside, 2]) < SAME_LEVEL_M + HILLSIDE * apart_m
+    is_level = np.abs(places_m[:, 2] - own_m[beside, 2]) < SAME_STOREY_M + HILLSIDE * apart_m
     return np.asarray(lanes[is_level])
