@@ -52,6 +52,7 @@ class _Options(EpisodeRoutes):
     stops_at_infraction: bool
     max_game_time: PositiveFloat | None = Field(allow_inf_nan=False)
     scenery_seed: Seed
+    builds_ahead: bool
     render_mode: Literal["rgb_array"] | None
 
 
@@ -78,6 +79,7 @@ class CarlaPilotEnv(gymnasium.Env[Arrays, np.ndarray]):
         stops_at_infraction: bool = False,
         max_game_time: float | None = None,
         scenery_seed: int = 0,
+        builds_ahead: bool = True,
         render_mode: str | None = None,
     ) -> None:
         self._options = options = _Options.of(locals())
@@ -92,6 +94,8 @@ class CarlaPilotEnv(gymnasium.Env[Arrays, np.ndarray]):
         self.action_space = spaces.action_space(options.action)
         self._routes = options.source()
         self._grounds = {data: Grounds(data, options.scenery_seed) for data in self._routes.towns}
+        for grounds in self._grounds.values() if self.rig and options.builds_ahead else ():
+            grounds.scene.build_ahead()
         # What decides an episode, and not only what is seen of it. Files count by their content.
         deciding = options.model_dump(
             include={"routes_subset", "action", "max_game_time", "scenery_seed"}

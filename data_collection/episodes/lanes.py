@@ -107,11 +107,11 @@ class LaneNet:
 
     def _mark_stop_lines(self, points: np.ndarray) -> None:
         near = self._trigger_tree.query(points[:, :3], distance_upper_bound=TRIGGER_ON_LANE_M)[1]
-        for trigger, index in zip(*np.unique(near, return_index=True), strict=True):
-            if trigger < len(self._triggers):
-                *_, yaw_rad, number = self._triggers[trigger]
-                if math.cos(yaw_rad - points[index, YAW_RAD]) > 0.8:
-                    points[index, STOP_LINE] = number
+        triggers = near.tolist()
+        for trigger in set(triggers) - {len(self._triggers)}:  # which stands for none
+            index, (*_, yaw_rad, number) = triggers.index(trigger), self._triggers[trigger]
+            if math.cos(yaw_rad - points[index, YAW_RAD]) > 0.8:
+                points[index, STOP_LINE] = number
 
     def _onward(self, last: carla.Waypoint, is_backwards: bool) -> list[LaneId]:
         end = last.transform.location

@@ -18,6 +18,8 @@ from pilot_eval.builtin.lane_graph import xyz
 from pilot_eval.builtin.tracing import TracedRoute
 from pilot_eval.builtin.traffic import IN_LANE_M, REMOVE_BEYOND_M, Traffic, standing_on
 from pilot_sim.world.catalogue import MESH_PROP, PARKED_CARS
+from pilot_sim.world.grid import cells_within
+from pilot_sim.world.town import STRETCH_REACH_M
 
 # Most vehicles are cars and vans. The trucks are those that fit a lane.
 OTHER_VEHICLES = (
@@ -124,6 +126,11 @@ class StreetLife(Traffic):
                     self._add_beside(road.transform(carla.Location(y=side * 6.0)), kind)
 
     def _add_beside(self, near: carla.Vector3D, kind: carla.LaneType) -> None:
+        # A large map is slow to search for a kind of lane that is not there.
+        tiles = cells_within(near.x, near.y, ROADSIDE_WITHIN_M + STRETCH_REACH_M)
+        stretches = (s for tile in tiles for s in self._world.inner.town.stretches.in_cell(tile))
+        if kind.name.lower() not in {name for stretch in stretches for _, name in stretch.kinds}:
+            return
         lane = self._town.get_waypoint(carla.Location(near), True, kind)
         if not lane or lane.is_junction:
             return

@@ -11,7 +11,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import carla
 import numpy as np
@@ -21,6 +21,7 @@ from pilot_core.route_files import Point
 
 STEP_M = 1.0  # as dense as the leaderboard's routes, since criteria look ahead by points
 LONGEST_WALK_STEPS = 20_000  # ends a walk that has taken a wrong branch, and so never meets its end
+WALKS_KEPT = 1024  # all of a large town's would fill memory, and stall the garbage collector
 LaneKey = tuple[int, int, int]  # road, section and lane
 
 
@@ -65,24 +66,34 @@ class Span:
 
     def __init__(self, first: carla.Waypoint, last: carla.Waypoint) -> None:
         self.first, self.last, self.nodes = first, last, (_node_at(first), _node_at(last))
+        self.walked: list[carla.Waypoint] = []  # only for a dead end
 
-    @cached_property
+    @property
     def between(self) -> list[carla.Waypoint]:
-        def is_far(waypoint: carla.Waypoint) -> bool:
-            return bool(waypoint.transform.location.distance(end) > STEP_M)
-
-        end = self.last.transform.location
-        if not is_far(self.first):
-            return list(self.first.next(STEP_M)[:1])
-        return list(itertools.takewhile(is_far, _ahead(self.first)))
+        return self.walked or _walk(self)
 
     @cached_property
+    def steps(self) -> int:
+        return len(self.between) + 1
+
+    @property
     def waypoints(self) -> list[carla.Waypoint]:
         return [self.first, *self.between, self.last]
 
     @cached_property
     def points_m(self) -> np.ndarray:
         return np.array(list(map(place_of, self.waypoints)))
+
+
+@lru_cache(WALKS_KEPT)
+def _walk(span: Span) -> list[carla.Waypoint]:
+    def is_far(waypoint: carla.Waypoint) -> bool:
+        return bool(waypoint.transform.location.distance(end) > STEP_M)
+
+    end = span.last.transform.location
+    if not is_far(span.first):
+        return list(span.first.next(STEP_M)[:1])
+    return list(itertools.takewhile(is_far, _ahead(span.first)))
 
 
 @dataclass(frozen=True)
@@ -124,7 +135,7 @@ class LaneGraph:
         if not (walked := list(itertools.takewhile(lambda w: lane_key(w) == lane, _ahead(first)))):
             return None
         self._by_lane[lane] = span = Span(first, walked[-1])
-        span.between, span.nodes = walked, (span.nodes[0], place_of(span.last))
+        span.walked, span.nodes = walked, (span.nodes[0], place_of(span.last))
         self._leaving[span.nodes[0]].append(span)
         return span
 
@@ -140,7 +151,12 @@ class LaneGraph:
     def _changes_from(self, span: Span) -> Iterator[tuple[Point, LaneChange]]:
         """Each side's first place for one."""
         found = dict[RoadOption, tuple[Point, LaneChange]]()
+        # A section has the same lanes all along it, and most have no second one to drive in.
+        lanes = span.first.get_left_lane(), span.first.get_right_lane()
+        sides = sum(bool(lane) and lane.lane_type == carla.LaneType.Driving for lane in lanes)
         for here in span.between:
+            if len(found) == sides and span.steps > 2:  # a lone one may lie beyond it
+                break
             for option, lane in _open_beside(here):
                 if option in found or lane_key(lane) not in self._by_lane:
                     continue
@@ -164,7 +180,7 @@ class LaneGraph:
                     nodes.append(earlier)
                 return nodes[::-1]
             for onward, edge in self._edges_from(node).items():
-                total = cost + (len(edge.between) + 1 if isinstance(edge, Span) else 0)
+                total = cost + (edge.steps if isinstance(edge, Span) else 0)
                 if total < costs.get(onward, math.inf):
                     costs[onward] = total
                     entry = total + math.dist(onward, goal), next(order), total, onward, node

@@ -7,7 +7,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numba import njit
 
+from pilot_sim.cache import key_of
 from pilot_sim.scene import roads
+from pilot_sim.scene.built_town import built_town
 from pilot_sim.scene.mesh import UP, Mesh, join, polygon, rectangle
 from pilot_sim.scene.models import actor_mesh
 from pilot_sim.scene.palette import Palette
@@ -18,6 +20,7 @@ from pilot_sim.world.grid import CACHED_TILES, TILE_M, Cell, Grid, cell_of, cell
 from pilot_sim.world.pose import Pose3d
 from pilot_sim.world.signals import SignalActor, TrafficLight
 from pilot_sim.world.tags import Tag
+from pilot_sim.world.town import WORLD_CODE
 from pilot_sim.world.world import World
 
 SELECTION_CELL_M = 16.0  # sensors in one cell share one selection of triangles
@@ -25,6 +28,7 @@ DRAW_DISTANCE_M = 132.0  # from the middle of that cell, so a sensor in its corn
 CACHED_CELLS = 6  # one car's sensors can straddle four; each cell holds a copy of its triangles
 HORIZON_M = 3000.0  # level ground goes on this far, so that it meets the sky
 SPARE_TRIANGLES = 8192  # room for actors, since outgrowing it copies all of a cell's triangles
+SCENERY_CODE = (WORLD_CODE, "pilot_sim/scene/*.py", "pilot_core/prop_sizes.py")
 
 
 @dataclass
@@ -52,6 +56,15 @@ class Scene:
     @cached_property
     def textures(self) -> Textures:
         return Textures(self.texture_seed)
+
+    def build_ahead(self) -> None:
+        """Build every tile that is in sight of a road, unless the cache has them already."""
+        town, reach_m = self._world.town, DRAW_DISTANCE_M + TILE_M
+        middles_m = (((i + 0.5) * TILE_M, (j + 0.5) * TILE_M) for i, j in town.stretches.cells())
+        tiles = sorted({tile for x, y in middles_m for tile in cells_within(x, y, reach_m)})
+        ids = [signal.id for signal in self._world.signals]
+        key = key_of(f"{self._seed} {ids} {town.opendrive}".encode(), *SCENERY_CODE)
+        self._tile = lru_cache(CACHED_TILES)(built_town(key, tiles, self._build_tile))
 
     def around(self, sensor: Pose3d) -> Mesh:
         """The world at this tick, out to the draw distance. It is overwritten on the next."""

@@ -3,8 +3,8 @@
 import itertools
 import math
 import random
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ from pilot_sim.world.terrain import FREE_BESIDE_LANE_M, Terrain
 from pilot_sim.world.town import Town
 
 Range = tuple[float, float]
+# An item's tile, and what makes it. Rails and pillars need the land's height, which is slow.
+Candidate = tuple[Cell, Callable[[], Actor | None]]
 
 
 class Kind(NamedTuple):
@@ -73,30 +75,44 @@ class Scenery:
         self._candidates = lru_cache(8 * CACHED_TILES)(self._candidates_beside)
         self._crossing_starts = lru_cache(8 * CACHED_TILES)(self._crossing_starts_on)
         self._fitting = lru_cache(CACHED_TILES)(self._fitting_in)
+        self._displaced = lru_cache(CACHED_TILES)(self._displaced_in)
         self.parked_cars = ParkedCars(town, terrain.floor_m, self._seed)
-        self.in_tile = lru_cache(CACHED_TILES)(self._in_tile)
+        self._cars = lru_cache(CACHED_TILES)(self._cars_in)
 
     def near(self, pose: Pose3d, reach_m: float) -> Iterator[Actor]:
-        for tile in cells_within(pose.x, pose.y, reach_m + FARTHEST_OUT_M / 2):
-            for item in self.in_tile(tile):
-                within_m = reach_m + item.radius_m
-                if abs(item.pose.x - pose.x) < within_m and abs(item.pose.y - pose.y) < within_m:
-                    yield item
+        def is_near(item: Actor) -> bool:
+            within_m = reach_m + item.radius_m
+            return abs(item.pose.x - pose.x) < within_m and abs(item.pose.y - pose.y) < within_m
 
-    def _in_tile(self, tile: Cell) -> list[Actor]:
+        for tile in cells_within(pose.x, pose.y, reach_m + FARTHEST_OUT_M / 2):
+            for index, (item, _) in enumerate(self._fitting(tile)):
+                # In this order, since what is displaced depends on four more tiles.
+                if is_near(item) and index not in self._displaced(tile):
+                    yield item
+            yield from filter(is_near, self._cars(tile))
+
+    def in_tile(self, tile: Cell) -> list[Actor]:
+        displaced = self._displaced(tile)
+        items = [item for n, (item, _) in enumerate(self._fitting(tile)) if n not in displaced]
+        return items + self._cars(tile)
+
+    def _cars_in(self, tile: Cell) -> list[Actor]:
+        cars = self.parked_cars.by_roads_of(around(tile))
+        return [car for car in cars if cell_of(car.pose.x, car.pose.y) == tile]
+
+    def _displaced_in(self, tile: Cell) -> set[int]:
         """Where two tiles' items overlap, the earlier tile's stays. A parked car always does."""
         earlier = [(tile[0] + i, tile[1] + j) for i, j in ((-1, -1), (-1, 0), (-1, 1), (0, -1))]
         fitting = self._fitting(tile)
         taken = [shape for other in earlier if fitting for _, shape in self._fitting(other)]
         cars = self.parked_cars.by_roads_of(around(tile))
         taken += [shapely.Polygon(_footprint(car)) for car in cars]
-        items = [item for item, shape in fitting if not _overlaps(item, shape, taken)]
-        return items + [car for car in cars if cell_of(car.pose.x, car.pose.y) == tile]
+        return {n for n, (item, shape) in enumerate(fitting) if _overlaps(item, shape, taken)}
 
     def _fitting_in(self, tile: Cell) -> list[tuple[Actor, shapely.Geometry]]:
         stretches = self._town.stretches_near(tile, FARTHEST_OUT_M)
         offered = itertools.chain.from_iterable(map(self._candidates, stretches))
-        items = [item for item in offered if cell_of(item.pose.x, item.pose.y) == tile]
+        items = [item for cell, make in offered if cell == tile and (item := make())]
         if not items:
             return []
         lanes = [lane for stretch in stretches for lane in self._town.lanes_of(stretch)]
@@ -133,15 +149,17 @@ class Scenery:
                     starts.append(shapely.Point(middle_m))
         return starts
 
-    def _candidates_beside(self, stretch: Stretch) -> list[Actor]:
+    def _candidates_beside(self, stretch: Stretch) -> list[Candidate]:
         rng = random.Random(f"{self._seed} {stretch.road_id} {stretch.start_m:.1f}")
-        items: list[Actor] = []
+        items: list[Candidate] = []
         for border in borders_of(self._town.lanes_of(stretch)):
             if not self._terrain.is_flat:
                 # The edge of a lane that crosses a junction is in the middle of the crossing.
                 if stretch.junction_id == -1 or not stretch.is_tight:
                     items += self._rails(border)
-                items += self._pillar(border)
+                middle = (len(border.points_m) - 1) // 2
+                x, y, z = (border.points_m[middle] - border.outward[middle]).tolist()
+                items.append((cell_of(x, y), partial(self._pillar, x, y, z)))
             along_m, length_m = rng.uniform(0, SPACING_M[1]), stretch.end_m - stretch.start_m
             while along_m < length_m and (stretch.junction_id == -1 or border.kind == "sidewalk"):
                 (name,) = rng.choices(list(KINDS), self._odds)
@@ -150,36 +168,36 @@ class Scenery:
                 along_m += rng.uniform(*SPACING_M)
         return items
 
-    def _rails(self, border: Border) -> Iterator[Actor]:
-        """They stand wherever the land is well below the road."""
+    def _rails(self, border: Border) -> Iterator[Candidate]:
         points_m, last = border.points_m, len(border.points_m) - 1
         if points_m[:, 2].max() < self._terrain.floor_m + RAIL_ABOVE_M:
             return
-        rail_m = points_m + RAIL_OFFSET_M * border.outward
-        for first, second in itertools.pairwise([*range(0, last, 3), last]):
-            (x, y, z), (dx, dy, dz) = (
-                (rail_m[first] + rail_m[second]) / 2,
-                np.subtract(rail_m[second], rail_m[first]),
-            )
-            if z - self._terrain.land_at(x, y).z > RAIL_ABOVE_M:
-                length_m = math.hypot(dx, dy)
-                turn_deg = map(math.degrees, (math.atan2(dz, length_m), math.atan2(dy, dx)))
-                pose = Pose3d(float(x), float(y), float(z), *turn_deg)
-                yield fixture("static.guardrail", pose, (length_m / 2, *RAIL_HALF_SIZE_M))
+        rail_m = (points_m + RAIL_OFFSET_M * border.outward)[[*range(0, last, 3), last]]
+        middles_m, steps_m = (rail_m[:-1] + rail_m[1:]) / 2, rail_m[1:] - rail_m[:-1]
+        for middle_m, step_m in zip(middles_m.tolist(), steps_m.tolist(), strict=True):
+            yield cell_of(*middle_m[:2]), partial(self._rail, middle_m, step_m)
 
-    def _pillar(self, border: Border) -> Iterator[Actor]:
-        """One, if this is a bridge."""
-        middle = (len(border.points_m) - 1) // 2
-        x, y, z = (border.points_m[middle] - border.outward[middle]).tolist()
+    def _rail(self, middle_m: Vector, step_m: Vector) -> Actor | None:
+        """One stands wherever the land is well below the road."""
+        (x, y, z), (dx, dy, dz) = middle_m, step_m
+        if z - self._terrain.land_at(x, y).z <= RAIL_ABOVE_M:
+            return None
+        length_m = math.hypot(dx, dy)
+        pose = Pose3d(x, y, z, *map(math.degrees, (math.atan2(dz, length_m), math.atan2(dy, dx))))
+        return fixture("static.guardrail", pose, (length_m / 2, *RAIL_HALF_SIZE_M))
+
+    def _pillar(self, x: float, y: float, z: float) -> Actor | None:
+        """One stands under a bridge."""
         if z < self._terrain.floor_m + RAIL_ABOVE_M:
-            return
+            return None
         land_m = self._terrain.land_at(x, y).z - 0.5
-        if z - land_m > PILLAR_ABOVE_M:
-            half_size_m = (PILLAR_HALF_WIDTH_M, PILLAR_HALF_WIDTH_M, (z - DECK_M - land_m) / 2)
-            yield fixture("static.bridge", Pose3d(x, y, land_m), half_size_m)
+        if z - land_m <= PILLAR_ABOVE_M:
+            return None
+        half_size_m = (PILLAR_HALF_WIDTH_M, PILLAR_HALF_WIDTH_M, (z - DECK_M - land_m) / 2)
+        return fixture("static.bridge", Pose3d(x, y, land_m), half_size_m)
 
 
-def _beside(border: Border, index: int, name: str, rng: random.Random) -> Actor:
+def _beside(border: Border, index: int, name: str, rng: random.Random) -> Candidate:
     (x, y, z), (dx, dy, _) = border.points_m[index].tolist(), border.outward[index].tolist()
     deep_m, wide_m, tall_m = (rng.uniform(*bounds_m) for bounds_m in KINDS[name].half_size_m)
     out_m = (
@@ -187,7 +205,7 @@ def _beside(border: Border, index: int, name: str, rng: random.Random) -> Actor:
     )
     pose = Pose3d(x + out_m * dx, y + out_m * dy, z, yaw_deg=math.degrees(math.atan2(dy, dx)))
     type_id = "static.vegetation" if name == "hedge" else f"static.{name}"
-    return fixture(type_id, pose, (deep_m, wide_m, tall_m))
+    return cell_of(pose.x, pose.y), partial(fixture, type_id, pose, (deep_m, wide_m, tall_m))
 
 
 def _footprint(item: Actor) -> list[tuple[float, float]]:

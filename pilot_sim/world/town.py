@@ -1,15 +1,12 @@
 """A town's road network, read from OpenDRIVE with the `carla` wheel's offline map."""
 
-import hashlib
 from functools import cached_property, lru_cache, partial
-from importlib.metadata import version
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import carla
-import numpy as np
 
-from pilot_sim.cache import remembered
+from pilot_sim.cache import key_of, remembered
 from pilot_sim.errors import SimulatorError
 from pilot_sim.world.grid import TILE_M, Cell, Grid, cells_within
 from pilot_sim.world.lanes import Stretch, sample_lanes
@@ -18,6 +15,7 @@ from pilot_sim.world.survey import parsed_map, survey_town
 STRETCH_REACH_M = 36.0  # from its middle, on the widest of roads
 CACHED_STRETCHES = 4096  # neighbouring tiles share them; all of a large town's would fill memory
 REMEMBERED_FROM_BYTES = 2**20  # a smaller file is surveyed in about a tenth of a second
+WORLD_CODE = "pilot_sim/world/*.py"
 
 
 class Town:
@@ -28,7 +26,7 @@ class Town:
             content = path.read_bytes() if content is None else content
             work_out = partial(survey_town, self.name, content)
             is_large = len(content) >= REMEMBERED_FROM_BYTES
-            survey = remembered(_survey_key(content), work_out) if is_large else work_out()
+            survey = remembered(key_of(content, WORLD_CODE), work_out) if is_large else work_out()
         except (OSError, ValueError, RuntimeError, ParseError) as error:
             raise SimulatorError(f"{path} is not readable OpenDRIVE: {error}.") from error
         self.opendrive = survey.rewritten or content.decode()
@@ -58,12 +56,3 @@ class Town:
         found = (s for cell in cells_within(x, y, reach_m) for s in self.stretches.in_cell(cell))
         starts = ((s, self.surveys_m[s][0].tolist()) for s in found)
         return [s for s, at in starts if max(abs(at[0] - x), abs(at[1] - y)) < reach_m + 14]
-
-
-def _survey_key(content: bytes) -> str:
-    """Of the file, of this package's code, and of the libraries whose objects a survey holds."""
-    digest = hashlib.sha256(content)
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    digest.update(f"{version('carla')} {np.__version__}".encode())
-    return digest.hexdigest()
