@@ -73,10 +73,10 @@ class RouteAgent(AutonomousAgent):  # type: ignore[misc]
         )
 
     def run_step(self, data: SensorData, time_s: float, *_: object) -> carla.VehicleControl:
-        throttle, steer, brake = self.drive(data, time_s)
+        control = self.drive(data, time_s)
         if self._metrics:
             self._metrics.add_step()
-        return carla.VehicleControl(throttle=throttle, steer=steer, brake=brake)
+        return carla.VehicleControl(**control._asdict())
 
     def destroy(self, *_: object) -> None:
         if self._metrics:

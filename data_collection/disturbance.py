@@ -41,8 +41,8 @@ class Disturbance:
         if kind < 0.8:
             return _brake(rng.uniform(0.05, 0.4)), rng.uniform(0.6, 2.5)
         throttle = rng.uniform(0.35, 0.75)
-        return lambda c: Control(throttle, c.steer), rng.uniform(0.3, 0.9)
+        return lambda c: c._replace(throttle=throttle, brake=0.0), rng.uniform(0.3, 0.9)
 
 
 def _brake(strength: float) -> Fault:
-    return lambda control: Control(0.0, control.steer, max(strength, control.brake))
+    return lambda control: control._replace(throttle=0.0, brake=max(strength, control.brake))

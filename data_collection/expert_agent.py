@@ -69,14 +69,14 @@ class ExpertAgent(RouteAgent):
         self._world = world = (self._reader or self._start()).snapshot(frame)
         self._decision, ego = self._expert.decide(world), world.ego
         self._controller.follow(self._decision.plan, ego.pose, time_s)
-        control = self._controller.step(ego.pose, ego.speed_mps, time_s)
+        control = self._controller.step(ego.pose, ego.forward_mps, time_s)
         if self._recorder:
             self._sensors.update(data, time_s)
             control = self._learner.step(self._sensors, time_s) if self._learner else control
         if self._disturbance:
             control = self._disturbance.apply(control, ego.speed_mps, time_s)
         if self._recorder:
-            tick = EgoTick.of(frame, time_s, ego.pose, ego.speed_mps, control)
+            tick = EgoTick.of(frame, time_s, ego.pose, ego.forward_mps, control)
             self._recorder.add_tick(tick, self._sensors, lambda: (world, self._decision))
         return control
 

@@ -19,9 +19,9 @@ from data_collection.dataset.records import (
     StopLineLabel,
 )
 from data_collection.dataset.route_folder import RouteFolder
+from data_collection.expert.detours import offsets_along
 from data_collection.expert.planning import ExpertDecision
 from data_collection.expert.snapshot import Body, Snapshot
-from data_collection.expert.steering import offsets_along
 from data_collection.expert.world_reader import WorldReader
 from data_collection.label_cameras import LabelCameras
 from pilot_core.frames import Pose, wrap_angle

@@ -37,7 +37,7 @@ def features(state: dict[str, Any]) -> np.ndarray:
 
 def controls(action: np.ndarray) -> np.ndarray:
     """So that a new policy, whose outputs are near zero, rolls on and steers gently."""
-    return np.asarray(action * (0.7, 0.5) + (0.35, 0.0))
+    return np.append(action * (0.7, 0.5) + (0.35, 0.0), 0.0)  # it never reverses
 
 
 def make_env() -> gymnasium.Env[np.ndarray, np.ndarray]:
@@ -50,7 +50,7 @@ def make_env() -> gymnasium.Env[np.ndarray, np.ndarray]:
         stops_at_infraction=True,
         max_game_time=40,
     )
-    env = gymnasium.wrappers.TransformAction(env, controls, env.action_space)
+    env = gymnasium.wrappers.TransformAction(env, controls, gymnasium.spaces.Box(-1, 1, (2,)))
     space = gymnasium.spaces.Box(-5, 5, (FEATURES,))
     return Monitor(gymnasium.wrappers.TransformObservation(env, features, space))
 

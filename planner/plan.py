@@ -42,6 +42,11 @@ def from_origin(points_m: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros((1, 2)), points_m])
 
 
+def runs_backwards(path_m: np.ndarray) -> bool:
+    """Such a path is driven in reverse."""
+    return bool(path_m[1, 0] < -PATH_STEP_M)
+
+
 @dataclass(frozen=True)
 class Plan:
     """Where to drive, in metres in the ego frame of that moment: x forward, y to the right.
@@ -81,6 +86,10 @@ class Plan:
     @property
     def speeds_mps(self) -> np.ndarray:
         return np.diff(self.travelled_m) / WAYPOINT_STEP_S
+
+    @cached_property
+    def is_reverse(self) -> bool:
+        return runs_backwards(self.path_m)
 
     @property
     def is_finite(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from data_collection.expert.planning import Expert
-from data_collection.expert.route import RouteLine
+from data_collection.expert.route import Beside, Lane, RouteLine
 from data_collection.expert.snapshot import Body, Snapshot, StopLine
 from pilot_core.frames import Pose
 from pilot_core.road_options import RoadOption
@@ -16,6 +16,7 @@ from pilot_sim.world.dynamics import Chassis, VehicleControl
 from planner.control import Control, Controller
 from planner.plan import PATH_POINTS, WAITING_DISTANCE_M, WAYPOINTS, Plan, Signal
 
+TWO_WAY = Lane(left=Beside.ONCOMING)
 STRAIGHT = np.outer(np.arange(200.0), (1, 0, 0))
 
 
@@ -32,28 +33,32 @@ class Trace(NamedTuple):
     throttle: np.ndarray
     steer: np.ndarray
     brake: np.ndarray
+    reverse: np.ndarray
 
 
-def perform(route_m=STRAIGHT, speed_mps=0.0, offset_m=0.0, stop_at_m=math.inf, seconds=10):
-    line = RouteLine(route_m, [RoadOption.LANEFOLLOW] * len(route_m))
+def perform(
+    route_m=STRAIGHT, speed_mps=0.0, offset_m=0.0, stop_at_m=math.inf, seconds=10, others=()
+):
+    line = RouteLine(route_m, [RoadOption.LANEFOLLOW] * len(route_m), lambda _: TWO_WAY)
     expert, controller, chassis, pose, rows = (
-        Expert(line),
+        Expert(line, 8.0),
         Controller(),
         Chassis(2.84),
-        Pose(0, offset_m),
+        Pose(0.0, offset_m),
         [],
     )
     drivetrain, right_mps = Drivetrain(), 0.0
     drivetrain.roll_at(speed_mps)
     light = StopLine(stop_at_m + WAITING_DISTANCE_M[Signal.RED], Signal.RED)
     for tick in range(20 * seconds):
-        ego = Body(0, "vehicle", pose, 0.7, (2.45, 0.92, 0.75), (speed_mps, 0.0))
-        plan, along_m, *_ = expert.decide(Snapshot(ego, [], [light], 8.0))
+        velocity_mps = tuple((pose.rotation @ (speed_mps, right_mps)).tolist())
+        ego = Body(0, "vehicle", pose, 0.7, (2.45, 0.92, 0.75), velocity_mps)
+        plan, along_m, *_ = expert.decide(Snapshot(ego, list(others), [light]))
         if tick % 5 == 0:
             controller.follow(plan, pose, tick / 20)
         control = controller.step(pose, speed_mps, tick / 20)
         rows.append((along_m, math.dist(pose[:2], line.at(along_m)), speed_mps, *control))
-        speed_mps = drivetrain.next_speed_mps(speed_mps, VehicleControl(*control), 0.05)
+        speed_mps = drivetrain.next_speed_mps(speed_mps, VehicleControl(**control._asdict()), 0.05)
         turned_rad, right_mps = chassis.turn(control.steer, speed_mps, right_mps, 0.05)
         pose = pose._replace(yaw_rad=pose.yaw_rad + turned_rad)
         pose = Pose(*pose.to_parent(0.05 * np.array([speed_mps, right_mps])), pose.yaw_rad)
@@ -88,6 +93,15 @@ MANOEUVRES = {
     "take a tight turn": (
         {"route_m": right_turn(6.0), "speed_mps": 8.0},
         lambda t: t.offset_m.max() < 0.45 and t.along_m[-1] > 50 and t.steer.max() > 0.3,
+    ),
+    "back away from a barrier, and go round it": (
+        {"others": [Body(1, "static", Pose(4.0, 0.0), 1.0, (1.0, 1.4, 1.0))], "seconds": 16},
+        lambda t: (
+            t.reverse.any()
+            and t.speed_mps.min() < -1.5
+            and t.offset_m[(t.along_m > 2) & (t.along_m < 6)].min() > 1.4 + 0.92
+            and t.along_m[-1] > 30
+        ),
     ),
     "rejoin the lane": (
         {"offset_m": 1.5, "speed_mps": 8.0},

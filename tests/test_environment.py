@@ -14,7 +14,7 @@ import carla_pilot as cp
 from leaderboard_configs import SMOKE_ROUTES
 
 NAME = "carla_pilot:CarlaPilot-v0"
-FULL_THROTTLE, FULL_BRAKE = np.float32([1, 0]), np.float32([-1, 0])
+FULL_THROTTLE, FULL_BRAKE = np.float32([1, 0, 0]), np.float32([-1, 0, 0])
 pytestmark = pytest.mark.usefixtures("as_a_new_user")
 
 

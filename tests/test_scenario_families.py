@@ -156,7 +156,7 @@ def test_an_episode_draws_the_place_of_a_parked_car():
     def offset_m(seed):
         episode = episode_of("ParkedObstacle", seed, route_seed=0, parameters=NEAR)
         *_, seen = standing_steps(episode, 4)
-        (car,) = (body for body in seen.others if body.is_parked)
+        (car,) = (body for body in seen.others if body.kind == "vehicle" and not body.is_moving)
         return LineString(episode.dense.points_m[:, :2]).distance(Point(car.pose.position_m))
 
     offsets_m = list(map(offset_m, range(6)))
@@ -167,7 +167,7 @@ def test_cars_pass_an_ego_that_stands_at_an_obstacle_as_often_as_under_the_evalu
     """Under Bench2Drive's, one passes about every 3 s where the limit is 30 km/h."""
     episode, passed, counts = episode_of("Accident", parameters=NEAR), set(), []
     for seen in standing_steps(episode, 40):
-        cars = [body for body in seen.others if body.kind == "vehicle" and not body.is_parked]
+        cars = [body for body in seen.others if body.kind == "vehicle" and body.is_moving]
         if episode.time_s > 10:
             passed |= {car.id for car in cars if math.dist(car.pose[:2], seen.ego.pose[:2]) < 6}
             counts.append(len(cars))

@@ -16,7 +16,13 @@ from policy.model_files import built, require_methods
 from policy.network.model import DrivingNetwork
 from policy.weights import Weights, backbone_sha256, read_weights
 from training.data import sources
-from training.data.cache import CachedRoute, PreparedRoute, cached_routes, prepared_frames
+from training.data.cache import (
+    CachedRoute,
+    PreparedRoute,
+    cached_routes,
+    forwards_only,
+    prepared_frames,
+)
 from training.data.fresh import (
     HELD_OUT_RUN,
     POOLED_FRAMES,
@@ -155,7 +161,9 @@ def with_fresh_samples(
         if isinstance(model, PerceptionModel):
             return PerceptionSamples({route: frames for route, frames, _ in routes}, config)
         prepared = [
-            PreparedRoute(route, labels, frames, prepared_frames(route, lanes, config))
+            forwards_only(
+                PreparedRoute(route, labels, frames, prepared_frames(route, lanes, config))
+            )
             for route, frames, lanes in routes
         ]
         return DrivingSamples(prepared, model)

@@ -226,5 +226,5 @@ class CarlaPilotEnv(gymnasium.Env[Arrays, np.ndarray]):
         if self._options.action == "plan":
             return {"expert_action": spaces.action_for(plan)}
         self._adviser.follow(plan, episode.pose, episode.time_s)
-        control = self._adviser.step(episode.pose, episode.ego.speed_mps, episode.time_s)
+        control = self._adviser.step(episode.pose, episode.forward_mps, episode.time_s)
         return {"expert_action": spaces.action_for(control)}

@@ -14,6 +14,7 @@ from policy.observation import RADAR_COLUMNS
 from policy.rig import Rig
 
 FARTHEST_VALUE = 1e6  # no distance or speed comes near it, and Gymnasium wants a bound
+REVERSES_ABOVE = 0.5  # so that an action near zero drives forwards
 FARTHEST_PLAN_M = 200.0
 
 
@@ -45,13 +46,13 @@ def observation_space(rig: Rig | None) -> spaces.Space[Any]:
 
 def action_space(kind: str) -> spaces.Box:
     if kind == "control":
-        return spaces.Box(-1.0, 1.0, (2,), np.float32)
+        return spaces.Box(-1.0, 1.0, (3,), np.float32)
     return spaces.Box(-FARTHEST_PLAN_M, FARTHEST_PLAN_M, (2, WAYPOINTS, 2), np.float32)
 
 
 def control_from(action: np.ndarray) -> Control:
-    pedal, steer = action.clip(-1, 1).tolist()
-    return Control(max(pedal, 0.0), steer, max(-pedal, 0.0))
+    pedal, steer, gear = action.clip(-1, 1).tolist()
+    return Control(max(pedal, 0.0), steer, max(-pedal, 0.0), gear > REVERSES_ABOVE)
 
 
 def plan_from(action: np.ndarray) -> Plan:
@@ -61,4 +62,4 @@ def plan_from(action: np.ndarray) -> Plan:
 def action_for(answer: Control | Plan) -> np.ndarray:
     if isinstance(answer, Plan):
         return np.array([answer.waypoints_m, answer.path_m], np.float32)
-    return np.array([answer.throttle - answer.brake, answer.steer], np.float32)
+    return np.array([answer.throttle - answer.brake, answer.steer, answer.reverse], np.float32)

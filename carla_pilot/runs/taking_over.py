@@ -92,7 +92,8 @@ class _Filming:
             self._decision = TakenDecision(learner.described_decision(), time_s, rerun.pose)
         if self._span_s[0] - TICK_S / 2 < time_s < self._span_s[1] - TICK_S / 2:
             x_m, y_m, _ = rerun.pose
-            self.ticks.append(Tick(time_s, x_m, y_m, rerun.ego.speed_mps, 0, 0, 0, *control))
+            asked = control.throttle, control.steer, control.brake
+            self.ticks.append(Tick(time_s, x_m, y_m, rerun.ego.speed_mps, 0, 0, 0, *asked))
             self.mark()
             if len(self.ticks) % TICKS_PER_CLIP_PICTURE == 1:
                 self.clip.add(self.ticks[-1], self._decision)

@@ -125,7 +125,8 @@ def _step_faults(
         yield f"it comes {after.frame - before.frame} ticks after the one before"
         return
     step_m = math.dist(before.pose[:2], after.pose[:2])
-    slowest_m, fastest_m = (FRAME_STEP_S * end(before.speed, *speeds_mps) for end in (min, max))
+    steps_m = FRAME_STEP_S * np.abs([before.speed, *speeds_mps])
+    slowest_m, fastest_m = steps_m.min(), steps_m.max()
     slack_m = STEP_ERROR_M + STEP_ERROR_SHARE * fastest_m
     if not slowest_m - slack_m <= step_m <= fastest_m + slack_m:
         yield f"the car moved {step_m:.1f} m at {after.speed:.1f} m/s"

@@ -114,6 +114,7 @@ class EgoTick(Settings):
     throttle: float
     steer: float
     brake: float
+    reverse: bool = False
 
     @classmethod
     def of(

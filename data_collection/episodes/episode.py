@@ -81,7 +81,7 @@ class Episode(SteppedCar):
         }
 
     def _act(self, control: Control) -> None:
-        self.drive.act(carla.VehicleControl(*control))
+        self.drive.act(carla.VehicleControl(**control._asdict()))
         self.is_over = self.drive.is_over
 
     def _move_on(self) -> EgoState:

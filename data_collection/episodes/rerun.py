@@ -93,7 +93,7 @@ class Rerun(SteppedCar):
             body.throw(body.velocity_mps)
             body.chassis.steer = self.logged_control().steer
             body.chassis.yaw_rate_radps = math.radians(body.yaw_rate_dps)
-        self.car.apply_control(carla.VehicleControl(*control))
+        self.car.apply_control(carla.VehicleControl(**control._asdict()))
         is_lost = any(infraction.key in ENDINGS for _, infraction in self.infractions)
         has_arrived = self.has_wheel and self.ego.completion_percent >= 100
         self.is_over = is_lost or has_arrived or self.time_s + TICK_S / 2 > self._log.times_s[-1]

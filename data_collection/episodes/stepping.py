@@ -60,6 +60,11 @@ class SteppedCar:
         at = self.car.body.pose
         return Pose(at.x, at.y, math.radians(at.yaw_deg))
 
+    @property
+    def forward_mps(self) -> float:
+        (cos, sin), (x_mps, y_mps, _) = self.car.body.pose.heading(), self.car.body.velocity_mps
+        return math.copysign(self.ego.speed_mps, cos * x_mps + sin * y_mps)
+
     @cached_property
     def reader(self) -> WorldReader:
         reader = WorldReader(self.world, self.dense)
@@ -76,7 +81,7 @@ class SteppedCar:
     def following(self, plan: Plan) -> Callable[[], Control]:
         """For `step`."""
         self._controller.follow(plan, self.pose, self.time_s)
-        return lambda: self._controller.step(self.pose, self.ego.speed_mps, self.time_s)
+        return lambda: self._controller.step(self.pose, self.forward_mps, self.time_s)
 
     def step(self, control_now: Callable[[], Control]) -> None:
         """One planning interval, or less if the drive ends. It asks for each tick's control."""
@@ -106,7 +111,7 @@ class SteppedCar:
         self.ticks += 1
         turning_radps = math.radians(self.car.body.yaw_rate_dps)
         self.motion = self._motion.update(
-            Readings(ego.time_s, 0, 0, 0, turning_radps, ego.speed_mps)
+            Readings(ego.time_s, 0, 0, 0, turning_radps, self.forward_mps)
         )
         if self.sensors:
             data = self._mounted.read(*map(self._is_observed, (self.ticks, self.ticks + 1)))

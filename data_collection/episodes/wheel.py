@@ -34,7 +34,7 @@ def drive_to_the_end(
             control = disturbance.apply(control, episode.ego.speed_mps, time_s)
         if recorder and sensors:
             tick = EgoTick.of(
-                episode.world.frame, time_s, episode.pose, episode.ego.speed_mps, control
+                episode.world.frame, time_s, episode.pose, episode.forward_mps, control
             )
             recorder.add_tick(tick, sensors, ask_expert)
         return control

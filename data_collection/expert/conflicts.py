@@ -4,31 +4,33 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from data_collection.expert.forecast import FORECAST_STEPS, futures
+from data_collection.expert.course import Course
+from data_collection.expert.forecast import FORECAST_STEPS, STREAMS_FROM_MPS, Future
+from data_collection.expert.sight import Seen
 from data_collection.expert.snapshot import Body
+from pilot_core.compiling import compiled
 from planner.plan import WAYPOINT_STEP_S
 
 # Room beside the ego. More makes it brake for what it could pass, so most goes to the vulnerable.
 SIDE_MARGIN_M = {"vehicle": 0.25, "static": 0.1, "bicycle": 0.35, "walker": 0.8}
+MERGING_MARGIN_M = 0.9  # beside a car whose way joins the ego's, since when it does is so uncertain
 STANDING_MARGIN_SHARE = 0.5  # where a body stands is known, and not forecast
-FULL_MARGIN_FROM_M = 4.0  # what is already alongside is not avoided by braking
+FULL_MARGIN_FROM_M = 3.0  # what is already alongside is not avoided by braking
 
 SAME_WAY_COS = 0.6  # 53 degrees: wide enough that a car which cuts in is followed, not crossed
+LEADS_FROM_LIKELIHOOD = 0.1
+PICKS_ITS_WAY_BELOW_MPS = 8.5
+GAINS_MPS = 3.0  # before it sees the need to stop
+# The evaluators' streams at a town's junctions end soon after the ego has left the junction.
+HEEDS_IN_TOWN_AFTER_M = 20.0
+MAKES_ROOM_STEPS = 20
 OWN_TRACK_M = 1.7  # half a lane, so that a car which overtakes in the next one is no follower
 
-# A car that holds its speed, and is not just crawling, shows no sign of reacting to the ego.
-STEADY_MPS2 = 0.15
-PRESSES_ON_ABOVE_MPS = 4.0
-
-
-class Course(NamedTuple):
-    """The path that the ego will take, from where it is."""
-
-    ahead_m: np.ndarray  # (N,) along the route
-    poses: np.ndarray  # (N, 3) x, y and yaw
-    berth_m: np.ndarray  # (N,) more room to give to moving bodies
+# The columns of a future's traits.
+HALF_LENGTH, HALF_WIDTH, MARGIN = range(3)
+IS_STANDING, IS_VULNERABLE, IS_STEADY, LIKELIHOOD = range(3, 7)
+YIELDING, HEEDS_AFTER, BODY_ID = range(7, 10)
 
 
 class Blocks(NamedTuple):
@@ -38,46 +40,125 @@ class Blocks(NamedTuple):
     far_m: np.ndarray
     along_mps: np.ndarray  # the body's speed along the path
     same_way: np.ndarray
-    is_standing: np.ndarray  # by future alone, as are the rest
-    is_follower: np.ndarray
+    # The ego follows a body while it is short of `follows_before_m`, and keeps behind `lead_m`.
+    follows_before_m: np.ndarray
+    lead_m: np.ndarray
+    is_follower: np.ndarray  # by future alone, as are the rest
+    enters: np.ndarray  # the first step at which it blocks
+    is_standing: np.ndarray
     is_vulnerable: np.ndarray
-    is_steady: np.ndarray  # neither braking nor speeding up
+    is_steady: np.ndarray
+    likelihood: np.ndarray
+    yielding_mps: (
+        np.ndarray
+    )  # the speed that it must shed to give way, or infinity if it never would
+    heeds_after_m: np.ndarray  # of being led by the ego, even if it keeps a steady pace
+    body_id: np.ndarray  # the futures of one body are next to each other
+    future: np.ndarray  # its number among the forecasts' futures
 
-    def select(self, kept: np.ndarray) -> "Blocks":
-        return Blocks(*(column[kept] for column in self))
+
+class Forecasts:
+    """Packed once, to be swept along several courses."""
+
+    def __init__(self, futures: list[Future], is_in_town: bool) -> None:
+        self.futures, self._poses = futures, np.empty((len(futures), FORECAST_STEPS + 1, 3))
+        rows, heeds_after_m = [], HEEDS_IN_TOWN_AFTER_M if is_in_town else math.inf
+        for row, (seen, poses, likelihood) in enumerate(futures):
+            self._poses[row], body, is_standing = poses, seen.body, len(poses) == 1
+            margin_m = SIDE_MARGIN_M[body.kind] * (STANDING_MARGIN_SHARE if is_standing else 1.0)
+            kinds = is_standing, body.kind in ("walker", "bicycle"), seen.is_steady
+            is_likely = likelihood > LEADS_FROM_LIKELIHOOD
+            conduct = _yielding_mps(seen), heeds_after_m if is_likely else math.inf
+            rows.append((*body.half_size_m[:2], margin_m, *kinds, likelihood, *conduct, body.id))
+        self._traits = np.array(rows, float).reshape(-1, 10)
+
+    def blocks_on(self, course: Course, ego: Body) -> Blocks:
+        ego_half_m = ego.half_size_m[:2]
+        return _blocks_on(course.poses, course.berth_m, ego_half_m, self._poses, self._traits)
 
 
-def blocks_on(course: Course, ego: Body, others: list[Body], is_assertive: bool) -> Blocks:
-    """An assertive ego expects a car to stop for it, unless that is keeping up a steady pace."""
+def _yielding_mps(seen: Seen) -> float:
+    """A slow car that is picking its way through a junction will stop for what is in its path."""
+    body = seen.body
+    is_careful = body.speed_mps < (STREAMS_FROM_MPS if seen.is_steady else PICKS_ITS_WAY_BELOW_MPS)
+    if is_careful and body.kind == "vehicle" and not body.is_emergency:
+        return min(body.speed_mps + GAINS_MPS, PICKS_ITS_WAY_BELOW_MPS)
+    return math.inf
 
-    def will_yield(body: Body) -> bool:
-        presses_on = (
-            abs(body.acceleration_mps2) < STEADY_MPS2 and body.speed_mps > PRESSES_ON_ABOVE_MPS
-        )
-        return is_assertive and body.kind == "vehicle" and not (presses_on or body.is_emergency)
 
-    cases = [(body, future) for body in others for future in futures(body, will_yield(body))]
-    near_m, far_m = np.full((2, len(cases), FORECAST_STEPS + 1), np.inf)
-    along_mps, same_way = np.zeros_like(near_m), np.zeros(near_m.shape, bool)
-    is_follower = np.zeros(len(cases), bool)
-    ego_half_m, directions = ego.half_size_m[:2], np.exp(1j * course.poses[:, 2])
-    for row, (body, future) in enumerate(cases):
-        margin_m = SIDE_MARGIN_M[body.kind] * (1.0 if body.is_moving else STANDING_MARGIN_SHARE)
+@compiled()
+def _blocks_on(
+    poses: np.ndarray,
+    berth_m: np.ndarray,
+    ego_half_m: tuple[float, float],
+    futures: np.ndarray,
+    traits: np.ndarray,
+) -> Blocks:
+    shape, directions = futures.shape[:2], np.exp(1j * poses[:, 2])
+    near_m, far_m, along_mps = np.full(shape, np.inf), np.full(shape, np.inf), np.zeros(shape)
+    same_way, is_follower = np.zeros(shape, np.bool_), np.zeros(len(futures), np.bool_)
+    matters, enters = np.zeros(len(futures), np.bool_), np.zeros(len(futures), np.int64)
+    for row, trait in enumerate(traits):
+        is_standing = trait[IS_STANDING] > 0
+        future = futures[row, :1] if is_standing else futures[row]
+        bodies = ego_half_m, future, (trait[HALF_LENGTH], trait[HALF_WIDTH])
         rows = near_m[row], far_m[row], along_mps[row], same_way[row]
-        is_follower[row] = _sweep(
-            *course, directions, ego_half_m, future, body.half_size_m[:2], margin_m, *rows
-        )
-    is_standing = np.array([not body.is_moving for body, _ in cases], bool)
-    is_vulnerable = np.array([body.kind in ("walker", "bicycle") for body, _ in cases], bool)
-    is_steady = np.array([abs(body.acceleration_mps2) < STEADY_MPS2 for body, _ in cases], bool)
-    kinds = is_standing, is_follower, is_vulnerable, is_steady
-    blocks = Blocks(near_m, far_m, along_mps, same_way, *kinds)
-    return blocks.select(np.isfinite(near_m).any(axis=1) & ~(is_standing & is_follower))
+        is_follower[row] = _sweep(poses, berth_m, directions, *bodies, trait[MARGIN], *rows)
+        is_joining = same_way[row, np.argmax(near_m[row] < np.inf)] and not is_follower[row]
+        if is_joining and not trait[IS_VULNERABLE]:
+            near_m[row] = np.inf
+            _sweep(poses, berth_m, directions, *bodies, MERGING_MARGIN_M, *rows)
+        enters[row] = np.argmax(near_m[row] < np.inf)
+        matters[row] = near_m[row].min() < np.inf and not (is_standing and is_follower[row])
+    kept = np.flatnonzero(matters)
+    follows_before_m, lead_m = np.full(shape, -np.inf), near_m.copy()
+    for row, trait in enumerate(traits):
+        if trait[IS_STANDING]:
+            follows_before_m[row] = far_m[row]
+        elif matters[row] and trait[LIKELIHOOD] > LEADS_FROM_LIKELIHOOD and not is_follower[row]:
+            rows = near_m[row], far_m[row], along_mps[row], same_way[row]
+            _lead(*rows, enters[row], follows_before_m[row], lead_m[row])
+    return Blocks(
+        near_m[kept],
+        far_m[kept],
+        along_mps[kept],
+        same_way[kept],
+        follows_before_m[kept],
+        lead_m[kept],
+        is_follower[kept],
+        enters[kept],
+        traits[kept, IS_STANDING] > 0,
+        traits[kept, IS_VULNERABLE] > 0,
+        traits[kept, IS_STEADY] > 0,
+        traits[kept, LIKELIHOOD],
+        traits[kept, YIELDING],
+        traits[kept, HEEDS_AFTER],
+        traits[kept, BODY_ID],
+        kept,
+    )
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@compiled()
+def _lead(
+    near_m: np.ndarray,
+    far_m: np.ndarray,
+    along_mps: np.ndarray,
+    same_way: np.ndarray,
+    enters: int,
+    follows_before_m: np.ndarray,
+    lead_m: np.ndarray,
+) -> None:
+    """Fill the last two. A car that is about to come in ahead is followed already."""
+    for step in range(max(enters - MAKES_ROOM_STEPS, 0), len(near_m)):
+        known = max(step, enters)
+        if same_way[known] and near_m[known] < np.inf:
+            to_go_m = along_mps[known] * (known - step) * WAYPOINT_STEP_S
+            follows_before_m[step] = (near_m[known] + far_m[known]) / 2 - 1 - to_go_m
+            lead_m[step], along_mps[step] = near_m[known] - to_go_m, along_mps[known]
+
+
+@compiled(fastmath={"contract", "reassoc"})
 def _sweep(
-    ahead_m: np.ndarray,
     poses: np.ndarray,
     berth_m: np.ndarray,
     directions: np.ndarray,
@@ -107,15 +188,15 @@ def _sweep(
             apart = complex(x - poses[index, 0], y - poses[index, 1])
             spare_m = math.sqrt(apart.real**2 + apart.imag**2) - reach_m
             if spare_m > 0:
-                clear_until = index + int(0.7 * spare_m)
+                clear_until = index + int(spare_m)
                 continue
             at, turn = (
                 apart * directions[index].conjugate(),
                 heading * directions[index].conjugate(),
             )
             seen, cos, sin = apart * heading.conjugate(), abs(turn.real), abs(turn.imag)
-            side_m = ego_wide + margin_m * min(0.2 + ahead_m[index] / FULL_MARGIN_FROM_M, 1.0)
-            side_m += berth_m[index] * is_moving
+            wanted_m = margin_m + berth_m[index] * is_moving
+            side_m = ego_wide + wanted_m * min(0.2 + index / FULL_MARGIN_FROM_M, 1.0)
             depth_m = ego_long + long * cos + wide * sin - abs(at.real)
             if (
                 depth_m > 0
@@ -125,14 +206,14 @@ def _sweep(
             ):
                 if math.isinf(near_m[step]):
                     back_m = min(depth_m, 1.0) if index else ego_long + long - at.real
-                    near_m[step] = ahead_m[index] - back_m
+                    near_m[step] = index - back_m
                     if is_moving:
                         first = min(step, len(future) - 2)
                         move = future[first + 1] - future[first]
                         moved_m = (complex(move[0], move[1]) * directions[index].conjugate()).real
                         along_mps[step] = moved_m / WAYPOINT_STEP_S
                         same_way[step] = turn.real > SAME_WAY_COS
-                far_m[step] = ahead_m[index] + min(depth_m, 1.0)
+                far_m[step] = index + min(depth_m, 1.0)
     if not is_moving:
         near_m[:], far_m[:] = near_m[0], far_m[0]
         return bool(offsets[0].real < 0.5 * ego_long and near_m[0] < 0)

@@ -1,11 +1,16 @@
 """Where other bodies will be: along their lanes where they follow one, or else straight on."""
 
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from data_collection.expert.snapshot import Body
+from data_collection.expert.detours import QUEUEING_COS, Placed
+from data_collection.expert.route import Beside, RouteLine
+from data_collection.expert.sight import Seen
+from data_collection.expert.snapshot import Body, LanePath
+from pilot_core.compiling import compiled
 from planner.plan import WAYPOINT_STEP_S
 
 FORECAST_STEPS = 80  # 8 s, twice a plan, to see a whole crossing or pass before starting on it
@@ -17,15 +22,26 @@ ON_LANE_M = 2.4
 ON_LANE_RAD = 0.8
 AS_LIKELY_WITHIN_M = 0.5  # of the best fit, so that both branches count until they have parted
 
-# A slow car that speeds up will be here sooner than its speed says. It gains 4 m/s, and no more.
-PULLING_AWAY_MPS2 = 2.0
-PULLS_AWAY_FOR_S = 2.0
-PULLS_AWAY_BELOW_MPS = 7.0
+UNLIKELY = 0.005
+STREAMS_FROM_MPS = 4.0
+SURELY_STREAMS_MPS = 13.0  # even before it has been watched for long
+STREAM_WITHIN_MPS = 0.7
+EXPECTS_MORE_BELOW_MPS = 5.0  # of the ego
+FOLLOWS_BY = (2.8, 38.0)  # seconds, or metres if that is less
+FOLLOWS_LIKELIHOOD = 0.06
+
+# A car that changes its speed has a second future, in which it goes on doing so.
+CHANGES_PACE_FROM_MPS2 = 0.7
+MOST_SPEEDING_UP_MPS2 = 3.0
+SPEEDS_UP_FOR_S = 2.0
 
 STOPS_FOR_RED_MPS2 = 6.0  # a car that would have to brake harder is expected to run the light
-# What an assertive ego asks of another driver. A later or gentler stop needs a longer gap.
-YIELDS_AFTER_S = 1.3
-YIELDING_MPS2 = 3.0
+ONCOMING_COS = -0.8
+
+SLIP_ROAD_MPS = 8.0  # tells a car on a slip road from one that turns at a town's junction
+SLIP_ROAD_M = 120.0  # a lane that ends within this is one
+CUTS_IN_OVER_S = 3.0
+CUTS_IN_LIKELIHOOD = 0.15
 
 KEEPS_OFFSET_M = 0.7  # a smaller offset from the lane's centre is only the steering's error
 CENTRES_IN_S = 1.5  # such an error fades, or a wobble would be forecast to last
@@ -34,60 +50,156 @@ DRIFTS_FOR_S = 2.0  # a moment's drift says little about the time after this
 LANE_WIDTH_M = 3.5  # a usual one: a drift ends in the middle of the next lane
 
 
-def futures(body: Body, will_yield: bool = False) -> list[np.ndarray]:
-    """Each is x, y and yaw at FORECAST_TIMES_S. A standing body has one future, of one row."""
+class Future(NamedTuple):
+    seen: Seen
+    poses: np.ndarray  # x, y and yaw at FORECAST_TIMES_S. A standing body has one row.
+    likelihood: float = 1.0
+
+
+def futures(other: Placed, ego: Placed, traffic: np.ndarray) -> list[Future]:
+    """`traffic` has the pose and the speed of each vehicle that keeps a steady pace."""
+    seen, body = other.seen, other.body
     if not body.is_moving:
-        return [np.array([body.pose])]
-    fits = [(_fit(path.points_m, *body.pose), path) for path in body.paths]
-    fits = [
-        (fit, path) for fit, path in fits if abs(fit[1]) < ON_LANE_M and abs(fit[2]) < ON_LANE_RAD
+        return [Future(seen, np.array([body.pose], float))]
+    if not (ways := _ways_taken(body)):
+        times_s = FORECAST_TIMES_S.clip(max=WALKS_ON_S if body.kind == "walker" else math.inf)
+        return [Future(seen, body.pose + np.outer(times_s, (*body.velocity_mps, 0.0)))]
+    speed_mps, found = body.speed_mps, []
+    paces = [(_travel_m(speed_mps, 0.0), 1.0)]
+    # One that is yet to pass the ego has not begun to stop in front of it.
+    is_passing = other.cos > QUEUEING_COS and other.along_m < ego.along_m + 2 * ego.half_along_m
+    change_mps2 = seen.acceleration_mps2 if is_passing else abs(seen.acceleration_mps2)
+    if change_mps2 > CHANGES_PACE_FROM_MPS2:
+        paces.append((_travel_m(speed_mps, seen.acceleration_mps2), 1.0))
+    # The ego's own light tells it of the crossing traffic's, but not of the oncoming cars'.
+    is_oncoming = math.cos(body.pose.yaw_rad - ego.body.pose.yaw_rad) < ONCOMING_COS
+    braking_m = speed_mps**2 / (2 * STOPS_FOR_RED_MPS2)
+    for way, likelihood in zip(ways, _likelihoods(seen, ways, traffic), strict=True):
+        lines_m = () if is_oncoming or body.is_emergency else way.path.red_lines_m
+        line_m = next((m for m in lines_m if m - way.along_m > braking_m), math.inf)
+        end_m = max(line_m - body.half_size_m[0], way.along_m)
+        drift_mps = speed_mps * math.sin(way.turn_rad)
+        offsets_m = _offsets_m(way.right_m, drift_mps, body.kind == "bicycle")
+        for travel_m, share in paces:
+            stations_m = np.minimum(way.along_m + travel_m, end_m)
+            poses = _follow(way.path.points_m, stations_m, offsets_m, way.turn_rad)
+            found.append(Future(seen, poses, likelihood * share))
+    return found
+
+
+def next_in_stream(
+    ego: Placed, other: Placed, found: list[Future], traffic: np.ndarray
+) -> list[Future]:
+    """Another car may follow just out of sight, so a gap is best taken at its very start."""
+    body, is_waiting = other.body, ego.body.speed_mps < EXPECTS_MORE_BELOW_MPS
+    streams_from_mps = STREAMS_FROM_MPS if other.seen.is_steady else SURELY_STREAMS_MPS
+    streams = body.paths and body.speed_mps > streams_from_mps
+    is_across = math.cos(body.pose.yaw_rad - ego.body.pose.yaw_rad) < QUEUEING_COS
+    if not (is_waiting and streams and is_across):
+        return []
+    follows_by_m = min(FOLLOWS_BY[0] * body.speed_mps, FOLLOWS_BY[1])
+    steps = round(follows_by_m / body.speed_mps / WAYPOINT_STEP_S)
+    ahead_m, right_m = body.pose.to_local(traffic[:, :2]).T
+    is_in_its_wake = np.abs(right_m) < ON_LANE_M - 0.1 * ahead_m  # wider farther back, for bends
+    is_same_way = np.cos(traffic[:, 2] - body.pose.yaw_rad) > 0
+    if (is_in_its_wake & is_same_way & (ahead_m < -1) & (ahead_m > -2 * follows_by_m)).any():
+        return []  # the next one is in sight
+    unseen = other.seen._replace(body=replace(body, id=-body.id))
+    before = body.pose - np.outer(FORECAST_TIMES_S[steps:0:-1], (*body.velocity_mps, 0.0))
+    return [
+        Future(unseen, np.vstack([before, poses[:-steps]]), FOLLOWS_LIKELIHOOD * likelihood)
+        for _, poses, likelihood in found
+        if likelihood > UNLIKELY
     ]
-    if not fits:
-        times_s = (
-            np.minimum(FORECAST_TIMES_S, WALKS_ON_S) if body.kind == "walker" else FORECAST_TIMES_S
-        )
-        return [np.asarray(body.pose + np.outer(times_s, (*body.velocity_mps, 0.0)))]
-    misfits_m = [abs(right_m) + 3 * abs(turn_rad) for (_, right_m, turn_rad), _ in fits]
-    found, travel_m = [], _travel_m(body.speed_mps, body.acceleration_mps2, will_yield)
-    for ((along_m, right_m, turn_rad), path), misfit_m in zip(fits, misfits_m, strict=True):
-        # A car that will turn left gives way, so it counts only once it has begun to.
-        if (
-            misfit_m > min(misfits_m) + AS_LIKELY_WITHIN_M
-            or along_m < path.turns_left_at_m < math.inf
-        ):
+
+
+def cutting_in(other: Placed, ego: Placed, line: RouteLine) -> list[Future]:
+    """A car on a slip road beside the route will not wait for the end of it."""
+    body = other.body
+    is_beside = other.cos > 0.95 and 2 < other.right_m < 6 and abs(other.along_m - ego.along_m) < 40
+    if not (is_beside and body.kind == "vehicle"):
+        return []
+    lane = line.lane_at(other.along_m)
+    if body.speed_mps < (SLIP_ROAD_MPS if lane.beside_sidewalk else STREAMS_FROM_MPS):
+        return []
+    ends = any(len(way.path.points_m) - way.along_m < SLIP_ROAD_M for way in _ways_taken(body))
+    has_joined = any(line.lane_at(other.along_m - m).in_junction for m in range(0, 80, 10))
+    if lane.right == Beside.SAME_WAY and not ends and (lane.beside_sidewalk or not has_joined):
+        return []
+    right_m = other.right_m * np.maximum(1 - FORECAST_TIMES_S / CUTS_IN_OVER_S, 0.0)
+    points = line.points_beside(other.along_m + body.speed_mps * FORECAST_TIMES_S, right_m)
+    poses = np.column_stack([points.real, points.imag, np.angle(np.gradient(points))])
+    return [Future(other.seen, poses, CUTS_IN_LIKELIHOOD)]
+
+
+class _Way(NamedTuple):
+    """A lane path, and how a body stands on it."""
+
+    path: LanePath
+    along_m: float
+    right_m: float
+    turn_rad: float
+
+    @property
+    def misfit_m(self) -> float:
+        return abs(self.right_m) + 3 * abs(self.turn_rad)
+
+
+def _ways_taken(body: Body) -> list[_Way]:
+    ways = [_Way(path, *_fit(path.points_m, *body.pose)) for path in body.paths]
+    ways = [way for way in ways if abs(way.right_m) < ON_LANE_M and abs(way.turn_rad) < ON_LANE_RAD]
+    if len(ways) < 2:
+        return ways
+    best_m = min(way.misfit_m for way in ways)
+    return [way for way in ways if way.misfit_m < best_m + AS_LIKELY_WITHIN_M]
+
+
+def _likelihoods(seen: Seen, ways: list[_Way], traffic: np.ndarray) -> list[float]:
+    """A car in a stream goes where the one before it has gone. One that turns left gives way."""
+    if len(ways) == 1:
+        return [1.0]
+    if seen.is_steady and seen.body.speed_mps > STREAMS_FROM_MPS:
+        leaders = [
+            _leaders_on(way.path.points_m, way.along_m, seen.body.speed_mps, traffic)
+            for way in ways
+        ]
+        if max(leaders) > min(leaders):
+            return [1.0 if count > min(leaders) else UNLIKELY for count in leaders]
+    return [UNLIKELY if way.along_m < way.path.turns_left_at_m < math.inf else 1.0 for way in ways]
+
+
+@compiled(fastmath=True)
+def _leaders_on(points_m: np.ndarray, along_m: float, speed_mps: float, traffic: np.ndarray) -> int:
+    count, ahead_m = 0, points_m[min(int(along_m) + 3, len(points_m) - 2) :]
+    for x_m, y_m, yaw_rad, its_mps in traffic:
+        if abs(its_mps - speed_mps) > STREAM_WITHIN_MPS:
             continue
-        braking_m = body.speed_mps**2 / (2 * STOPS_FOR_RED_MPS2)
-        lines_m = (m for m in path.red_lines_m if m - along_m > braking_m and not body.is_emergency)
-        end_m = max(next(lines_m, math.inf) - body.half_size_m[0], along_m)
-        drift_mps = body.speed_mps * math.sin(turn_rad)
-        stations_m = np.minimum(along_m + travel_m, end_m)
-        found.append(_follow(path.points_m, stations_m, _offsets_m(right_m, drift_mps), turn_rad))
-    return found or [np.asarray(body.pose + np.outer(FORECAST_TIMES_S, (*body.velocity_mps, 0.0)))]
+        _, right_m, turn_rad = _fit(ahead_m, x_m, y_m, yaw_rad)
+        count += abs(right_m) < ON_LANE_M / 2 and abs(turn_rad) < ON_LANE_RAD / 2
+    return count
 
 
-@njit(cache=True)
-def _travel_m(speed_mps: float, acceleration_mps2: float, will_yield: bool) -> np.ndarray:
-    travel_m = speed_mps * FORECAST_TIMES_S
-    if acceleration_mps2 > 1.0 and speed_mps < PULLS_AWAY_BELOW_MPS:
-        pulling_s = np.minimum(FORECAST_TIMES_S, PULLS_AWAY_FOR_S)
-        travel_m = travel_m + PULLING_AWAY_MPS2 * pulling_s * (FORECAST_TIMES_S - pulling_s / 2)
-    if will_yield:
-        stopping_m = speed_mps * (YIELDS_AFTER_S + speed_mps / (2 * YIELDING_MPS2))
-        travel_m = np.minimum(travel_m, stopping_m + 0.5)
-    return np.asarray(travel_m)
+@compiled()
+def _travel_m(speed_mps: float, acceleration_mps2: float) -> np.ndarray:
+    """It brakes until it stands, or speeds up for a while."""
+    lasts_s = speed_mps / -acceleration_mps2 if acceleration_mps2 < 0 else SPEEDS_UP_FOR_S
+    changing_s = np.minimum(FORECAST_TIMES_S, lasts_s)
+    gain_mps2 = min(acceleration_mps2, MOST_SPEEDING_UP_MPS2)
+    gained_m = gain_mps2 * changing_s * (FORECAST_TIMES_S - changing_s / 2)
+    return np.asarray(speed_mps * FORECAST_TIMES_S + gained_m)
 
 
-@njit(cache=True)
-def _offsets_m(right_m: float, drift_mps: float) -> np.ndarray:
+@compiled()
+def _offsets_m(right_m: float, drift_mps: float, is_cyclist: bool) -> np.ndarray:
     if abs(drift_mps) > DRIFTING_MPS and abs(right_m) > KEEPS_OFFSET_M / 2:
         goal_m = math.copysign(LANE_WIDTH_M, drift_mps) if drift_mps * right_m > 0 else 0.0
         offsets_m = right_m + drift_mps * np.minimum(FORECAST_TIMES_S, DRIFTS_FOR_S)
         return np.asarray(np.clip(offsets_m, min(right_m, goal_m), max(right_m, goal_m)))
-    fading = 0.0 if abs(right_m) > KEEPS_OFFSET_M else 1 / CENTRES_IN_S
+    fading = 0.0 if is_cyclist or abs(right_m) > KEEPS_OFFSET_M else 1 / CENTRES_IN_S
     return np.asarray(right_m * np.maximum(1 - fading * FORECAST_TIMES_S, 0))
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _fit(points_m: np.ndarray, x: float, y: float, yaw_rad: float) -> tuple[float, float, float]:
     """A pose's distance along a path, its offset to the right, and its heading relative to it."""
     nearest, least_m2 = 0, 1e18
@@ -103,7 +215,7 @@ def _fit(points_m: np.ndarray, x: float, y: float, yaw_rad: float) -> tuple[floa
     return nearest + dx * cos + dy * sin, right_m, turn_rad
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _follow(
     points_m: np.ndarray, stations_m: np.ndarray, offsets_m: np.ndarray, turn_rad: float
 ) -> np.ndarray:
@@ -118,7 +230,7 @@ def _follow(
     return poses
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _yaw_rad(points_m: np.ndarray, index: int) -> float:
     first, last = max(index - 1, 0), min(index + 1, len(points_m) - 1)
     return math.atan2(

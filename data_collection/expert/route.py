@@ -9,9 +9,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d
 
+from pilot_core.compiling import compiled
 from pilot_core.frames import Pose, arc_lengths_m, interpolate
 from pilot_core.road_options import RoadOption
 from planner.route_progress import OFF_ROUTE_BEYOND_M, PROGRESS_SEARCH_M, rejoins_at
@@ -20,6 +20,7 @@ from planner.target_points import LANE_CHANGES
 POINT_SPACING_M = 0.5  # finer follows tight bends better, but each search covers more points
 POINTS_PER_LOOKUP = 2  # of the lane on the map, which changes too slowly to need every point
 
+SETS_OFF_IN_M = 4.0  # farther than any step back
 SMOOTHING_M = 0.7  # takes the kinks out of the plan; more would cut the corners of junctions
 LANE_CHANGE_SMOOTHING_M = 4.0  # spreads the plan's sideways jump over about 16 m
 
@@ -27,6 +28,7 @@ LANE_CHANGE_SMOOTHING_M = 4.0  # spreads the plan's sideways jump over about 16 
 # still matters. At a junction that keeps its bumper outside; at a change, it has barely turned.
 JUNCTION_GATE_M = (-3.2, 25.0)
 LANE_CHANGE_GATE_M = (-7.0, 35.0)
+STRAYS_WITHIN_M = (-6.0, 6.0)  # of a junction, cars are not yet in the middle of their lanes
 
 
 class Beside(Enum):
@@ -52,7 +54,7 @@ class RouteLine:
         is_junction: Callable[[np.ndarray], bool] | None = None,
     ) -> None:
         """A lane is looked up only when it is needed, if `is_junction` is there to ask instead."""
-        kept = _moving_forward(points_m)
+        kept = _moving_forward(points_m[:, :2])  # the evaluators raise the first point, to spawn at
         knots_m = arc_lengths_m(points_m[kept])
         even_m = np.arange(0.0, knots_m[-1], POINT_SPACING_M)
         line_m = interpolate(even_m, knots_m, points_m[kept])
@@ -65,8 +67,6 @@ class RouteLine:
         self.along_m = arc_lengths_m(self.points_m)
         dx, dy = np.gradient(self.points_m[:, :2], axis=0).T
         self.yaws_rad = np.unwrap(np.arctan2(dy, dx))
-        curvature = np.abs(np.gradient(gaussian_filter1d(self.yaws_rad, 3), self.along_m))
-        self._curvature = maximum_filter1d(curvature, 5)
         lookups_m = line_m[::POINTS_PER_LOOKUP]
         self._lane = cache(lambda index: lane_at(lookups_m[index]))
         in_junction = map(is_junction or (lambda at_m: lane_at(at_m).in_junction), lookups_m)
@@ -75,6 +75,10 @@ class RouteLine:
         junctions_m = np.take(self._lanes_along_m, inside, mode="clip").reshape(-1, 2)
         changes_m = np.interp(changes_m, even_m, self.along_m)
         changes_m = changes_m[np.diff(changes_m, prepend=-np.inf) > 2 * LANE_CHANGE_SMOOTHING_M]
+        self._strays_m = [
+            *(junctions_m + STRAYS_WITHIN_M).tolist(),
+            *(changes_m[:, None] + 2 * np.array(STRAYS_WITHIN_M)).tolist(),
+        ]
         self.crossings_m = [
             *(junctions_m + JUNCTION_GATE_M).tolist(),
             *(changes_m[:, None] + LANE_CHANGE_GATE_M).tolist(),
@@ -83,12 +87,13 @@ class RouteLine:
     def lane_at(self, along_m: float) -> Lane:
         return self._lane(max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0))
 
+    def is_mid_lane(self, along_m: float) -> bool:
+        """Whether the line is where traffic keeps to: away from junctions and its lane changes."""
+        return not any(start_m < along_m < end_m for start_m, end_m in self._strays_m)
+
     def height_m(self, along_m: float) -> float:
         index = max(bisect.bisect(self._lanes_along_m, along_m) - 1, 0)
         return float(self.points_m[POINTS_PER_LOOKUP * index, 2])
-
-    def curvature_at(self, along_m: np.ndarray) -> np.ndarray:
-        return np.asarray(np.interp(along_m, self.along_m, self._curvature))
 
     def points_beside(self, along_m: np.ndarray, right_m: np.ndarray) -> np.ndarray:
         """As complex numbers. The line goes straight on past its ends."""
@@ -126,7 +131,7 @@ class RouteLine:
         return float(along_m), float(right_m)
 
 
-@njit(cache=True)
+@compiled()
 def _located(
     points_m: np.ndarray, line_m: np.ndarray, along_m: np.ndarray, yaws_rad: np.ndarray
 ) -> np.ndarray:
@@ -141,7 +146,9 @@ def _located(
 
 def _moving_forward(points_m: np.ndarray) -> list[int]:
     """The official plan repeats points, and steps back where two keypoints' traces meet."""
-    kept, heading, rows_m = [0], [0.0, 0.0, 0.0], points_m.tolist()
+    # Its very first step may be one of those.
+    away = np.argmax(np.linalg.norm(points_m - points_m[0], axis=1) > SETS_OFF_IN_M)
+    kept, heading, rows_m = [0], (points_m[away] - points_m[0]).tolist(), points_m.tolist()
     for index, point_m in enumerate(rows_m):
         step_m = list(map(operator.sub, point_m, rows_m[kept[-1]]))
         if math.hypot(*step_m) > 0.3 and sum(map(operator.mul, step_m, heading)) >= 0:

@@ -32,14 +32,18 @@ class Body:
     z_m: float
     half_size_m: tuple[float, float, float]
     velocity_mps: tuple[float, float] = (0.0, 0.0)
-    acceleration_mps2: float = 0.0  # along its heading
     paths: tuple[LanePath, ...] = ()  # of the lanes that it may be on
-    is_parked: bool = False  # standing, with its hand brake on
     is_emergency: bool = False
 
     @property
     def speed_mps(self) -> float:
         return math.hypot(*self.velocity_mps)
+
+    @property
+    def forward_mps(self) -> float:
+        """Its speed, which is negative if it goes backwards."""
+        (x_mps, y_mps), yaw_rad = self.velocity_mps, self.pose.yaw_rad
+        return math.copysign(self.speed_mps, x_mps * math.cos(yaw_rad) + y_mps * math.sin(yaw_rad))
 
     @property
     def is_moving(self) -> bool:
@@ -58,4 +62,3 @@ class Snapshot:
     ego: Body
     others: list[Body]
     stop_lines: list[StopLine]  # in route order
-    speed_limit_mps: float

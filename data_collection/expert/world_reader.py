@@ -127,8 +127,7 @@ class WorldReader:
         ]
         others += self._level_cars.near(here, partial(self._actor_places_m, state))
         self._find_faces(here)
-        limit_mps = self.ego.get_speed_limit() / 3.6
-        return Snapshot(self._body(ego_state), others, self.stop_lines(), limit_mps)
+        return Snapshot(self._body(ego_state), others, self.stop_lines())
 
     def meet_new_actors(self, state: carla.WorldSnapshot) -> None:
         self._loose_ids = [actor_id for actor_id in self._loose_ids if state.has_actor(actor_id)]
@@ -237,9 +236,7 @@ class WorldReader:
             z_m=centre.z,
             half_size_m=box.half_size_m,
             velocity_mps=(velocity.x, velocity.y),
-            acceleration_mps2=actor.get_acceleration().dot(transform.get_forward_vector()),
             paths=self._lanes.paths_at(centre, shape.kind == "bicycle") if follows_lanes else (),
-            is_parked=has_wheels and not is_moving and shape.actor.get_control().hand_brake,
             is_emergency=shape.is_emergency,
         )
 

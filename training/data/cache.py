@@ -7,7 +7,7 @@ second array says where each frame's part of it starts.
 import zlib
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -16,11 +16,14 @@ from safetensors.numpy import save
 from data_collection.dataset.route_folder import RouteFolder
 from data_collection.dataset.store import DatasetFolder
 from pilot_core.errors import InputError, first_fault
+from planner.plan import runs_backwards
 from policy.config import OptionalLabel, PolicyConfig
 from training.data.precomputing import key_of, make_missing
 from training.data.preparation import RECORD, prepare
 
 FASTEST_COMPRESSION = 1  # planes are mostly zeros, so more effort gains little
+
+ByFrame = Literal["situations", "goal_speeds_mps", "reverses"]
 
 
 class CachedFrame(NamedTuple):
@@ -39,7 +42,7 @@ class CachedRoute(NamedTuple):
     frames: np.ndarray  # the numbers of those that are fit to learn from
     path: Path
 
-    def of_each_frame(self, name: Literal["situations", "goal_speeds_mps"]) -> np.ndarray:
+    def of_each_frame(self, name: ByFrame) -> np.ndarray:
         with safe_open(self.path, "numpy") as stored:
             return np.asarray(stored.get_tensor(name)[self.frames])
 
@@ -63,11 +66,19 @@ class PreparedRoute(NamedTuple):
     frames: np.ndarray
     prepared: list[CachedFrame]
 
-    def of_each_frame(self, name: Literal["situations", "goal_speeds_mps"]) -> np.ndarray:
+    def of_each_frame(self, name: ByFrame) -> np.ndarray:
         return np.asarray(_by_frame(self.prepared)[name][self.frames])
 
     def frame(self, index: int) -> CachedFrame:
         return self.prepared[index]
+
+
+Route = TypeVar("Route", CachedRoute, PreparedRoute)
+
+
+def forwards_only(route: Route) -> Route:
+    """No network's plan can go backwards, so it would learn nonsense from one that does."""
+    return route._replace(frames=route.frames[~route.of_each_frame("reverses")])
 
 
 def prepared_frames(
@@ -94,7 +105,7 @@ def cached_routes(
     ]
     paths = [entry.path for entry in cached]
     make_missing("Preparing routes", partial(_prepared, config), routes, paths, _is_whole)
-    return cached
+    return list(map(forwards_only, cached))
 
 
 def _is_whole(path: Path) -> bool:
@@ -139,4 +150,5 @@ def _by_frame(frames: list[CachedFrame]) -> dict[str, np.ndarray]:
         "goal_speeds_mps": np.array(
             [frame.record["speeds_mps"][-1] for frame in frames], np.float32
         ),
+        "reverses": np.array([runs_backwards(frame.record["path_m"]) for frame in frames], bool),
     }
