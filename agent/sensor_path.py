@@ -8,8 +8,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_core.frames import EGO_HALF_LENGTH_M, EGO_HALF_WIDTH_M, Pose
 from pilot_core.gnss import GeoReference
 from pilot_core.road_options import RoadOption
@@ -112,7 +112,7 @@ def _as_complex(pose: Pose) -> tuple[complex, complex]:
     return complex(pose.x_m, pose.y_m), cmath.rect(1.0, pose.yaw_rad)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _moved(
     points: np.ndarray,
     mount: tuple[complex, complex],

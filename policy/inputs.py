@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_core.frames import Pose
 from planner.localisation import Motion
 from policy.config import PolicyConfig, SceneConfig
@@ -61,7 +61,7 @@ def occupied_voxels(points_m: np.ndarray, scene: SceneConfig) -> np.ndarray:
     return np.column_stack([indices, features.view(np.int64)])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _voxels(
     points_m: np.ndarray,
     corner_m: np.ndarray,

@@ -3,23 +3,23 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from data_collection.episodes.lanes import YAW_RAD
 from data_collection.episodes.rows import wrapped_rad
+from pilot_core.compiling import compiled
 
 LANE_CHANGE_S = 3.0
 SHORTEST_LANE_CHANGE_M = 12
 IN_THE_LANE_M = 1.6  # from its middle to a body's side
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def eased(share: np.ndarray | float) -> np.ndarray | float:
     """How far across it is, when it is so far along."""
     return share**2 * (3 - 2 * share)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def with_claims(riders: np.ndarray, bodies: np.ndarray) -> np.ndarray:
     """The bodies as others must heed them: one that changes lane reaches into the new lane.
 
@@ -37,7 +37,7 @@ def with_claims(riders: np.ndarray, bodies: np.ndarray) -> np.ndarray:
     return claims
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def has_room(row: int, riders: np.ndarray, way: np.ndarray, bodies: np.ndarray) -> bool:
     """Whether a rider could change onto a way that starts beside it."""
     rider, me, claims = riders[row], bodies[row], with_claims(riders, bodies)

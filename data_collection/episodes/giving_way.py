@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from data_collection.episodes.lanes import A_SIGN, IN_JUNCTION, STOP_LINE, YAW_RAD
 from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
+from pilot_core.compiling import compiled
 
 IS_A_TURN_RAD = 0.6
 WAYS_CLASH_WITHIN_M = 2.7  # two half widths and the swing of a bonnet, but less than a lane
@@ -16,7 +16,7 @@ YIELDING_BRAKING_MPS2 = 4.0
 CLEARS_BY_S = 1.0  # it enters a claimed way only so long after the other car has left that place
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def find_junction(rider: Row, way: np.ndarray) -> None:
     """Going straight ranks before turning right, and that before turning left or a sign."""
     start, has_sign = int(rider.along_m), rider.obeyed_until_m > rider.along_m - 10
@@ -33,7 +33,7 @@ def find_junction(rider: Row, way: np.ndarray) -> None:
     rider.rank = 3 * has_sign + (turn_rad > IS_A_TURN_RAD) + 2 * (turn_rad < -IS_A_TURN_RAD)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def must_give_way(row: int, riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray) -> bool:
     """To a car that has claimed a way across its own, or that ranks higher and is nearly there."""
     rider = riders[row]
@@ -53,7 +53,7 @@ def must_give_way(row: int, riders: np.ndarray, ways: np.ndarray, bodies: np.nda
     return False
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def room_in_junction(
     row: int, riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray
 ) -> tuple[float, float]:
@@ -96,7 +96,7 @@ def room_in_junction(
     return room_m, its_mps
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _would_clash(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -> bool:
     mine, theirs = _meeting(rider, way, rival, its_way)
     if mine < 0:
@@ -107,7 +107,7 @@ def _would_clash(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -
     return bool(_is_too_soon(rider, mine, rival, theirs))
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _meeting(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -> tuple[int, int]:
     """Where each way first comes near the other in the junction, or -1 twice."""
     mine, theirs = -1, -1
@@ -127,7 +127,7 @@ def _meeting(rider: Row, way: np.ndarray, rival: Row, its_way: np.ndarray) -> tu
     return mine, theirs
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _is_too_soon(rider: Row, mine: int, rival: Row, theirs: int) -> bool:
     it_clears_s = (theirs + CLASH_LENGTH_M - rival.along_m) / max(rival.speed_mps, 0.5)
     arrives_s = (mine - TAIL_M - rider.along_m) / (rider.speed_mps + rider.pull_mps2)

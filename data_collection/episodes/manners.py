@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from data_collection.dataset.records import BOX_KINDS
 from data_collection.episodes.changing_lanes import with_claims
 from data_collection.episodes.giving_way import find_junction, must_give_way, room_in_junction
 from data_collection.episodes.lanes import A_SIGN, BEND_PER_M, STOP_LINE, YAW_RAD
 from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
+from pilot_core.compiling import compiled
 from pilot_sim.world.signals import Colour
 
 RED_LIGHT, YELLOW_LIGHT = int(Colour.RED), int(Colour.YELLOW)
@@ -21,7 +21,7 @@ PASSES_WITHIN_M = 0.2  # of a body beside its way
 NOSE_PAST_TRIGGER_M = 1.5  # where it waits, half way from the trigger's middle to the line
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def move(riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray, dt_s: float) -> None:
     for row in range(1, len(riders)):
         rider, way, body = riders[row], ways[row], bodies[row]
@@ -42,7 +42,7 @@ def move(riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray, dt_s: float) 
         body.vy_mps = speed_mps * math.sin(body.yaw_rad)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def decide(
     riders: np.ndarray, ways: np.ndarray, bodies: np.ndarray, colours: np.ndarray, limit_mps: float
 ) -> None:
@@ -88,14 +88,14 @@ def decide(
         rider.acceleration_mps2 = max(wanted_mps2, -PANIC_BRAKING_MPS2)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _crowding(rider: Row, gap_m: float, its_mps: float, rest_m: float, headway_s: float) -> float:
     closing_s = (rider.speed_mps - its_mps) / (2 * math.sqrt(rider.pull_mps2 * EASY_BRAKING_MPS2))
     wanted_m: float = rest_m + rider.speed_mps * max(headway_s + closing_s, 0.0)
     return (wanted_m / max(gap_m, 0.05)) ** 2
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _bend_speed_mps(rider: Row, way: np.ndarray, end: int) -> float:
     least = 1e6
     for index in range(int(rider.along_m), end):
@@ -104,7 +104,7 @@ def _bend_speed_mps(rider: Row, way: np.ndarray, end: int) -> float:
     return math.sqrt(least)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _first_in_the_way(
     row: int, riders: np.ndarray, way: np.ndarray, end: int, me: Row, bodies: np.ndarray
 ) -> tuple[float, float, bool]:
@@ -139,7 +139,7 @@ def _first_in_the_way(
     return gap_m, its_mps, is_prop
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _stop_line_m(
     rider: Row, way: np.ndarray, end: int, half_length_m: float, colours: np.ndarray
 ) -> float:

@@ -8,7 +8,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from pilot_core.compiling import compiled
 
 BODY_ROW = np.dtype(
     [
@@ -66,6 +67,6 @@ Row = Any  # one record of such an array, whose fields Numba offers as attribute
 OTHER_LEVEL_M = 3.0  # a body this far above or below is on a bridge, or under one
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def wrapped_rad(angle_rad: float) -> float:
     return (angle_rad + math.pi) % (2 * math.pi) - math.pi

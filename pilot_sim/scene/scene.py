@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_sim.cache import key_of
 from pilot_sim.scene import roads
 from pilot_sim.scene.built_town import built_town
@@ -148,7 +148,7 @@ class Scene:
         return grid
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _within(triangles_m: np.ndarray, x: float, y: float, reach_m: float) -> np.ndarray:
     """The indices of the triangles whose bounds come this near a point."""
     is_near = np.empty(len(triangles_m), np.bool_)
@@ -159,7 +159,7 @@ def _within(triangles_m: np.ndarray, x: float, y: float, reach_m: float) -> np.n
     return np.flatnonzero(is_near)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _place(
     model_m: np.ndarray,
     model_paint: np.ndarray,

@@ -5,8 +5,8 @@ import struct
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_sim.scene.mesh import Mesh
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.lighting import daylight, lighting_for, share
@@ -146,7 +146,7 @@ class OpticalFlowCamera(CameraSensor):
         )
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _flow(
     seen: np.ndarray,
     inverse_depth: np.ndarray,

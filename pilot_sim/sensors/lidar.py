@@ -5,8 +5,8 @@ import struct
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_sim.errors import SimulatorError
 from pilot_sim.scene.mesh import Mesh
 from pilot_sim.sensors.base import Moment, Sensor
@@ -124,7 +124,7 @@ class SemanticLidar(SpinningLidar):
         return self._payload(kept, points)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _come_back(
     distance_m: np.ndarray,
     intensity: np.ndarray,
@@ -138,7 +138,7 @@ def _come_back(
     return np.asarray((distance_m < range_m) & (draws < (1 - drop_rate) * (1 - faint)))
 
 
-@njit(cache=True)
+@compiled()
 def _kept_points(
     kept: np.ndarray,
     reach_m: np.ndarray,

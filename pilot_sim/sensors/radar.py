@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.rasteriser import plane_of, to_sensor
 from pilot_sim.sensors.ray_fan import edge_planes, passes_through
@@ -62,7 +62,7 @@ class RadarSensor(Sensor):
         return np.asarray(velocities_mps.reshape(-1, 3) - moved_m / moment.dt_s)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def cast_ahead(
     triangles_m: np.ndarray, sensor_from_world: np.ndarray, rays: np.ndarray, range_m: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from pilot_core.compiling import compiled
 
 NEAR_M = 0.05  # projecting divides by depth, so whatever is nearer is cut off
 SEAM_PX = 1e-3  # neighbours overlap by this much, so that rounding opens no cracks
@@ -13,7 +14,7 @@ unsigned = np.uint64  # such an index cannot count from the end, which lets its 
 Level = tuple[float, float]  # a direction's x and y
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def to_sensor(triangle: np.ndarray, sensor_from_world: np.ndarray, out: np.ndarray) -> None:
     for corner in range(3):
         x, y, z = triangle[corner, 0], triangle[corner, 1], triangle[corner, 2]
@@ -22,7 +23,7 @@ def to_sensor(triangle: np.ndarray, sensor_from_world: np.ndarray, out: np.ndarr
             out[corner, axis] = row[0] * x + row[1] * y + row[2] * z + row[3]
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def plane_of(p: np.ndarray) -> tuple[float, float, float, float]:
     """Normal n and offset n . p. The offset is negative when the face looks at the origin."""
     ux, uy, uz = p[1, 0] - p[0, 0], p[1, 1] - p[0, 1], p[1, 2] - p[0, 2]
@@ -31,7 +32,7 @@ def plane_of(p: np.ndarray) -> tuple[float, float, float, float]:
     return nx, ny, nz, nx * p[0, 0] + ny * p[0, 1] + nz * p[0, 2]
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def in_view(
     triangles_m: np.ndarray, sensor_from_world: np.ndarray, left: Level, right: Level
 ) -> np.ndarray:
@@ -67,7 +68,7 @@ def in_view(
     return kept[:count]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def rasterise(
     triangles_m: np.ndarray, camera_from_world: np.ndarray, width: int, height: int, focal_px: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +106,7 @@ def rasterise(
     return seen, inverse_depth
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _project(
     p: np.ndarray, focal_px: float, centre_u: float, centre_v: float, screen: np.ndarray
 ) -> int:
@@ -125,7 +126,7 @@ def _project(
     return count
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _span(screen: np.ndarray, corners: int, v: int, width: int) -> tuple[int, int]:
     """The half-open range of columns that a convex polygon covers in one row."""
     low, high = float(width), -1.0

@@ -7,8 +7,8 @@ rays in its own angular bounds, and no acceleration structure is rebuilt when ac
 import math
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_sim.sensors.rasteriser import in_view, plane_of, to_sensor, unsigned
 
 TURN_RAD = 2 * math.pi
@@ -18,7 +18,7 @@ Normal = tuple[np.float32, np.float32, np.float32]
 Edges = tuple[Normal, Normal, Normal]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def cast_fan(
     triangles_m: np.ndarray,
     lidar_from_world: np.ndarray,
@@ -78,7 +78,7 @@ def cast_fan(
     return reach_m, seen
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _count_below(values: np.ndarray, limit: float) -> int:
     """Faster than a search, whose branches cannot be predicted."""
     count = 0
@@ -87,13 +87,13 @@ def _count_below(values: np.ndarray, limit: float) -> int:
     return count
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def edge_planes(p: np.ndarray) -> Edges:
     """The normals of the three planes through the origin and an edge of a triangle."""
     return _cross(p, 0, 1), _cross(p, 1, 2), _cross(p, 2, 0)
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _cross(p: np.ndarray, a: int, b: int) -> Normal:
     return (
         f32(p[a, 1] * p[b, 2] - p[a, 2] * p[b, 1]),
@@ -102,7 +102,7 @@ def _cross(p: np.ndarray, a: int, b: int) -> Normal:
     )
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def passes_through(edges: Edges, x: float, y: float, z: float) -> bool:
     a, b, c = edges
     outside = max(
@@ -113,7 +113,7 @@ def passes_through(edges: Edges, x: float, y: float, z: float) -> bool:
     return bool(outside <= 0)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _horizontal_bounds(p: np.ndarray) -> tuple[float, float]:
     """Least and greatest distance of a triangle from the spin axis."""
     nearest, farthest, clockwise, anticlockwise = 1e30, 0.0, 0, 0
@@ -129,7 +129,7 @@ def _horizontal_bounds(p: np.ndarray) -> tuple[float, float]:
     return 0.0 if around_axis else math.sqrt(nearest), math.sqrt(farthest)
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _azimuth_bounds(p: np.ndarray) -> tuple[float, float]:
     """Start and width of the arc that a triangle clear of the spin axis covers."""
     x, y, low, high = p[0, 0], p[0, 1], 0.0, 0.0
@@ -139,7 +139,7 @@ def _azimuth_bounds(p: np.ndarray) -> tuple[float, float]:
     return _rough_atan2(y, x) + low - ROUGH_BY_RAD, high - low + 2 * ROUGH_BY_RAD
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _rough_atan2(y: float, x: float) -> float:
     """A fitted polynomial, which is several times quicker than the exact angle."""
     ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-30)

@@ -7,8 +7,8 @@ to vectorise, so all that can wait is then done to the whole row, in float32.
 import math
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_sim.scene.textures import BLUR_LEVELS, SIDE, TEXELS_PER_M, UNIT_GAIN, Material
 from pilot_sim.sensors.lighting import Lighting
 from pilot_sim.sensors.rasteriser import plane_of, unsigned
@@ -28,7 +28,7 @@ TEXEL_OFFSET = 1024.0 * SIDE
 f32 = np.float32
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def shade(
     seen: np.ndarray,
     inverse_depth: np.ndarray,
@@ -88,7 +88,7 @@ def shade(
     return image
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _light(triangle_m: np.ndarray, paint: np.ndarray, light: Lighting, out: np.ndarray) -> None:
     """Write a triangle's lit colour, for a gain of one, and its unit normal."""
     nx, ny, nz, _ = plane_of(triangle_m)
@@ -102,7 +102,7 @@ def _light(triangle_m: np.ndarray, paint: np.ndarray, light: Lighting, out: np.n
     out[3], out[4], out[5] = nx, ny, nz
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _texture(
     gains: np.ndarray,
     depths_m: np.ndarray,
@@ -137,12 +137,12 @@ def _texture(
         gains[u] = _texel(texels, pattern, a_eye + depth_m * a, b_eye + depth_m * b)
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _wrapped(texel: float) -> np.float32:
     return f32(texel - SIDE * np.floor(texel / SIDE) + TEXEL_OFFSET)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _sky(
     rgbh: np.ndarray,
     gains: np.ndarray,
@@ -185,7 +185,7 @@ def _sky(
         rgbh[3, u] = 0
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def draw_rain(image: np.ndarray, drops: np.ndarray, slant: float, grey: float) -> None:
     """Each drop is a column, a row and a length, from 0 to 1."""
     height, width = image.shape
@@ -200,23 +200,23 @@ def draw_rain(image: np.ndarray, drops: np.ndarray, slant: float, grey: float) -
                 )
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _along(vector: Vector, x: float, y: float, z: float) -> float:
     return vector[0] * x + vector[1] * y + vector[2] * z
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _f32(triple: np.ndarray | Vector) -> tuple[np.float32, np.float32, np.float32]:
     return f32(triple[0]), f32(triple[1]), f32(triple[2])
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _texel(texels: np.ndarray, pattern: int, a: np.float32, b: np.float32) -> np.float32:
     row = pattern * SIDE + (np.int32(b) & (SIDE - 1))
     return f32(texels[np.uint32(row * SIDE + (np.int32(a) & (SIDE - 1)))])
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _bgra(red: np.float32, green: np.float32, blue: np.float32) -> np.uint32:
     r, g, b = (
         np.int32(min(red, f32(255))),

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_core.frames import EGO_HALF_LENGTH_M
 from planner.bev import BevExtent
 from planner.plan import WAYPOINT_TIMES_S, Plan
@@ -40,7 +40,7 @@ def _risk_between(
     )
 
 
-@njit(cache=True)
+@compiled()
 def _highest_swept(
     path_m: np.ndarray,
     starts_m: np.ndarray,
@@ -71,7 +71,7 @@ def _highest_swept(
     return highest
 
 
-@njit(cache=True)
+@compiled()
 def _line_from_origin(path_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Its points as complex numbers, and the distance along it to each."""
     line_m, along_m = np.zeros(len(path_m) + 1, np.complex128), np.zeros(len(path_m) + 1)
@@ -81,7 +81,7 @@ def _line_from_origin(path_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return line_m, along_m
 
 
-@njit(cache=True)
+@compiled()
 def _point_at(distance_m: float, along_m: np.ndarray, line_m: np.ndarray) -> complex:
     """`np.interp` for one point, which takes Numba seconds to compile."""
     for point in range(1, len(along_m)):

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_core.frames import Pose
 from planner.tracking.levelling import levelled
 
@@ -42,12 +42,12 @@ def clusters_of(points_m: np.ndarray, pose: Pose) -> Clusters:
     return Clusters(cells_m[order], heights_m[order] > UPRIGHT_FROM_M, starts, grid)
 
 
-@njit(cache=True)
+@compiled()
 def cell_of(coordinate_m: float, step: int) -> int:
     return (math.floor(coordinate_m / CELL_M) + step) & (CELLS - 1)
 
 
-@njit(cache=True)
+@compiled()
 def _is_raised(points_m: np.ndarray) -> np.ndarray:
     middle = int(TRACKED_RANGE_M / GROUND_CELL_M) + 2
     lowest_m = np.full((2 * middle, 2 * middle), np.inf)
@@ -67,7 +67,7 @@ def _is_raised(points_m: np.ndarray) -> np.ndarray:
     return is_raised
 
 
-@njit(cache=True)
+@compiled()
 def _ground_m(lowest_m: np.ndarray) -> np.ndarray:
     """The lowest return nearby. Far away there may be none, so the nearer ground counts too."""
     ground_m, middle = np.full_like(lowest_m, np.inf), len(lowest_m) // 2
@@ -86,7 +86,7 @@ def _ground_m(lowest_m: np.ndarray) -> np.ndarray:
     return ground_m
 
 
-@njit(cache=True)
+@compiled()
 def _cells(points_m: np.ndarray, z_m: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each occupied cell's mean return and its span of heights, and the grid of their rows."""
     grid, sums, used = np.full((CELLS, CELLS), -1, np.int32), np.zeros((len(z_m), 3)), 0
@@ -104,7 +104,7 @@ def _cells(points_m: np.ndarray, z_m: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return sums[:used, :2] / sums[:used, 2:], high_m[:used] - low_m[:used], grid
 
 
-@njit(cache=True)
+@compiled()
 def _flood(
     cells_m: np.ndarray, grid: np.ndarray, ego_x_m: float, ego_y_m: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_core.frames import EGO_HALF_LENGTH_M, EGO_HALF_WHEELBASE_M, EGO_HALF_WIDTH_M
 from planner.plan import PATH_STEP_M, WAYPOINT_STEP_S, Plan
 from planner.tracking.clusters import GROUND_SPARSE_FROM_M
@@ -47,7 +47,7 @@ def contacts(plan: Plan, obstacles: Obstacles, caution: float = 1.0) -> Contacts
     return Contacts._make([*first_s.tolist(), tuple(cells.tolist())])
 
 
-@njit(cache=True)
+@compiled()
 def _contacts(
     path_m: np.ndarray,
     travelled_m: np.ndarray,
@@ -93,7 +93,7 @@ def _contacts(
     return first_s, first_cells
 
 
-@njit(cache=True)
+@compiled()
 def _poses(path_m: np.ndarray, travelled_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The car's place at each time, and the factor that turns an offset into its frame."""
     line_m = np.zeros(len(path_m) + 1, np.complex128)
@@ -112,7 +112,7 @@ def _poses(path_m: np.ndarray, travelled_m: np.ndarray) -> tuple[np.ndarray, np.
     return places_m, unturn
 
 
-@njit(cache=True)
+@compiled()
 def _depth_m(offset_m: complex, margins_m: tuple[float, float]) -> float:
     """How far a point is inside the car's box and its margins."""
     return min(
@@ -122,7 +122,7 @@ def _depth_m(offset_m: complex, margins_m: tuple[float, float]) -> float:
     )
 
 
-@njit(cache=True)
+@compiled()
 def _kind(centre_m: complex, velocity_mps: complex) -> int:
     heading = velocity_mps / abs(velocity_mps)
     ego_m = -centre_m * heading.conjugate()  # as the other sees it

@@ -7,7 +7,8 @@ sensor of the leaderboard's measures that angle, so it is read from the ground i
 import math
 
 import numpy as np
-from numba import njit
+
+from pilot_core.compiling import compiled
 
 FITTED_WITHIN_M = 16.0  # farther ground may be a real slope
 SAMPLED_RETURNS = 600  # enough for two numbers, and bounds the time
@@ -24,7 +25,7 @@ def levelled(points_m: np.ndarray) -> np.ndarray:
     return np.asarray(_levelled(np.ascontiguousarray(points_m, float)))
 
 
-@njit(cache=True)
+@compiled()
 def _levelled(points_m: np.ndarray) -> np.ndarray:
     ahead, right = _slopes(_directions(points_m))
     level_m = np.empty_like(points_m)
@@ -35,7 +36,7 @@ def _levelled(points_m: np.ndarray) -> np.ndarray:
     return level_m
 
 
-@njit(cache=True)
+@compiled()
 def _directions(points_m: np.ndarray) -> np.ndarray:
     """(3, N): some of the returns that may be from the ground, each divided by its range."""
     directions, count = np.empty((3, SAMPLED_RETURNS)), 0
@@ -48,7 +49,7 @@ def _directions(points_m: np.ndarray) -> np.ndarray:
     return directions[:, :count].copy()
 
 
-@njit(cache=True)
+@compiled()
 def _slopes(directions: np.ndarray) -> tuple[float, float]:
     """Of the plane through the car's origin that holds most returns: its rise ahead, and right."""
     xs, ys, zs = directions[0], directions[1], directions[2]
@@ -69,7 +70,7 @@ def _slopes(directions: np.ndarray) -> tuple[float, float]:
     return ahead, right
 
 
-@njit(cache=True)
+@compiled()
 def _refined(
     directions: np.ndarray, ahead: float, right: float, tolerance: float
 ) -> tuple[float, float]:

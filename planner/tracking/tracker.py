@@ -5,8 +5,8 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from pilot_core.compiling import compiled
 from pilot_core.frames import Pose
 from planner.tracking.clusters import CELL_M, Clusters, cell_of, clusters_of
 
@@ -95,7 +95,7 @@ class Tracker:
         return np.where(believed[:, None], fitted_mps, otherwise_mps)
 
 
-@njit(cache=True)
+@compiled()
 def _centres_m(sweep: Clusters) -> np.ndarray:
     """NaN for a cluster that is too long to be a vehicle."""
     centres_m = np.empty((len(sweep.starts) - 1, 2))
@@ -108,13 +108,13 @@ def _centres_m(sweep: Clusters) -> np.ndarray:
     return centres_m
 
 
-@njit(cache=True)
+@compiled()
 def _sample_m(sweep: Clusters, cluster: int) -> np.ndarray:
     start, end = sweep.starts[cluster], sweep.starts[cluster + 1]
     return sweep.cells_m[start : end : 1 + (end - start) // MATCHED_CELLS]
 
 
-@njit(cache=True)
+@compiled()
 def _fit(cells_m: np.ndarray, shift_m: complex, sweep: Clusters) -> tuple[float, complex]:
     """The misfit of shifted cells, and the further shift that would lessen it."""
     total_m, pull_m, pulling = 0.0, 0j, 0
@@ -134,7 +134,7 @@ def _fit(cells_m: np.ndarray, shift_m: complex, sweep: Clusters) -> tuple[float,
     return total_m / len(cells_m), pull_m / max(pulling, 1)
 
 
-@njit(cache=True)
+@compiled()
 def _velocities_mps(
     now: Clusters, second: Clusters, first: Clusters, second_age_s: float, first_age_s: float
 ) -> np.ndarray:
