@@ -183,3 +183,12 @@ def test_a_benchmarks_route_is_refused():
     with pytest.raises(cp.InputError, match="cannot be scored there"):
         state_env(**options)
     assert state_env(**options, allow_benchmark_routes=True).reset(seed=0)[1]["town"] == "Town01"
+
+
+def test_a_control_can_reverse():
+    env = state_env(cars=0)
+    before, _ = env.reset(seed=0)
+    for _ in range(10):
+        after, *_ = env.step(np.float32([0.6, 0, 1]))
+    assert after["motion"][0] < -1
+    assert after["target_points_m"][0, 0] > before["target_points_m"][0, 0] + 0.5

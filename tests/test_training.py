@@ -354,3 +354,16 @@ def test_simlingos_own_layout_trains_and_those_weights_drive_with_its_rig(tiny, 
         "carla_lidar" in sensors,
         record["scores"]["score_route"],
     ) == (1, False, 100)
+
+
+def test_a_frame_whose_plan_reverses_is_kept_in_the_dataset_but_not_trained_on(dataset, tmp_path):
+    data = DatasetFolder.open(shutil.copytree(dataset.root, tmp_path / "data"))
+    (route,), blind = data.all_routes(), read_preset("blind").policy
+    stored = route.path / "measurements/0009.json.gz"
+    record = json.loads(gzip.decompress(stored.read_bytes()))
+    record |= {
+        key: np.negative(record[key]).tolist() for key in ("plan_path_m", "plan_waypoints_m")
+    }
+    stored.write_bytes(gzip.compress(json.dumps(record).encode()))
+    (cached,) = cached_routes(sources.usable_routes([data]), blind, tmp_path / "cache")
+    assert set(data.usable_frames(route)) - set(cached.frames) == {9}

@@ -18,8 +18,8 @@ REVERSING_MPS = 2.5
 REVERSING_MPS2 = 1.5
 ROLLS_BACK_FROM_MPS = 0.05
 
-AT_DEAD_END_M = CALM.gap_m + 1.5  # of a dead end
-BACKS_OFF_TO_M = 7.0  # from it, which leaves room to steer round
+AT_DEAD_END_M = CALM.gap_m + 1.5
+BACKS_OFF_TO_M = 7.0  # from a dead end, which leaves room to steer round
 TOUCHES_STREAM_M = 0.3
 CLEAR_OF_STREAM_M = 2.5
 WAITS_FOR_STEPS = 5
@@ -37,24 +37,9 @@ STEEPEST_BACK_RAD = 0.45
 def way_back(outlook: Outlook, best: Option) -> tuple[Course, np.ndarray] | None:
     """With its speeds, if the ego is at a dead end or in a stream's way, or is still backing."""
     ego, back_mps = outlook.ego, -outlook.ego.body.forward_mps
-    has_stopped, is_reversing = back_mps > -ROLLS_BACK_FROM_MPS, back_mps > ROLLS_BACK_FROM_MPS
-    is_blocked = has_stopped and best.dead_end_m < math.inf
-    stream_m = _stream_m(best) if has_stopped else math.inf
-    is_in_stream = stream_m < (CLEAR_OF_STREAM_M if is_reversing else TOUCHES_STREAM_M)
-    if not (is_blocked or is_in_stream or back_mps > MOVING_MPS):
+    worth_m = WORTH_BACKING_M[back_mps > ROLLS_BACK_FROM_MPS]
+    if back_mps <= -ROLLS_BACK_FROM_MPS or (wanted_m := _wanted_m(ego, best)) <= worth_m:
         return None
-    # A way round may just fit sooner, but only from the start of its ramp is there room to spare.
-    into_passes_m = (
-        ego.along_m - it.start_m
-        for it in best.detours
-        if it.lane != Beside.NOTHING
-        and not it.has_no_start
-        and (is_blocked or ego.along_m < it.start_m + it.ramp_m)
-    )
-    is_too_near = is_reversing or best.dead_end_m < AT_DEAD_END_M
-    wanted_m = max([BACKS_OFF_TO_M - best.dead_end_m if is_too_near else 0.0, *into_passes_m])
-    if is_in_stream:
-        wanted_m = max(wanted_m, CLEAR_OF_STREAM_M - max(stream_m, 0.0))
     behind_m = ego.along_m - np.arange(PATH_POINTS + AIMS_BACK_M + 2.0)
     right_m = offsets_along(best.detours, behind_m)
     # Steering swings the nose, so with no room for that it goes straight back.
@@ -62,9 +47,27 @@ def way_back(outlook: Outlook, best: Option) -> tuple[Course, np.ndarray] | None
         course = _course_back(outlook.line, ego, right_m, tightest_per_m)
         near_m = outlook.forecasts.blocks_on(course, ego.body).near_m[:, :WATCHES_BEHIND_STEPS]
         room_m = min(wanted_m, near_m.min(initial=math.inf) - ROOM_BEHIND_M)
-        if room_m > WORTH_BACKING_M[is_reversing]:
+        if room_m > worth_m:
             return course, _speeds_back_mps(max(back_mps, 0.0), room_m)
     return None
+
+
+def _wanted_m(ego: Placed, best: Option) -> float:
+    """How far an ego that stands, or that rolls backwards, would like to back."""
+    back_mps, is_blocked = -ego.body.forward_mps, best.dead_end_m < math.inf
+    is_reversing, wanted_m = back_mps > ROLLS_BACK_FROM_MPS, [0.0]
+    if (stream_m := _stream_m(best)) < (CLEAR_OF_STREAM_M if is_reversing else TOUCHES_STREAM_M):
+        wanted_m.append(CLEAR_OF_STREAM_M - max(stream_m, 0.0))
+    elif not is_blocked and back_mps <= MOVING_MPS:
+        return 0.0
+    if is_reversing or best.dead_end_m < AT_DEAD_END_M:
+        wanted_m.append(BACKS_OFF_TO_M - best.dead_end_m)
+    # A way round may just fit sooner, but only from the start of its ramp is there room to spare.
+    for detour in best.detours:
+        is_pass = detour.lane != Beside.NOTHING and not detour.has_no_start
+        if is_pass and (is_blocked or ego.along_m < detour.start_m + detour.ramp_m):
+            wanted_m.append(ego.along_m - detour.start_m)
+    return max(wanted_m)
 
 
 def _stream_m(best: Option) -> float:

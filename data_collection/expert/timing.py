@@ -20,9 +20,7 @@ WAITING_S_PER_STEP = 0.02
 WAITS_BELOW_MPS = 2.5
 STANDING_S_PER_STEP = 0.17
 STANDING_NO_GAP_S = 12.0
-EDGING_OUT_S = (
-    1.0  # is gained by waiting as near to the traffic as it can, so that less of a gap does
-)
+EDGING_OUT_S = 1.0  # is gained by waiting nearer to the traffic, where a smaller gap will do
 DROPPING_BACK_S = 0.6  # that of slowing at once, where the ego could drive on to a gate
 DROPPING_BACK_MPS2 = 2.0
 DROPS_BACK_FROM_MPS = 4.0  # any slower, it drives on to within a run-up of where it must wait
@@ -68,14 +66,13 @@ def best_timing(
         waits.append((_rolled(speed_mps, paces[0], eased_m, blocks), DROPPING_BACK_S))
     stands = speed_mps < WAITS_BELOW_MPS
     step_s = STANDING_S_PER_STEP if stands else WAITING_S_PER_STEP
-    for waiting, extra_s in waits:
-        best = _better(
-            best, waiting, (STANDING_NO_GAP_S if stands else NO_GAP_S) + 3 * extra_s, blocks
-        )
+    no_gap_s = STANDING_NO_GAP_S if stands else NO_GAP_S
+    for waiting, extra_s in waits:  # to drop back is worse where no gap comes of it
+        best = _better(best, waiting, no_gap_s + 3 * extra_s, blocks)
     edge_m = min(edge_m, blocks.near_m.min() - SHORT_OF_CLASH_M[0], stop_m) if row >= 0 else 0.0
     if stands and edge_m > max(hold_m, 0.0):
         edging = _rolled(speed_mps, paces[0], edge_m, blocks)
-        best = _better(best, edging, STANDING_NO_GAP_S - EDGING_OUT_S, blocks)
+        best = _better(best, edging, no_gap_s - EDGING_OUT_S, blocks)
     for pace in paces:
         free = _rolled(speed_mps, pace, stop_m, blocks)
         best = _better(best, free, pace.manner.effort_s, blocks)
@@ -84,10 +81,8 @@ def best_timing(
             for release in range(2, LONGEST_WAIT_STEPS, 2):
                 drive = Rollout(waiting.ahead_m.copy(), waiting.speeds_mps.copy())
                 roll_out(drive, release, pace, stop_m, blocks)
-                delay_s = (
-                    max(free.ahead_m[-1] - drive.ahead_m[-1], 0.0) / free_mps + step_s * release
-                )
-                cost_s = delay_s + pace.manner.effort_s + extra_s
+                delay_s = max(free.ahead_m[-1] - drive.ahead_m[-1], 0.0) / free_mps
+                cost_s = delay_s + step_s * release + pace.manner.effort_s + extra_s
                 # A drive that only puts the clash off until the forecasts end has solved nothing.
                 is_through = drive.ahead_m[-1] > min(through_m, free.ahead_m[-1] - 5)
                 if cost_s > best.cost_s or not is_through:

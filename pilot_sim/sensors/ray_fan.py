@@ -103,7 +103,7 @@ def _cross(p: np.ndarray, a: int, b: int) -> Normal:
 
 
 @compiled(fastmath=True, inline="always")
-def passes_through(edges: Edges, x: float, y: float, z: float) -> bool:
+def passes_through(edges: Edges, x: float, y: float, z: float | np.float32) -> bool:
     a, b, c = edges
     outside = max(
         a[0] * x + a[1] * y + a[2] * z,
