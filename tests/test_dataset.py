@@ -50,7 +50,7 @@ def copy(shards, tmp_path):
 
 
 def test_label_cameras_agree_with_the_lidar_and_the_speed(shards):
-    (route,), index = shards[0].all_routes(), 10
+    (route,), index = shards[0].all_routes(), 8  # before a change of gear rocks the body
     camera, points_m = route.rig.cameras[0], route.lidar_m(index)
     pixels, seen = route.rig.project(camera, points_m)
     columns, rows = pixels[seen].astype(int).T
@@ -182,16 +182,16 @@ def test_no_usable_sample_is_an_error_that_says_why(copy):
 def test_a_crash_costs_its_frames_and_every_reader_says_so(dataset, tmp_path, capsys):
     data = DatasetFolder.open(shutil.copytree(dataset.root, tmp_path / "data"))
     (route,) = data.all_routes()
-    x_m, y_m, _ = route.measurement(route.frame_count() - 1).pose
+    x_m, y_m, _ = route.measurement(20).pose
     crash = f"Agent collided at (x={x_m:.3f}, y={y_m:.3f}, z=0.0)"
     edit("results.json.gz", lambda r: r["infractions"]["collisions_layout"].append(crash))(
         route.path
     )
     found = counts(carla_pilot("check", data.root))
     left_out, kept = found["collisions_layout"], found["usable, each one sample for `train`"]
-    assert (16 < left_out < 24, left_out + kept) == (True, route.frame_count())
+    assert (24 <= left_out < 28, left_out + kept) == (True, route.frame_count())  # 4 s and 2 s
     samples = Dataset(data.root)
-    assert (len(samples), samples[-1]["frame"]) == (kept, kept - 1)
+    assert (len(samples), samples[-1]["frame"]) == (kept, route.frame_count() - 1)
     assert f"{left_out} for collisions_layout" in capsys.readouterr().out
 
 

@@ -155,7 +155,7 @@ def test_a_collected_route_is_whole_and_agrees_with_itself(dataset):
         for box in route.boxes(i)
         if box.kind == "walker" and abs(box.position[1]) < 1
     )
-    assert frames[index].plan.travelled_m[-1] < walker.position[0] - 2.45
+    assert frames[index].plan.travelled_m[20] < walker.position[0] - 2.45  # 2 s, for it to cross
     on_walker = (
         np.abs(route.observation(index).lidar_m - walker.position) < (0.45, 0.45, 0.7)
     ).all(axis=1)

@@ -62,7 +62,7 @@ def test_the_experts_actions_finish_a_route_and_the_rewards_add_up_to_its_score(
 
 def test_a_collision_costs_what_the_driving_score_charges_and_may_end_the_episode():
     def careless(info):
-        return np.float32([1.0, info["expert_action"][1]])
+        return np.float32([1.0, info["expert_action"][1], 0.0])
 
     results = played(
         state_env(family="HardBreakRoute", cars=0, stops_at_infraction=True),
@@ -164,11 +164,11 @@ def test_bad_options_get_one_message(options, message):
         gymnasium.make(NAME, **options)
 
 
-@pytest.mark.parametrize("action", [[1.0], [np.nan, 0.0]])
+@pytest.mark.parametrize("action", [[1.0], [np.nan, 0.0, 0.0]])
 def test_a_bad_action_is_refused_and_changes_nothing(action):
     env = state_env().unwrapped
     env.reset(seed=0)
-    with pytest.raises(cp.InputError, match=r"shape \(2,\)"):
+    with pytest.raises(cp.InputError, match=r"shape \(3,\)"):
         env.step(action)
     assert env.step(FULL_BRAKE)[4]["time_s"] == pytest.approx(0.3)
 
