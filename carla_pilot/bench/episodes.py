@@ -141,7 +141,7 @@ def _memory_mb(env: CarlaPilotEnv, steps: int) -> dict[str, float]:
     for step in range(1, steps + 1):
         (ahead_m, right_m), speed_mps = seen["route_m"][2], seen["motion"][0]
         seen, _, *ends, _ = env.step(
-            np.array([0.5 * (speed_mps < 7), right_m / (abs(ahead_m) + 1)])
+            np.array([0.5 * (speed_mps < 7), right_m / (abs(ahead_m) + 1), 0.0])
         )
         if any(ends):
             seen = env.reset()[0]
