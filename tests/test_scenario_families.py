@@ -1,12 +1,13 @@
 """Our own forms of the scenario types, played in episodes and under the built-in runner."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import groupby, islice, pairwise
 
 import pytest
-from shapely import LineString, MultiPoint, Point
+from shapely import LineString, MultiLineString, Point
 from support import drive, faults
 
 from data_collection.dataset.records import FRAME_STEP_S
@@ -134,13 +135,15 @@ def test_a_careless_driver_comes_to_grief(kind):
     ],
 )
 def test_an_actor_that_may_miss_the_ego_does_come_into_its_lane(kind, actor, within_m):
-    episode, places_m = episode_of(kind), []
+    episode, tracks_m = episode_of(kind), defaultdict(list)
     while not episode.is_over and episode.time_s < LONGEST_DRIVE_S:
         seen, decision = episode.expert()
-        places_m += [b.pose.position_m for b in seen.others if b.kind == actor and b.is_moving]
+        for body in seen.others:
+            if body.kind == actor and body.is_moving:
+                tracks_m[body.id].append(body.pose.position_m)
         episode.step(episode.following(decision.plan))
     route = LineString(episode.dense.points_m[:, :2])
-    assert route.distance(MultiPoint(places_m)) < within_m
+    assert route.distance(MultiLineString([t for t in tracks_m.values() if t[1:]])) < within_m
 
 
 @pytest.mark.parametrize("family", FAMILIES)
