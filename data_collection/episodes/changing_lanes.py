@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from data_collection.episodes.lanes import YAW_RAD
-from data_collection.episodes.rows import wrapped_rad
+from pilot_core.angles import wrapped_rad
 from pilot_core.compiling import compiled
 
 LANE_CHANGE_S = 3.0

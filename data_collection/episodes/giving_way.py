@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from data_collection.episodes.lanes import A_SIGN, IN_JUNCTION, STOP_LINE, YAW_RAD
-from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
+from data_collection.episodes.rows import OTHER_LEVEL_M, Row
+from pilot_core.angles import wrapped_rad
 from pilot_core.compiling import compiled
 
 IS_A_TURN_RAD = 0.6

@@ -8,7 +8,8 @@ from data_collection.dataset.records import BOX_KINDS
 from data_collection.episodes.changing_lanes import with_claims
 from data_collection.episodes.giving_way import find_junction, must_give_way, room_in_junction
 from data_collection.episodes.lanes import A_SIGN, BEND_PER_M, STOP_LINE, YAW_RAD
-from data_collection.episodes.rows import OTHER_LEVEL_M, Row, wrapped_rad
+from data_collection.episodes.rows import OTHER_LEVEL_M, Row
+from pilot_core.angles import wrapped_rad
 from pilot_core.compiling import compiled
 from pilot_sim.world.signals import Colour
 

@@ -4,12 +4,9 @@ Row N of `bodies` is the box of the rider in row N of `riders`, whose way ahead 
 The ego's row is the first, and is only read.
 """
 
-import math
 from typing import Any
 
 import numpy as np
-
-from pilot_core.compiling import compiled
 
 BODY_ROW = np.dtype(
     [
@@ -65,8 +62,3 @@ RIDER_ROW = np.dtype(
 Row = Any  # one record of such an array, whose fields Numba offers as attributes
 
 OTHER_LEVEL_M = 3.0  # a body this far above or below is on a bridge, or under one
-
-
-@compiled(fastmath=True, inline="always")
-def wrapped_rad(angle_rad: float) -> float:
-    return (angle_rad + math.pi) % (2 * math.pi) - math.pi

@@ -7,11 +7,12 @@ import numpy as np
 
 from data_collection.episodes.episode import Episode
 from data_collection.episodes.lanes import WIDTH_M, YAW_RAD
-from data_collection.episodes.rows import OTHER_LEVEL_M, wrapped_rad
+from data_collection.episodes.rows import OTHER_LEVEL_M
 from data_collection.expert.sight import EYE_HEIGHT_M, are_in_view
 from data_collection.expert.signals import next_line
 from data_collection.expert.snapshot import Body
 from data_collection.recorder import BOXES_WITHIN_M
+from pilot_core.angles import wrapped_rad
 from pilot_core.compiling import compiled
 from planner.plan import Signal
 from planner.target_points import TargetTracker

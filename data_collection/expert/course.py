@@ -8,6 +8,7 @@ import numpy as np
 
 from data_collection.expert.detours import Detour, Placed, offsets_along
 from data_collection.expert.route import Beside, RouteLine
+from pilot_core.angles import wrapped_rad
 from pilot_core.compiling import compiled
 from pilot_core.frames import EGO_HALF_WHEELBASE_M
 
@@ -90,7 +91,7 @@ def _steered(
         right_m = local.imag * abs(guide[index + 1] - guide[index])
         if not step:
             guide_rad = _heading_rad(guide, index + local.real - 0.5)
-        askew_rad = _wrapped(travel_rad - guide_rad)
+        askew_rad = wrapped_rad(travel_rad - guide_rad)
         guide_rad = _heading_rad(guide, index + local.real)
         straightening = 0.7 * _curvature_per_m(step + 4, speed_mps, cruise_mps, steering)
         approach_rad = min(
@@ -101,7 +102,7 @@ def _steered(
         most_rad = _curvature_per_m(step, speed_mps, cruise_mps, steering)
         turn_rad = -math.copysign(approach_rad, right_m) - askew_rad
         askew_rad += max(-most_rad, min(most_rad, turn_rad))
-        slip_rad = _wrapped(guide_rad + askew_rad - yaw_rad)
+        slip_rad = wrapped_rad(guide_rad + askew_rad - yaw_rad)
         slip_rad = max(-MOST_SLIP_RAD, min(MOST_SLIP_RAD, slip_rad))
         travel_rad = yaw_rad + slip_rad
         at += cmath.exp(1j * travel_rad)
@@ -125,8 +126,3 @@ def _curvature_per_m(
 ) -> float:
     later_mps = min(math.sqrt(speed_mps**2 + 2 * SPEEDS_UP_MPS2 * (ahead_m + 1)), cruise_mps)
     return float(min(steering.sideways_mps2 / max(speed_mps, later_mps) ** 2, TIGHTEST_PER_M))
-
-
-@compiled()
-def _wrapped(angle_rad: float) -> float:
-    return (angle_rad + math.pi) % (2 * math.pi) - math.pi

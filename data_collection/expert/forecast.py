@@ -10,6 +10,7 @@ from data_collection.expert.detours import QUEUEING_COS, Placed
 from data_collection.expert.route import Beside, RouteLine
 from data_collection.expert.sight import Seen
 from data_collection.expert.snapshot import Body, LanePath
+from pilot_core.angles import wrapped_rad
 from pilot_core.compiling import compiled
 from planner.plan import WAYPOINT_STEP_S
 
@@ -210,7 +211,7 @@ def _fit(points_m: np.ndarray, x: float, y: float, yaw_rad: float) -> tuple[floa
     lane_rad = _yaw_rad(points_m, nearest)
     dx, dy = x - points_m[nearest, 0], y - points_m[nearest, 1]
     cos, sin = math.cos(lane_rad), math.sin(lane_rad)
-    turn_rad = (yaw_rad - lane_rad + math.pi) % (2 * math.pi) - math.pi
+    turn_rad = wrapped_rad(yaw_rad - lane_rad)
     right_m = dy * cos - dx * sin if least_m2 < LANE_WIDTH_M**2 else LANE_WIDTH_M
     return nearest + dx * cos + dy * sin, right_m, turn_rad
 
