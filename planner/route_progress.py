@@ -1,5 +1,6 @@
 """How far along its route the car is, even after it has left the route and come back."""
 
+import bisect
 import math
 
 import numpy as np
@@ -15,16 +16,16 @@ REJOINS_WITHIN_RAD = math.radians(45)  # or crossing a later leg of the route wo
 class RouteProgress:
     def __init__(self, points_m: np.ndarray) -> None:
         """The points are about a metre apart."""
-        self._points_m, self._along_m = points_m[:, :2], arc_lengths_m(points_m[:, :2])
-        self._index = 0
+        self._points_m, self._index = points_m[:, :2], 0
+        self._along_m: list[float] = arc_lengths_m(self._points_m).tolist()
 
     def update(self, pose: Pose) -> int:
         """The index of the route's point beside the car. It never goes back."""
         limit_m = self._along_m[self._index] + PROGRESS_SEARCH_M
-        end = int(np.searchsorted(self._along_m, limit_m)) + 1
-        ranges_m = np.hypot(*(self._points_m[self._index : end] - pose[:2]).T)
-        self._index += int(ranges_m.argmin())
-        if ranges_m.min() > OFF_ROUTE_BEYOND_M:
+        near_m = self._points_m[self._index : bisect.bisect_left(self._along_m, limit_m) + 1]
+        ranges_m = [math.dist(point_m, pose[:2]) for point_m in near_m.tolist()]
+        self._index += ranges_m.index(min(ranges_m))
+        if min(ranges_m) > OFF_ROUTE_BEYOND_M:
             self._index += rejoins_at(self._points_m[self._index :], pose) or 0
         return self._index
 

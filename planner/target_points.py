@@ -1,5 +1,7 @@
 """Navigation input: the two next points of the thinned route. Collection and driving share it."""
 
+import bisect
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -50,22 +52,21 @@ class TargetTracker:
         kept = thin(dense_points_m, options, spacing_m)
         self._points_m = dense_points_m[kept, :2]
         self._options = [options[index] for index in kept]
-        self._along_m = arc_lengths_m(self._points_m)
+        self._along_m: list[float] = arc_lengths_m(self._points_m).tolist()
         self._cleared = 0
         self._progress = RouteProgress(dense_points_m)
         dense_m = arc_lengths_m(dense_points_m[:, :2])
-        self._left_behind_at = np.searchsorted(dense_m, dense_m[kept] + SWITCH_RADIUS_M)
+        self._left_behind_at = np.searchsorted(dense_m, dense_m[kept] + SWITCH_RADIUS_M).tolist()
 
     def update(self, pose: Pose) -> Targets:
         last = len(self._points_m) - 1
-        behind = np.searchsorted(self._left_behind_at, self._progress.update(pose), side="right")
-        self._cleared = max(self._cleared, min(int(behind), last) - 1)
-        limit_m = self._along_m[self._cleared] + TARGET_SEARCH_M
-        end = int(np.searchsorted(self._along_m, limit_m, side="right")) + 1
-        ranges_m = np.hypot(*(self._points_m[self._cleared + 1 : end] - pose[:2]).T)
-        if (near := ranges_m <= SWITCH_RADIUS_M).any():
-            farthest = self._cleared + 1 + int(np.where(near, ranges_m, -1.0).argmax())
-            self._cleared = min(farthest, last - 1)
+        behind = bisect.bisect(self._left_behind_at, self._progress.update(pose))
+        self._cleared = max(self._cleared, min(behind, last) - 1)
+        end = bisect.bisect(self._along_m, self._along_m[self._cleared] + TARGET_SEARCH_M) + 1
+        next_m = self._points_m[self._cleared + 1 : end].tolist()
+        ranges_m = [math.dist(point_m, pose[:2]) for point_m in next_m]
+        if near_m := [range_m for range_m in ranges_m if range_m <= SWITCH_RADIUS_M]:
+            self._cleared = min(self._cleared + 1 + ranges_m.index(max(near_m)), last - 1)
         target = self._cleared + 1
         points_m = pose.to_local(self._points_m[[target, min(target + 1, last)]])
         return Targets(points_m, self._options[self._cleared], self._options[target])

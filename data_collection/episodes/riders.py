@@ -20,7 +20,7 @@ from data_collection.episodes.giving_way import IS_A_TURN_RAD
 from data_collection.episodes.lanes import IN_JUNCTION, LANE_COLUMNS, YAW_RAD, LaneNet
 from data_collection.episodes.local_actors import LocalActor
 from data_collection.episodes.manners import FARTHEST_LOOK_M
-from data_collection.episodes.rows import BODY_ROW, RIDER_ROW
+from data_collection.episodes.rows import BODY_ROW, PLACING_COLUMNS, RIDER_ROW
 from data_collection.episodes.tempers import Temper
 from data_collection.routes.wandering import lanes_to_change_into
 from pilot_core.clock import TICK_S
@@ -39,6 +39,7 @@ REMOVED_IF_STUCK_S = 5.0  # behind a prop, where it would block its lane for goo
 WANTS_TO_PASS = 8.0  # a rider that is held up tries this many times as often to change lane
 BLINKS_WITHIN_M = 25.0  # of a junction at which it turns
 BRAKE_LAMPS_FROM_MPS2 = 0.5
+TEMPER_COLUMNS = [name for name in Temper._fields if name in (RIDER_ROW.names or ())]
 HEADLAMPS = int(Lamps.POSITION | Lamps.LOW_BEAM)
 BRAKE_LAMPS, LEFT_BLINKER, RIGHT_BLINKER = map(
     int, (Lamps.BRAKE, Lamps.LEFT_BLINKER, Lamps.RIGHT_BLINKER)
@@ -91,7 +92,7 @@ class Riders:
         self._seats[row] = _Seat(actor, onward, temper, right_m, lift_m)
         self._bodies[row], self._riders[row] = body_row(body), np.zeros((), RIDER_ROW)
         rider = self._riders[row]
-        for name in set(Temper._fields) & set(RIDER_ROW.names or ()):
+        for name in TEMPER_COLUMNS:
             rider[name] = getattr(temper, name)
         rider["speed_mps"] = math.hypot(*body.velocity_mps[:2])
         rider["is_walker"], rider["obeyed_until_m"] = isinstance(body, Walker), -1e6
@@ -114,9 +115,14 @@ class Riders:
             self._decide(route_index)
         self._ticks += 1
         manners.move(self._riders, self._ways, self._bodies, TICK_S)
-        rows, degrees = self._bodies.tolist(), math.degrees
+        # As plain numbers, since NumPy is slow to unpack records.
+        rows = self._bodies.view(float).reshape(len(self._bodies), -1)
+        placed, degrees = (
+            rows[: max(self._seats, default=0) + 1, :PLACING_COLUMNS].tolist(),
+            math.degrees,
+        )
         for row, seat in self._seats.items():
-            x_m, y_m, z_m, yaw_rad, vx_mps, vy_mps, pitch_rad, _, _, _, _ = rows[row]
+            x_m, y_m, z_m, yaw_rad, vx_mps, vy_mps, pitch_rad = placed[row]
             body = seat.actor.body
             body.earlier_pose, body.velocity_mps = body.pose, (vx_mps, vy_mps, 0.0)
             body.pose = Pose3d(x_m, y_m, z_m + seat.lift_m, degrees(pitch_rad), degrees(yaw_rad))

@@ -23,6 +23,7 @@ BODY_ROW = np.dtype(
         ("kind", "f8"),  # an index of `BOX_KINDS`
     ]
 )
+PLACING_COLUMNS = 7  # the first of those, which change as a body moves
 RIDER_ROW = np.dtype(
     [
         # Its temper.

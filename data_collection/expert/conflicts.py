@@ -95,6 +95,7 @@ def _blocks_on(
     traits: np.ndarray,
 ) -> Blocks:
     shape, directions = futures.shape[:2], np.exp(1j * poses[:, 2])
+    xy_m = poses[:, :2].T.copy()
     near_m, far_m, along_mps = np.full(shape, np.inf), np.full(shape, np.inf), np.zeros(shape)
     same_way, is_follower = np.zeros(shape, np.bool_), np.zeros(len(futures), np.bool_)
     matters, enters = np.zeros(len(futures), np.bool_), np.zeros(len(futures), np.int64)
@@ -103,11 +104,11 @@ def _blocks_on(
         future = futures[row, :1] if is_standing else futures[row]
         bodies = ego_half_m, future, (trait[HALF_LENGTH], trait[HALF_WIDTH])
         rows = near_m[row], far_m[row], along_mps[row], same_way[row]
-        is_follower[row] = _sweep(poses, berth_m, directions, *bodies, trait[MARGIN], *rows)
+        is_follower[row] = _sweep(xy_m, berth_m, directions, *bodies, trait[MARGIN], *rows)
         is_joining = same_way[row, np.argmax(near_m[row] < np.inf)] and not is_follower[row]
         if is_joining and not trait[IS_VULNERABLE]:
             near_m[row] = np.inf
-            _sweep(poses, berth_m, directions, *bodies, MERGING_MARGIN_M, *rows)
+            _sweep(xy_m, berth_m, directions, *bodies, MERGING_MARGIN_M, *rows)
         enters[row] = np.argmax(near_m[row] < np.inf)
         matters[row] = near_m[row].min() < np.inf and not (is_standing and is_follower[row])
     kept = np.flatnonzero(matters)
@@ -159,7 +160,7 @@ def _lead(
 
 @compiled(fastmath={"contract", "reassoc"})
 def _sweep(
-    poses: np.ndarray,
+    xy_m: np.ndarray,
     berth_m: np.ndarray,
     directions: np.ndarray,
     ego_half_m: tuple[float, float],
@@ -174,22 +175,22 @@ def _sweep(
     """Fill one future's rows, and say whether the body comes up from behind in the ego's track."""
     (ego_long, ego_wide), (long, wide) = ego_half_m, half_m
     reach_m = math.hypot(ego_long, ego_wide) + math.hypot(long, wide) + margin_m + 0.5
-    offsets = (future[:, 0] - poses[0, 0] + 1j * (future[:, 1] - poses[0, 1])) / directions[0]
-    is_moving, is_behind, is_follower = len(future) > 1, offsets[0].real < 0, False
+    origin = complex(xy_m[0, 0], xy_m[1, 0])
+    unturn, at_m = directions[0].conjugate(), complex(future[0, 0], future[0, 1])
+    ahead_m, is_moving, is_follower = ((at_m - origin) * unturn).real, len(future) > 1, False
+    spare_m = 0.0  # how far the body may yet move before it could come within reach of the course
     for step in range(len(future)):
-        x, y, yaw = future[step]
-        heading = complex(math.cos(yaw), math.sin(yaw))
-        clear_until = 0
-        if is_behind and abs(offsets[step].real) < 3.0 and abs(offsets[step].imag) < OWN_TRACK_M:
-            is_follower |= (heading / directions[0]).real > SAME_WAY_COS
-        for index in range(len(poses)):
-            if index < clear_until:
-                continue
-            apart = complex(x - poses[index, 0], y - poses[index, 1])
-            spare_m = math.sqrt(apart.real**2 + apart.imag**2) - reach_m
-            if spare_m > 0:
-                clear_until = index + int(spare_m)
-                continue
+        before_m, at_m = at_m, complex(future[step, 0], future[step, 1])
+        spare_m -= abs(at_m.real - before_m.real) + abs(at_m.imag - before_m.imag)
+        if spare_m > 0:
+            continue
+        first, last, spare_m = _within(xy_m, at_m, reach_m)
+        heading = complex(math.cos(future[step, 2]), math.sin(future[step, 2]))
+        offset = (at_m - origin) * unturn
+        if ahead_m < 0 and abs(offset.real) < 3.0 and abs(offset.imag) < OWN_TRACK_M:
+            is_follower |= (heading * unturn).real > SAME_WAY_COS
+        for index in range(first, last + 1):
+            apart = at_m - complex(xy_m[0, index], xy_m[1, index])
             at, turn = (
                 apart * directions[index].conjugate(),
                 heading * directions[index].conjugate(),
@@ -208,13 +209,28 @@ def _sweep(
                     back_m = min(depth_m, 1.0) if index else ego_long + long - at.real
                     near_m[step] = index - back_m
                     if is_moving:
-                        first = min(step, len(future) - 2)
-                        move = future[first + 1] - future[first]
-                        moved_m = (complex(move[0], move[1]) * directions[index].conjugate()).real
+                        at_step = min(step, len(future) - 2)
+                        move = complex(
+                            future[at_step + 1, 0] - future[at_step, 0],
+                            future[at_step + 1, 1] - future[at_step, 1],
+                        )
+                        moved_m = (move * directions[index].conjugate()).real
                         along_mps[step] = moved_m / WAYPOINT_STEP_S
                         same_way[step] = turn.real > SAME_WAY_COS
                 far_m[step] = index + min(depth_m, 1.0)
     if not is_moving:
         near_m[:], far_m[:] = near_m[0], far_m[0]
-        return bool(offsets[0].real < 0.5 * ego_long and near_m[0] < 0)
+        return bool(ahead_m < 0.5 * ego_long and near_m[0] < 0)
     return is_follower
+
+
+@compiled(fastmath=True)
+def _within(xy_m: np.ndarray, at_m: complex, reach_m: float) -> tuple[int, int, float]:
+    """The first and the last point within reach of a place, and by how much the nearest is not."""
+    first, last, least_mm2 = xy_m.shape[1], -1, 2**62
+    for index in range(xy_m.shape[1]):  # in whole numbers and with no branch, so that it vectorises
+        apart_m2 = (xy_m[0, index] - at_m.real) ** 2 + (xy_m[1, index] - at_m.imag) ** 2
+        first = min(first, index if apart_m2 < reach_m**2 else xy_m.shape[1])
+        last = max(last, index if apart_m2 < reach_m**2 else -1)
+        least_mm2 = min(least_mm2, int(1e6 * apart_m2))
+    return first, last, math.sqrt(least_mm2 / 1e6) - reach_m

@@ -41,11 +41,16 @@ class Course(NamedTuple):
 
     def ahead_m(self, along_m: float) -> float:
         """How far the ego drives to be level with a place on the route. It is negative behind."""
-        before_m = min(along_m - self.along_m[0], 0.0) + max(along_m - self.along_m[-1], 0.0)
-        return float(np.interp(along_m, self.along_m, _INDICES) + before_m)
+        return _ahead_m(self.along_m, float(along_m))
 
 
-_INDICES = np.arange(float(COURSE_POINTS))
+@compiled()
+def _ahead_m(course_m: np.ndarray, along_m: float) -> float:
+    last = int(np.searchsorted(course_m, along_m, side="right"))
+    if last in (0, len(course_m)):
+        end = max(last - 1, 0)
+        return float(end + along_m - course_m[end])
+    return float(last - (course_m[last] - along_m) / (course_m[last] - course_m[last - 1]))
 
 
 def course_along(

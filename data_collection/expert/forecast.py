@@ -66,12 +66,12 @@ def futures(other: Placed, ego: Placed, traffic: np.ndarray) -> list[Future]:
         times_s = FORECAST_TIMES_S.clip(max=WALKS_ON_S if body.kind == "walker" else math.inf)
         return [Future(seen, body.pose + np.outer(times_s, (*body.velocity_mps, 0.0)))]
     speed_mps, found = body.speed_mps, []
-    paces = [(_travel_m(speed_mps, 0.0), 1.0)]
+    accelerations_mps2 = [0.0]
     # One that is yet to pass the ego has not begun to stop in front of it.
     is_passing = other.cos > QUEUEING_COS and other.along_m < ego.along_m + 2 * ego.half_along_m
     change_mps2 = seen.acceleration_mps2 if is_passing else abs(seen.acceleration_mps2)
     if change_mps2 > CHANGES_PACE_FROM_MPS2:
-        paces.append((_travel_m(speed_mps, seen.acceleration_mps2), 1.0))
+        accelerations_mps2.append(seen.acceleration_mps2)
     # The ego's own light tells it of the crossing traffic's, but not of the oncoming cars'.
     is_oncoming = math.cos(body.pose.yaw_rad - ego.body.pose.yaw_rad) < ONCOMING_COS
     braking_m = speed_mps**2 / (2 * STOPS_FOR_RED_MPS2)
@@ -79,12 +79,12 @@ def futures(other: Placed, ego: Placed, traffic: np.ndarray) -> list[Future]:
         lines_m = () if is_oncoming or body.is_emergency else way.path.red_lines_m
         line_m = next((m for m in lines_m if m - way.along_m > braking_m), math.inf)
         end_m = max(line_m - body.half_size_m[0], way.along_m)
-        drift_mps = speed_mps * math.sin(way.turn_rad)
-        offsets_m = _offsets_m(way.right_m, drift_mps, body.kind == "bicycle")
-        for travel_m, share in paces:
-            stations_m = np.minimum(way.along_m + travel_m, end_m)
-            poses = _follow(way.path.points_m, stations_m, offsets_m, way.turn_rad)
-            found.append(Future(seen, poses, likelihood * share))
+        start = way.along_m, way.right_m, way.turn_rad, speed_mps
+        for acceleration_mps2 in accelerations_mps2:
+            poses = _follow(
+                way.path.points_m, *start, acceleration_mps2, end_m, body.kind == "bicycle"
+            )
+            found.append(Future(seen, poses, likelihood))
     return found
 
 
@@ -216,15 +216,28 @@ def _fit(points_m: np.ndarray, x: float, y: float, yaw_rad: float) -> tuple[floa
     return nearest + dx * cos + dy * sin, right_m, turn_rad
 
 
-@compiled(fastmath=True)
+@compiled(fastmath={"contract", "afn"})  # `end_m` may be infinite
 def _follow(
-    points_m: np.ndarray, stations_m: np.ndarray, offsets_m: np.ndarray, turn_rad: float
+    points_m: np.ndarray,
+    along_m: float,
+    right_m: float,
+    turn_rad: float,
+    speed_mps: float,
+    acceleration_mps2: float,
+    end_m: float,
+    is_cyclist: bool,
 ) -> np.ndarray:
+    """The poses of a body that starts so on a path, and stops at `end_m`."""
+    stations_m = np.minimum(along_m + _travel_m(speed_mps, acceleration_mps2), end_m)
+    offsets_m = _offsets_m(right_m, speed_mps * math.sin(turn_rad), is_cyclist)
     poses = np.empty((len(stations_m), 3))
+    index, lane_rad, cos, sin = -1, 0.0, 1.0, 0.0
     for step, station_m in enumerate(stations_m):
-        index = min(max(int(station_m), 0), len(points_m) - 1)
-        lane_rad, past_m = _yaw_rad(points_m, index), station_m - index
-        cos, sin = math.cos(lane_rad), math.sin(lane_rad)
+        before, index = index, min(max(int(station_m), 0), len(points_m) - 1)
+        if index != before:
+            lane_rad = _yaw_rad(points_m, index)
+            cos, sin = math.cos(lane_rad), math.sin(lane_rad)
+        past_m = station_m - index
         poses[step, 0] = points_m[index, 0] + past_m * cos - offsets_m[step] * sin
         poses[step, 1] = points_m[index, 1] + past_m * sin + offsets_m[step] * cos
         poses[step, 2] = lane_rad + turn_rad * max(1 - FORECAST_TIMES_S[step] / CENTRES_IN_S, 0.0)

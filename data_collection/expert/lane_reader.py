@@ -9,6 +9,7 @@ import numpy as np
 
 from data_collection.expert.route import Beside, Lane
 from data_collection.expert.snapshot import LanePath
+from pilot_core.compiling import compiled
 from pilot_core.frames import arc_lengths_m, interpolate
 from pilot_core.lane_walks import bearing, neighbours
 
@@ -16,6 +17,7 @@ FOLLOWED_BEYOND_LANE_M = 140.0  # 8 s at 17.5 m/s; past a way's end, a forecast 
 MOST_CHAINED_LANES = 12  # bounds the search where lanes are very short, or form a loop
 
 BESIDE_SIDEWALK_M = 11.0  # between centres: about three lanes, so inner lanes slow for walkers too
+SURELY_ON_LANE_M = 1.0
 NEAR_LANE_M = 2.5  # a junction's lanes overlap, so a car may be on any that is this near
 
 BESIDE_BY_NEIGHBOUR = {"same way": Beside.SAME_WAY, "oncoming": Beside.ONCOMING}
@@ -59,6 +61,15 @@ def _key(waypoint: carla.Waypoint) -> Key:
     return waypoint.road_id, waypoint.section_id, waypoint.lane_id
 
 
+@compiled(fastmath=True)
+def _is_on(points_m: np.ndarray, x_m: float, y_m: float) -> bool:
+    """Near a lane's middle and clear of its ends, where the map would name no other."""
+    for index in range(2, len(points_m) - 2):
+        if (points_m[index, 0] - x_m) ** 2 + (points_m[index, 1] - y_m) ** 2 < SURELY_ON_LANE_M**2:
+            return True
+    return False
+
+
 class LaneReader:
     def __init__(self, town: carla.Map) -> None:
         self._town = town
@@ -66,15 +77,21 @@ class LaneReader:
         self._ways: dict[Key, list[_Way]] = {}
         self._stops: dict[Key, list[tuple[carla.Waypoint, carla.TrafficLight]]] = {}
         self._junctions: dict[int, _Crossing] = {}
+        self._last_on: dict[int, _Piece] = {}  # by a body's id
 
     def add_light(self, light: carla.TrafficLight) -> None:
         for waypoint in light.get_stop_waypoints():
             self._stops.setdefault(_key(waypoint), []).append((waypoint, light))
 
-    def paths_at(self, location: carla.Location, is_bicycle: bool) -> tuple[LanePath, ...]:
-        kinds = RIDDEN_LANES if is_bicycle else carla.LaneType.Driving
-        waypoint = self._town.get_waypoint(location, True, kinds)
-        pieces = [self._piece(waypoint)]
+    def paths_at(
+        self, body_id: int, location: carla.Location, is_bicycle: bool
+    ) -> tuple[LanePath, ...]:
+        piece = self._last_on.get(body_id)
+        if not (piece and _is_on(piece.points_m, location.x, location.y)):  # the map is slow to ask
+            kinds = RIDDEN_LANES if is_bicycle else carla.LaneType.Driving
+            piece = self._piece(self._town.get_waypoint(location, True, kinds))
+            self._last_on[body_id] = piece
+        pieces, waypoint = [piece], piece.first
         if waypoint.is_junction and waypoint.lane_type == carla.LaneType.Driving:
             inside, (xs_m, ys_m), starts = self._in_junction(waypoint)
             apart_m = np.maximum(np.abs(xs_m - location.x), np.abs(ys_m - location.y))

@@ -1,6 +1,7 @@
 """The line that the expert drives: the evaluator's plan, evenly spaced and smoothed."""
 
 import bisect
+import cmath
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -97,11 +98,7 @@ class RouteLine:
 
     def points_beside(self, along_m: np.ndarray, right_m: np.ndarray) -> np.ndarray:
         """As complex numbers. The line goes straight on past its ends."""
-        on_line_m = along_m.clip(0, self.along_m[-1])
-        heading = np.exp(1j * np.interp(along_m, self.along_m, self.yaws_rad))
-        return np.asarray(
-            self.at(along_m) @ (1, 1j) + heading * (along_m - on_line_m + 1j * right_m)
-        )
+        return _beside(self.points_m, self.along_m, self.yaws_rad, along_m, right_m)
 
     def at(self, along_m: np.ndarray | float) -> np.ndarray:
         return interpolate(along_m, self.along_m, self.points_m[:, :2])
@@ -123,12 +120,37 @@ class RouteLine:
         """With the offset to the right. Searches near the last answer: a route may cross itself."""
         window = self.window(before_m - 2, before_m + PROGRESS_SEARCH_M)
         along_m, right_m, _ = self.locate(pose.position_m, window)
-        is_off_route = math.dist(self.at(along_m), pose[:2]) > OFF_ROUTE_BEYOND_M
+        nearest = self.points_beside(along_m[None], np.zeros(1))[0]
+        is_off_route = abs(nearest - complex(*pose[:2])) > OFF_ROUTE_BEYOND_M
         if is_off_route and (onward := rejoins_at(self.points_m[window.start :], pose)):
             rejoined_m = self.along_m[window.start + onward]
             window = self.window(rejoined_m, rejoined_m + PROGRESS_SEARCH_M)
             along_m, right_m, _ = self.locate(pose.position_m, window)
         return float(along_m), float(right_m)
+
+
+@compiled()
+def _beside(
+    line_m: np.ndarray,
+    knots_m: np.ndarray,
+    yaws_rad: np.ndarray,
+    along_m: np.ndarray,
+    right_m: np.ndarray,
+) -> np.ndarray:
+    points = np.empty(len(along_m), np.complex128)
+    for row, at_m in enumerate(along_m):
+        on_line_m = min(max(at_m, 0.0), knots_m[-1])
+        last = max(np.searchsorted(knots_m, on_line_m), 1)
+        share = (knots_m[last] - on_line_m) / (knots_m[last] - knots_m[last - 1])
+        before, after = (
+            complex(line_m[last - 1, 0], line_m[last - 1, 1]),
+            complex(line_m[last, 0], line_m[last, 1]),
+        )
+        heading = cmath.rect(1.0, yaws_rad[last] + share * (yaws_rad[last - 1] - yaws_rad[last]))
+        points[row] = (
+            after + share * (before - after) + heading * complex(at_m - on_line_m, right_m[row])
+        )
+    return points
 
 
 @compiled()

@@ -64,12 +64,9 @@ def _faces_m(light: carla.TrafficLight) -> tuple[tuple[float, float, float], ...
     return tuple(map(tuple, (boxes_m + origin_m).tolist()))
 
 
-def _is_near(actor: carla.ActorSnapshot, here: carla.Location) -> bool:
+def _is_near(there: carla.Location, speed_mps: float, here: carla.Location) -> bool:
     """Scenarios keep their actors far under the road until they are needed."""
-    there, range_m = (
-        actor.get_transform().location,
-        BODY_RANGE_M + BODY_RANGE_S * actor.get_velocity().length(),
-    )
+    range_m = BODY_RANGE_M + BODY_RANGE_S * speed_mps
     return bool(there.distance(here) < range_m and here.z - there.z < DEEPEST_M)
 
 
@@ -115,19 +112,25 @@ class WorldReader:
         self.frame = state.frame
         self.meet_new_actors(state)
         ego_state = state.find(self.ego.id)
-        here = ego_state.get_transform().location
+        ego_transform = ego_state.get_transform()
+        here, ego = (
+            ego_transform.location,
+            self._body(self.ego.id, ego_transform, ego_state.get_velocity()),
+        )
         if state.frame >= self._far_until_frame:
             self._far_ids = set(self._far_props(state, here))
             self._far_until_frame = state.frame + FAR_PROP_FRAMES
-        others = [
-            self._body(actor)
-            for actor in (state.find(n) for n in self._loose_ids if n not in self._far_ids)
-            if self._shapes[actor.id] and _is_near(actor, here) and self._has_box(actor.id)
-            if actor.id != self.ego.id
-        ]
+        others = []
+        for actor_id in self._loose_ids:
+            if actor_id in self._far_ids or not self._shapes[actor_id] or actor_id == ego.id:
+                continue
+            actor = state.find(actor_id)
+            transform, velocity = actor.get_transform(), actor.get_velocity()
+            if _is_near(transform.location, velocity.length(), here) and self._has_box(actor_id):
+                others.append(self._body(actor_id, transform, velocity))
         others += self._level_cars.near(here, partial(self._actor_places_m, state))
         self._find_faces(here)
-        return Snapshot(self._body(ego_state), others, self.stop_lines())
+        return Snapshot(ego, others, self.stop_lines())
 
     def meet_new_actors(self, state: carla.WorldSnapshot) -> None:
         self._loose_ids = [actor_id for actor_id in self._loose_ids if state.has_actor(actor_id)]
@@ -218,25 +221,23 @@ class WorldReader:
             if lines:
                 self._faceless[signal] = place
 
-    def _body(self, actor: carla.ActorSnapshot) -> Body:
-        shape, transform, velocity = (
-            self._shapes[actor.id],
-            actor.get_transform(),
-            actor.get_velocity(),
-        )
+    def _body(self, actor_id: int, transform: carla.Transform, velocity: carla.Vector3D) -> Body:
+        shape = self._shapes[actor_id]
         assert shape
-        box = self._boxes[actor.id]
+        box = self._boxes[actor_id]
         centre = transform.transform(carla.Location(*box.centre_m))
         has_wheels, is_moving = shape.kind in ("vehicle", "bicycle"), velocity.length() > MOVING_MPS
-        follows_lanes = has_wheels and is_moving and actor.id != self.ego.id
+        follows_lanes = has_wheels and is_moving and actor_id != self.ego.id
         return Body(
-            id=actor.id,
+            id=actor_id,
             kind=shape.kind,
             pose=Pose(centre.x, centre.y, math.radians(transform.rotation.yaw)),
             z_m=centre.z,
             half_size_m=box.half_size_m,
             velocity_mps=(velocity.x, velocity.y),
-            paths=self._lanes.paths_at(centre, shape.kind == "bicycle") if follows_lanes else (),
+            paths=self._lanes.paths_at(actor_id, centre, shape.kind == "bicycle")
+            if follows_lanes
+            else (),
             is_emergency=shape.is_emergency,
         )
 

@@ -80,12 +80,14 @@ class OutsideLanes(Criterion):
     ) -> None:
         self._town, self._allows_oncoming = town, allows_oncoming
         self._lane: tuple[bool, float] | None = None  # was the last in a junction, and its yaw
-        self._oncoming = False
+        self._oncoming, self._last_place = False, carla.Location(x=math.inf)
         self._along_m = self._outside_m = 0.0
 
     def update(self, ego: EgoState) -> list[Infraction]:
         here = ego.location
-        lane = self._town.get_waypoint(here)
+        if here == self._last_place:  # the map is slow to ask, and would say the same
+            return []
+        self._last_place, lane = here, self._town.get_waypoint(here)
         frame = lane.transform
         self._track_direction(lane.is_junction, frame.rotation.yaw, ego)
         if progress_m := ego.along_m - self._along_m:

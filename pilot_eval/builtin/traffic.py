@@ -1,6 +1,8 @@
 """Background cars, kept around the ego."""
 
+import math
 import random
+from itertools import compress
 from typing import NamedTuple
 
 import carla
@@ -84,19 +86,17 @@ class Traffic:
         self._next_refresh_s += REFRESH_S
         for car in list(self.cars):
             distance_m = car.get_location().distance(ego.location)
-            gridlocked = self._junction_wait_s(car, ego.time_s) > GRIDLOCK_S
+            gridlocked = self._is_gridlocked(car, ego.time_s)
             if distance_m > REMOVE_BEYOND_M or (gridlocked and distance_m > HELD_UP_BY_EGO_M):
                 self.remove(car)
         self._fill(np.array(xyz(ego.location)), RESPAWN_M)
 
-    def _junction_wait_s(self, car: carla.Vehicle, time_s: float) -> float:
-        if (
-            ground_speed_mps(car) > 0.1
-            or not self._town.get_waypoint(car.get_location()).is_junction
-        ):
+    def _is_gridlocked(self, car: carla.Vehicle, time_s: float) -> bool:
+        if ground_speed_mps(car) > 0.1:
             self._waiting_since_s.pop(car.id, None)
-            return 0.0
-        return time_s - self._waiting_since_s.setdefault(car.id, time_s)
+            return False
+        has_stood_long = time_s - self._waiting_since_s.setdefault(car.id, time_s) > GRIDLOCK_S
+        return has_stood_long and self._town.get_waypoint(car.get_location()).is_junction
 
     def speeds_mps(self) -> list[float]:
         return [ground_speed_mps(car) for car in self.cars if car.is_active]
@@ -145,14 +145,16 @@ class Traffic:
         distances_m = np.linalg.norm(self._spawn_points_m - centre_m, axis=1)
         options = np.flatnonzero((distances_m > ring_m[0]) & (distances_m < ring_m[1])).tolist()
         self._rng.shuffle(options)
-        taken = [car.get_location() for car in self.cars]
-        for point in (self._spawn_points[index] for index in options):
+        taken_m = np.reshape([xyz(car.get_location()) for car in self.cars], (-1, 3))
+        is_free = (cdist(self._spawn_points_m[options], taken_m) > SPAWN_CLEARANCE_M).all(axis=1)
+        added_m: list[list[float]] = []
+        for index in compress(options, is_free):
             if len(self.cars) >= self._count:
                 break
-            if all(point.location.distance(at) > SPAWN_CLEARANCE_M for at in taken) and self._spawn(
-                point
-            ):
-                taken.append(point.location)
+            point_m = self._spawn_points_m[index].tolist()
+            has_room = all(math.dist(point_m, at_m) > SPAWN_CLEARANCE_M for at_m in added_m)
+            if has_room and self._spawn(self._spawn_points[index]):
+                added_m.append(point_m)
 
     def _next_blueprint(self) -> carla.ActorBlueprint:
         return self._rng.choice(self._blueprints)

@@ -142,7 +142,7 @@ class World:
     def _fixtures_near(self, body: RigidBody) -> list[Actor]:
         poles = self._poles.near(body.pose.x, body.pose.y)
         scenery = self.scenery.near(body.pose, body.radius_m) if body.may_touch_scenery() else ()
-        x, y, reach_m = body.pose.x, body.pose.y, 2 * LONGEST_REACH_M
+        x, y, reach_m = body.pose.x, body.pose.y, body.radius_m + LONGEST_REACH_M
         carried = [
             other
             for other in self.carried_actors.values()
