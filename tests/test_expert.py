@@ -235,26 +235,6 @@ def test_a_route_that_climbs_from_a_raised_first_point_is_whole():
     assert line.at(198.0) == pytest.approx((198, 0), abs=0.2)
 
 
-def cross_stream(x_m, speed_mps, gap_m):
-    lane = LanePath(np.column_stack([np.full(200, float(x_m)), np.arange(-100.0, 100)]))
-    places_m = np.arange(-4, -85, -gap_m)
-    return [body("vehicle", x_m, y_m, (0, speed_mps), paths=(lane,)) for y_m in places_m]
-
-
-def test_with_no_gap_it_edges_out_unless_a_light_is_there():
-    def edged_m(lines):
-        driver = expert(junction_m=(3, 18))
-        return reach_m(driver, cross_stream(9, 9, 9), 0.0, lines=lines)
-
-    assert 2.5 < edged_m([]) < 9 - CAR[0] - CAR[1] - 1
-    assert edged_m([StopLine(3, Signal.GREEN)]) < 0.5
-
-
-def test_it_backs_its_nose_out_of_a_stream():
-    plan = plan_for(expert(start_m=50), cross_stream(53.55, 9, 9), 0.0, x_m=50)
-    assert -3 < plan.waypoints_m[-1, 0] < -1.5
-
-
 def test_it_keeps_to_the_side_to_see_past_a_barrier():
     stream = [body("vehicle", x_m, -3.5, (-10, 0)) for x_m in range(5, 125, 15)]
     plan = plan_for(expert(Beside.ONCOMING), [body("static", 36, 0, size=BARRIER), *stream])

@@ -44,6 +44,7 @@ class Blocks(NamedTuple):
     follows_before_m: np.ndarray
     lead_m: np.ndarray
     is_follower: np.ndarray  # by future alone, as are the rest
+    is_passing: np.ndarray  # it comes from behind in another lane, which the course then joins
     enters: np.ndarray  # the first step at which it blocks
     is_standing: np.ndarray
     is_vulnerable: np.ndarray
@@ -95,7 +96,8 @@ def _blocks_on(
     traits: np.ndarray,
 ) -> Blocks:
     shape, directions = futures.shape[:2], np.exp(1j * poses[:, 2])
-    xy_m = poses[:, :2].T.copy()
+    xy_m, origin = poses[:, :2].T.copy(), complex(poses[0, 0], poses[0, 1])
+    is_passing = np.zeros(len(futures), np.bool_)
     near_m, far_m, along_mps = np.full(shape, np.inf), np.full(shape, np.inf), np.zeros(shape)
     same_way, is_follower = np.zeros(shape, np.bool_), np.zeros(len(futures), np.bool_)
     matters, enters = np.zeros(len(futures), np.bool_), np.zeros(len(futures), np.int64)
@@ -109,6 +111,10 @@ def _blocks_on(
         if is_joining and not trait[IS_VULNERABLE]:
             near_m[row] = np.inf
             _sweep(xy_m, berth_m, directions, *bodies, MERGING_MARGIN_M, *rows)
+        start = (complex(future[0, 0], future[0, 1]) - origin) / directions[0]
+        is_passing[row] = (
+            is_joining and start.real < 0 and math.cos(future[0, 2] - poses[0, 2]) > SAME_WAY_COS
+        )
         enters[row] = np.argmax(near_m[row] < np.inf)
         matters[row] = near_m[row].min() < np.inf and not (is_standing and is_follower[row])
     kept = np.flatnonzero(matters)
@@ -127,6 +133,7 @@ def _blocks_on(
         follows_before_m[kept],
         lead_m[kept],
         is_follower[kept],
+        is_passing[kept],
         enters[kept],
         traits[kept, IS_STANDING] > 0,
         traits[kept, IS_VULNERABLE] > 0,

@@ -1,13 +1,12 @@
 """Where other bodies will be: along their lanes where they follow one, or else straight on."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from data_collection.expert.detours import QUEUEING_COS, Placed
-from data_collection.expert.route import Beside, RouteLine
+from data_collection.expert.following import NO_LEADER, Leader, leader_of, travel_m
 from data_collection.expert.sight import Seen
 from data_collection.expert.snapshot import Body, LanePath
 from pilot_core.angles import wrapped_rad
@@ -25,24 +24,13 @@ AS_LIKELY_WITHIN_M = 0.5  # of the best fit, so that both branches count until t
 
 UNLIKELY = 0.005
 STREAMS_FROM_MPS = 4.0
-SURELY_STREAMS_MPS = 13.0  # even before it has been watched for long
 STREAM_WITHIN_MPS = 0.7
-EXPECTS_MORE_BELOW_MPS = 5.0  # of the ego
-FOLLOWS_BY = (2.8, 38.0)  # seconds, or metres if that is less
-FOLLOWS_LIKELIHOOD = 0.06
 
 # A car that changes its speed has a second future, in which it goes on doing so.
 CHANGES_PACE_FROM_MPS2 = 0.7
-MOST_SPEEDING_UP_MPS2 = 3.0
-SPEEDS_UP_FOR_S = 2.0
 
 STOPS_FOR_RED_MPS2 = 6.0  # a car that would have to brake harder is expected to run the light
 ONCOMING_COS = -0.8
-
-SLIP_ROAD_MPS = 8.0  # tells a car on a slip road from one that turns at a town's junction
-SLIP_ROAD_M = 120.0  # a lane that ends within this is one
-CUTS_IN_OVER_S = 3.0
-CUTS_IN_LIKELIHOOD = 0.15
 
 KEEPS_OFFSET_M = 0.7  # a smaller offset from the lane's centre is only the steering's error
 CENTRES_IN_S = 1.5  # such an error fades, or a wobble would be forecast to last
@@ -57,12 +45,27 @@ class Future(NamedTuple):
     likelihood: float = 1.0
 
 
-def futures(other: Placed, ego: Placed, traffic: np.ndarray) -> list[Future]:
-    """`traffic` has the pose and the speed of each vehicle that keeps a steady pace."""
+class CarRows(NamedTuple):
+    cars: np.ndarray  # the pose, speed, acceleration and half length of all that has wheels
+    steady: np.ndarray  # the pose and the speed of those that keep one pace along a lane
+
+    @classmethod
+    def of(cls, seen: list[Seen]) -> "CarRows":
+        seen = [it for it in seen if it.body.kind in ("vehicle", "bicycle")]
+        rows = [
+            (*it.body.pose, it.body.speed_mps, it.acceleration_mps2, it.body.half_size_m[0])
+            for it in seen
+        ]
+        cars = np.array(rows, float).reshape(-1, 6)
+        is_steady = np.array([it.is_steady and bool(it.body.paths) for it in seen], bool)
+        return cls(cars, np.ascontiguousarray(cars[is_steady, :4]))
+
+
+def futures(other: Placed, ego: Placed, traffic: CarRows) -> list[Future]:
     seen, body = other.seen, other.body
     if not body.is_moving:
         return [Future(seen, np.array([body.pose], float))]
-    if not (ways := _ways_taken(body)):
+    if not (ways := ways_taken(body)):
         times_s = FORECAST_TIMES_S.clip(max=WALKS_ON_S if body.kind == "walker" else math.inf)
         return [Future(seen, body.pose + np.outer(times_s, (*body.velocity_mps, 0.0)))]
     speed_mps, found = body.speed_mps, []
@@ -72,68 +75,27 @@ def futures(other: Placed, ego: Placed, traffic: np.ndarray) -> list[Future]:
     change_mps2 = seen.acceleration_mps2 if is_passing else abs(seen.acceleration_mps2)
     if change_mps2 > CHANGES_PACE_FROM_MPS2:
         accelerations_mps2.append(seen.acceleration_mps2)
+    # But if it has been seen to change its pace, it will slow for the car that it follows.
+    leader = NO_LEADER
+    if is_passing and not seen.is_steady and not body.is_emergency:
+        leader = leader_of(traffic.cars, *body.pose, body.half_size_m[0])
     # The ego's own light tells it of the crossing traffic's, but not of the oncoming cars'.
     is_oncoming = math.cos(body.pose.yaw_rad - ego.body.pose.yaw_rad) < ONCOMING_COS
     braking_m = speed_mps**2 / (2 * STOPS_FOR_RED_MPS2)
-    for way, likelihood in zip(ways, _likelihoods(seen, ways, traffic), strict=True):
+    for way, likelihood in zip(ways, _likelihoods(seen, ways, traffic.steady), strict=True):
         lines_m = () if is_oncoming or body.is_emergency else way.path.red_lines_m
         line_m = next((m for m in lines_m if m - way.along_m > braking_m), math.inf)
         end_m = max(line_m - body.half_size_m[0], way.along_m)
         start = way.along_m, way.right_m, way.turn_rad, speed_mps
         for acceleration_mps2 in accelerations_mps2:
             poses = _follow(
-                way.path.points_m, *start, acceleration_mps2, end_m, body.kind == "bicycle"
+                way.path.points_m, *start, acceleration_mps2, leader, end_m, body.kind == "bicycle"
             )
             found.append(Future(seen, poses, likelihood))
     return found
 
 
-def next_in_stream(
-    ego: Placed, other: Placed, found: list[Future], traffic: np.ndarray
-) -> list[Future]:
-    """Another car may follow just out of sight, so a gap is best taken at its very start."""
-    body, is_waiting = other.body, ego.body.speed_mps < EXPECTS_MORE_BELOW_MPS
-    streams_from_mps = STREAMS_FROM_MPS if other.seen.is_steady else SURELY_STREAMS_MPS
-    streams = body.paths and body.speed_mps > streams_from_mps
-    is_across = math.cos(body.pose.yaw_rad - ego.body.pose.yaw_rad) < QUEUEING_COS
-    if not (is_waiting and streams and is_across):
-        return []
-    follows_by_m = min(FOLLOWS_BY[0] * body.speed_mps, FOLLOWS_BY[1])
-    steps = round(follows_by_m / body.speed_mps / WAYPOINT_STEP_S)
-    ahead_m, right_m = body.pose.to_local(traffic[:, :2]).T
-    is_in_its_wake = np.abs(right_m) < ON_LANE_M - 0.1 * ahead_m  # wider farther back, for bends
-    is_same_way = np.cos(traffic[:, 2] - body.pose.yaw_rad) > 0
-    if (is_in_its_wake & is_same_way & (ahead_m < -1) & (ahead_m > -2 * follows_by_m)).any():
-        return []  # the next one is in sight
-    unseen = other.seen._replace(body=replace(body, id=-body.id))
-    before = body.pose - np.outer(FORECAST_TIMES_S[steps:0:-1], (*body.velocity_mps, 0.0))
-    return [
-        Future(unseen, np.vstack([before, poses[:-steps]]), FOLLOWS_LIKELIHOOD * likelihood)
-        for _, poses, likelihood in found
-        if likelihood > UNLIKELY
-    ]
-
-
-def cutting_in(other: Placed, ego: Placed, line: RouteLine) -> list[Future]:
-    """A car on a slip road beside the route will not wait for the end of it."""
-    body = other.body
-    is_beside = other.cos > 0.95 and 2 < other.right_m < 6 and abs(other.along_m - ego.along_m) < 40
-    if not (is_beside and body.kind == "vehicle"):
-        return []
-    lane = line.lane_at(other.along_m)
-    if body.speed_mps < (SLIP_ROAD_MPS if lane.beside_sidewalk else STREAMS_FROM_MPS):
-        return []
-    ends = any(len(way.path.points_m) - way.along_m < SLIP_ROAD_M for way in _ways_taken(body))
-    has_joined = any(line.lane_at(other.along_m - m).in_junction for m in range(0, 80, 10))
-    if lane.right == Beside.SAME_WAY and not ends and (lane.beside_sidewalk or not has_joined):
-        return []
-    right_m = other.right_m * np.maximum(1 - FORECAST_TIMES_S / CUTS_IN_OVER_S, 0.0)
-    points = line.points_beside(other.along_m + body.speed_mps * FORECAST_TIMES_S, right_m)
-    poses = np.column_stack([points.real, points.imag, np.angle(np.gradient(points))])
-    return [Future(other.seen, poses, CUTS_IN_LIKELIHOOD)]
-
-
-class _Way(NamedTuple):
+class LaneFit(NamedTuple):
     """A lane path, and how a body stands on it."""
 
     path: LanePath
@@ -146,8 +108,8 @@ class _Way(NamedTuple):
         return abs(self.right_m) + 3 * abs(self.turn_rad)
 
 
-def _ways_taken(body: Body) -> list[_Way]:
-    ways = [_Way(path, *_fit(path.points_m, *body.pose)) for path in body.paths]
+def ways_taken(body: Body) -> list[LaneFit]:
+    ways = [LaneFit(path, *_fit(path.points_m, *body.pose)) for path in body.paths]
     ways = [way for way in ways if abs(way.right_m) < ON_LANE_M and abs(way.turn_rad) < ON_LANE_RAD]
     if len(ways) < 2:
         return ways
@@ -155,7 +117,7 @@ def _ways_taken(body: Body) -> list[_Way]:
     return [way for way in ways if way.misfit_m < best_m + AS_LIKELY_WITHIN_M]
 
 
-def _likelihoods(seen: Seen, ways: list[_Way], traffic: np.ndarray) -> list[float]:
+def _likelihoods(seen: Seen, ways: list[LaneFit], traffic: np.ndarray) -> list[float]:
     """A car in a stream goes where the one before it has gone. One that turns left gives way."""
     if len(ways) == 1:
         return [1.0]
@@ -178,16 +140,6 @@ def _leaders_on(points_m: np.ndarray, along_m: float, speed_mps: float, traffic:
         _, right_m, turn_rad = _fit(ahead_m, x_m, y_m, yaw_rad)
         count += abs(right_m) < ON_LANE_M / 2 and abs(turn_rad) < ON_LANE_RAD / 2
     return count
-
-
-@compiled()
-def _travel_m(speed_mps: float, acceleration_mps2: float) -> np.ndarray:
-    """It brakes until it stands, or speeds up for a while."""
-    lasts_s = speed_mps / -acceleration_mps2 if acceleration_mps2 < 0 else SPEEDS_UP_FOR_S
-    changing_s = np.minimum(FORECAST_TIMES_S, lasts_s)
-    gain_mps2 = min(acceleration_mps2, MOST_SPEEDING_UP_MPS2)
-    gained_m = gain_mps2 * changing_s * (FORECAST_TIMES_S - changing_s / 2)
-    return np.asarray(speed_mps * FORECAST_TIMES_S + gained_m)
 
 
 @compiled()
@@ -224,11 +176,13 @@ def _follow(
     turn_rad: float,
     speed_mps: float,
     acceleration_mps2: float,
+    leader: Leader,
     end_m: float,
     is_cyclist: bool,
 ) -> np.ndarray:
     """The poses of a body that starts so on a path, and stops at `end_m`."""
-    stations_m = np.minimum(along_m + _travel_m(speed_mps, acceleration_mps2), end_m)
+    gone_m = travel_m(speed_mps, acceleration_mps2, leader, end_m - along_m, FORECAST_STEPS)
+    stations_m = along_m + gone_m
     offsets_m = _offsets_m(right_m, speed_mps * math.sin(turn_rad), is_cyclist)
     poses = np.empty((len(stations_m), 3))
     index, lane_rad, cos, sin = -1, 0.0, 1.0, 0.0

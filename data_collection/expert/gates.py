@@ -9,6 +9,7 @@ from data_collection.expert.detours import OUT_OF_LANE_M, Detour
 from data_collection.expert.outlook import Outlook
 from data_collection.expert.route import Beside
 from data_collection.expert.speed import CALM, Rollout
+from data_collection.expert.timing import HOLD_M, UNTIL_M
 from planner.plan import WAITING_DISTANCE_M, WAYPOINT_STEP_S, Signal
 
 # A clash this far past a gate is still one to wait for before it.
@@ -29,9 +30,13 @@ def gates_on(course: Course, planned: list[Detour], outlook: Outlook) -> np.ndar
     ego, here_m, spans_m = outlook.ego, outlook.ego.along_m, []
     lights_m = [it.along_m for it in outlook.stop_lines if it.signal != Signal.STOP_SIGN]
     for start_m, end_m in outlook.line.crossings_m:
-        has_light = any(abs(line_m - start_m) < LIGHT_OF_GATE_WITHIN_M for line_m in lights_m)
-        edge_m = start_m if has_light else start_m + EDGES_OUT_BY_M
-        spans_m.append((start_m, edge_m, end_m - MERGES_SETTLE_IN_M, end_m))
+        line_m = min(
+            (m for m in lights_m if abs(m - start_m) < LIGHT_OF_GATE_WITHIN_M), default=math.inf
+        )
+        edge_m = start_m + EDGES_OUT_BY_M * (line_m == math.inf)
+        # A green light holds the crossing traffic, so the ego may wait in the junction itself.
+        inside_m = line_m + ego.half_along_m + 2 * PAST_LINE_M
+        spans_m.append((start_m, edge_m, end_m - MERGES_SETTLE_IN_M, end_m, inside_m))
     for detour in planned:
         if detour.has_no_start:
             hold_m, through_m, settles_m = detour.until_m, detour.end_m, RETURNS_SETTLE_IN_M
@@ -42,12 +47,14 @@ def gates_on(course: Course, planned: list[Detour], outlook: Outlook) -> np.ndar
             through_m = detour.end_m if is_oncoming else detour.start_m + detour.ramp_m
         else:
             continue
-        spans_m.append((hold_m, hold_m, through_m, detour.end_m + settles_m))
+        spans_m.append((hold_m, hold_m, through_m, detour.end_m + settles_m, math.inf))
     if abs(ego.right_m) > BESIDE_ROUTE_M and not planned:
         through_m = here_m + PULLS_OUT_IN_M
-        spans_m.append((here_m, here_m, through_m, through_m + RETURNS_SETTLE_IN_M))
-    near_m = [span for span in spans_m if span[-1] > here_m and span[0] < here_m + COURSE_POINTS]
-    return np.reshape([course.ahead_m(m) for span in sorted(near_m) for m in span], (-1, 4))
+        spans_m.append((here_m, here_m, through_m, through_m + RETURNS_SETTLE_IN_M, math.inf))
+    near_m = [
+        span for span in spans_m if span[UNTIL_M] > here_m and span[HOLD_M] < here_m + COURSE_POINTS
+    ]
+    return np.reshape([course.ahead_m(m) for span in sorted(near_m) for m in span], (-1, 5))
 
 
 def held_before_light_m(course: Course, drive: Rollout, outlook: Outlook) -> float:

@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from data_collection.expert import cruising, detours
 from data_collection.expert.conflicts import Forecasts
 from data_collection.expert.course import COURSE_POINTS
 from data_collection.expert.detours import Placed
-from data_collection.expert.forecast import Future, cutting_in, futures, next_in_stream
+from data_collection.expert.forecast import CarRows, Future, futures
 from data_collection.expert.route import RouteLine
 from data_collection.expert.sight import Sighted
 from data_collection.expert.snapshot import StopLine
+from data_collection.expert.surprises import cutting_in, next_in_stream
 
 DRIVEN_OVER_HALF_HEIGHT_M = 0.12  # flat props, such as debris, are no obstacle
 TOWN_AROUND_M = (-15.0, 0.0, 25.0)  # a junction itself has no sidewalk
@@ -42,12 +41,11 @@ def outlook_of(
     others = [it for it in detours.place(sighted.seen, line, ego.along_m) if _matters(it, line)]
     cruise_mps = min(cruising.cruise_mps(others, ego, line), top_speed_mps)
     others += detours.doors(others, ego, line)
-    steady = [it.body for it in others if it.body.paths and it.seen.is_steady]
-    traffic = np.array([(*body.pose, body.speed_mps) for body in steady], float).reshape(-1, 4)
+    traffic = CarRows.of([other.seen for other in others])
     owned: list[tuple[Placed, Future]] = []
     for other in others:
         found = futures(other, ego, traffic)
-        found += next_in_stream(ego, other, found, traffic) + cutting_in(other, ego, line)
+        found += next_in_stream(ego, other, found, traffic, line) + cutting_in(other, ego, line)
         owned += [(other, future) for future in found]
     is_in_town = any(line.lane_at(ego.along_m + m).beside_sidewalk for m in TOWN_AROUND_M)
     return Outlook(

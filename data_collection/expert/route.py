@@ -76,6 +76,7 @@ class RouteLine:
         junctions_m = np.take(self._lanes_along_m, inside, mode="clip").reshape(-1, 2)
         changes_m = np.interp(changes_m, even_m, self.along_m)
         changes_m = changes_m[np.diff(changes_m, prepend=-np.inf) > 2 * LANE_CHANGE_SMOOTHING_M]
+        self.lane_changes_m: list[float] = changes_m.tolist()
         self._strays_m = [
             *(junctions_m + STRAYS_WITHIN_M).tolist(),
             *(changes_m[:, None] + 2 * np.array(STRAYS_WITHIN_M)).tolist(),

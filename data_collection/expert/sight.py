@@ -20,6 +20,7 @@ REMEMBERED_S = 3.0
 STEADY_WITHIN_MPS = 0.25
 WATCHED_FOR_S = 1.5
 ACCELERATION_OVER_S = 0.5
+THROWN_MPS2 = 15.0  # no car speeds up so fast: a scenario has given it its speed
 
 X_M, Y_M, Z_M, YAW_RAD, HALF_LENGTH_M, HALF_WIDTH_M, HALF_HEIGHT_M = range(7)  # a box's columns
 Point = tuple[float, float, float]
@@ -72,6 +73,8 @@ class Sight:
 
     def _watched(self, body: Body, track: _Track) -> Seen:
         speeds_mps = track.speeds_mps
+        if speeds_mps and body.speed_mps - speeds_mps[-1] > THROWN_MPS2 * self._step_s:
+            speeds_mps.clear()
         speeds_mps.append(body.speed_mps)
         if not body.is_moving:
             return Seen(body, is_settled=self._time_s - track.moved_at_s > REMEMBERED_S)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data_collection.expert.conflicts import Blocks
+from data_collection.expert.following import gipps_mps
 from data_collection.expert.forecast import FORECAST_STEPS
 from pilot_core.compiling import compiled
 from planner.localisation import STANDSTILL_MPS
@@ -124,9 +125,7 @@ def roll_out(
 def _safe_mps(
     room_m: float, its_mps: float, headway_s: float, speed_mps: float, manner: Manner
 ) -> float:
-    """Gipps's rule: the speed from which the ego could still stop if what is ahead braked."""
     if speed_mps < STANDSTILL_MPS and room_m < NOT_WORTH_CREEPING_M:
         room_m = min(room_m, 0.0)
-    lag_mps = manner.braking_mps2 * (headway_s + WAYPOINT_STEP_S)
-    energy = manner.trust * its_mps**2 + 2 * manner.braking_mps2 * room_m
-    return math.sqrt(lag_mps**2 + max(energy, 0.0)) - lag_mps
+    lag_s = headway_s + WAYPOINT_STEP_S
+    return gipps_mps(room_m, its_mps, manner.braking_mps2, lag_s, manner.trust)

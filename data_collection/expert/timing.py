@@ -18,8 +18,12 @@ WAITING_S_PER_STEP = 0.02
 # A gap after the last car in sight may be filled by the time that it comes, and a car that stands
 # has missed some already. So from a standstill every wait costs more.
 WAITS_BELOW_MPS = 2.5
-STANDING_S_PER_STEP = 0.17
+SLOW_BELOW_MPS = 6.0  # a car that has just set off, too, or it would give up at the least doubt
+SLOW_S_PER_STEP = 0.17
 STANDING_NO_GAP_S = 12.0
+# For each car of the lane that it is to join which the ego lets pass. It may then follow that car
+# with hardly a delay, but another comes, and from a low speed every gap is harder to take.
+LETTING_BY_S, SLOW_LETTING_BY_S = 1.5, 4.0
 EDGING_OUT_S = 1.0  # is gained by waiting nearer to the traffic, where a smaller gap will do
 DROPPING_BACK_S = 0.6  # that of slowing at once, where the ego could drive on to a gate
 DROPPING_BACK_MPS2 = 2.0
@@ -32,8 +36,8 @@ SHORT_OF_CLASH_M = (1.2, 4.0)
 PAST_CLASH_M = 12.0
 
 # A gate's columns: where to wait, how far to edge out, where the ego is through, and up to where
-# its clashes lie.
-HOLD_M, EDGE_M, THROUGH_M, UNTIL_M = range(4)
+# its clashes lie. Beyond the last, the ego may wait inside it.
+HOLD_M, EDGE_M, THROUGH_M, UNTIL_M, INSIDE_M = range(5)
 
 
 class Timing(NamedTuple):
@@ -53,7 +57,7 @@ def best_timing(
     """The first of the paces is the calm one, in which the ego waits."""
     calm = _rolled(speed_mps, paces[0], stop_m, blocks)
     calm_s, row, step = risk_s(calm, blocks, np.inf)
-    best = Timing(calm, calm_s + harshness_s(calm), calm_s)
+    best = Timing(calm, calm_s + harshness_s(calm) + _letting_by_s(calm, blocks), calm_s)
     if best.cost_s < WORTH_A_SEARCH_S:
         return best
     hold_m, through_m, edge_m = stop_m, 0.0, 0.0
@@ -65,7 +69,7 @@ def best_timing(
     if eased_m < hold_m - 2 and (speed_mps > DROPS_BACK_FROM_MPS or hold_m < GATE_RUN_UP_M):
         waits.append((_rolled(speed_mps, paces[0], eased_m, blocks), DROPPING_BACK_S))
     stands = speed_mps < WAITS_BELOW_MPS
-    step_s = STANDING_S_PER_STEP if stands else WAITING_S_PER_STEP
+    step_s = SLOW_S_PER_STEP if speed_mps < SLOW_BELOW_MPS else WAITING_S_PER_STEP
     no_gap_s = STANDING_NO_GAP_S if stands else NO_GAP_S
     for waiting, extra_s in waits:  # to drop back is worse where no gap comes of it
         best = _better(best, waiting, no_gap_s + 3 * extra_s, blocks)
@@ -100,10 +104,19 @@ def _rolled(speed_mps: float, pace: Pace, stop_m: float, blocks: Blocks) -> Roll
 
 @compiled()
 def _better(best: Timing, drive: Rollout, cost_s: float, blocks: Blocks) -> Timing:
-    cost_s += harshness_s(drive)
+    cost_s += harshness_s(drive) + _letting_by_s(drive, blocks)
     risked_s = risk_s(drive, blocks, best.cost_s - cost_s)[0]
     is_better = cost_s + risked_s < best.cost_s
     return Timing(drive, cost_s + risked_s, risked_s) if is_better else best
+
+
+@compiled()
+def _letting_by_s(drive: Rollout, blocks: Blocks) -> float:
+    cars, last_id = 0, np.inf
+    for row in np.flatnonzero(blocks.is_passing):
+        if blocks.body_id[row] != last_id and (drive.ahead_m < blocks.follows_before_m[row]).any():
+            cars, last_id = cars + 1, blocks.body_id[row]
+    return cars * (SLOW_LETTING_BY_S if drive.speeds_mps[0] < SLOW_BELOW_MPS else LETTING_BY_S)
 
 
 @compiled()
@@ -113,13 +126,13 @@ def _where_to_wait_m(
     """For the first clash to pass. Then how far the ego must get, and how far it may edge out."""
     clash_m = max(calm.ahead_m[step], blocks.near_m[row, step])
     braking_m = speed_mps**2 / (2 * FIRM_BRAKING_MPS2)
-    for gate in gates:
-        is_around = gate[HOLD_M] < clash_m + 1.0 and clash_m < gate[UNTIL_M]
-        if is_around and gate[EDGE_M] + OVERSHOOT_M > braking_m:
-            return gate[HOLD_M], max(gate[THROUGH_M], clash_m), gate[EDGE_M]
-    entry_m = blocks.near_m[row].min()
+    entry_m, (least_m, most_m) = blocks.near_m[row].min(), SHORT_OF_CLASH_M
     if entry_m < 0:  # it comes along the ego's own lane
         entry_m = blocks.near_m[row, step]
-    least_m, most_m = SHORT_OF_CLASH_M
+    for gate in gates:
+        is_around = gate[HOLD_M] < clash_m + 1.0 and clash_m < gate[UNTIL_M]
+        has_room_inside = entry_m - most_m > gate[INSIDE_M]
+        if is_around and not has_room_inside and gate[EDGE_M] + OVERSHOOT_M > braking_m:
+            return gate[HOLD_M], max(gate[THROUGH_M], clash_m), gate[EDGE_M]
     hold_m = min(max(entry_m - most_m, 1.6 * braking_m), entry_m - least_m)
     return hold_m, clash_m + PAST_CLASH_M, hold_m

@@ -14,6 +14,9 @@ from pilot_core.compiling import compiled
 from planner.plan import WAYPOINT_STEP_S
 
 REACTS_IN_S = 1.0
+ALERT_REACTS_IN_S = (
+    0.3  # to a car that noses in ahead of it, if it has been seen to change its pace
+)
 WILLING_MPS2 = (1.8, 5.8)  # it would surely brake at the first, and surely not at the second
 HEEDLESS_IF_STEADY = 0.25
 HEEDLESS_OTHERWISE = 0.004
@@ -51,8 +54,9 @@ def runs_into_it(drive: Rollout, blocks: Blocks, row: int, step: int) -> float:
     joins_m = blocks.near_m[row, blocks.enters[row]]
     if drive.ahead_m[step] > max(joins_m, 0.0) + blocks.heeds_after_m[row]:
         return PUSHING_IN_SHARE
+    reacts_s = REACTS_IN_S if is_steady else ALERT_REACTS_IN_S
     joins_s = WAYPOINT_STEP_S * np.searchsorted(drive.ahead_m, joins_m + IN_ITS_LANE_M)
-    return _unheeded(closing_mps, time_s - (REACTS_IN_S + joins_s), is_steady)
+    return _unheeded(closing_mps, time_s - (reacts_s + joins_s), is_steady)
 
 
 @compiled(inline="always")
