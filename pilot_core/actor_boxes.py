@@ -36,13 +36,16 @@ class LocalBox(NamedTuple):
 def body_box(actor: carla.Actor) -> LocalBox:
     """Of a vehicle, a walker or a prop. A dormant one may have none."""
     box = actor.bounding_box
+    if not all(map(math.isfinite, xyz(box.extent))):  # a prop whose mesh did not load
+        return LocalBox((0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
     if not actor.type_id.startswith("static."):
         return LocalBox(xyz(box.location), xyz(box.extent))
     attributes, turn = actor.attributes, box.rotation  # the prop's, when its box was made
     axes = (turn.get_forward_vector(), turn.get_right_vector(), turn.get_up_vector())
     usual_m = usual_size_m(actor.type_id, attributes.get("mesh_path", ""))
     half_size_m = unturned_m(xyz(box.extent), np.array([xyz(axis) for axis in axes]).T, usual_m)
-    return LocalBox(xyz(box.location * float(attributes.get("scale", 1.0))), half_size_m)
+    scale = float(attributes.get("scale", "1").rstrip("f"))  # CARLA's default is "1.0f"
+    return LocalBox(xyz(box.location * scale), half_size_m)
 
 
 def usual_size_m(type_id: str, mesh_path: str) -> Xyz | None:

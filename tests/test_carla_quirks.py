@@ -8,6 +8,7 @@ import math
 import random
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import carla
 import numpy as np
@@ -19,7 +20,7 @@ from agent.sensor_path import DenseRoute
 from data_collection.dataset.simlingo import SimlingoRoute
 from data_collection.episodes.local_world import LocalWorld
 from data_collection.expert.world_reader import WorldReader
-from pilot_core.actor_boxes import governed_lanes, trigger_box, unturned_m
+from pilot_core.actor_boxes import body_box, governed_lanes, trigger_box, unturned_m
 from pilot_core.frames import Pose
 from pilot_core.road_options import RoadOption
 from pilot_sim.scene.scene import Scene
@@ -252,3 +253,27 @@ def test_debris_on_a_slope_stays_flat(world):
     others = reader_along(world, start, 20).snapshot(world.tick()).others
     (body,) = (body for body in others if body.id == debris.id)
     assert body.half_size_m == pytest.approx((0.93, 0.755, 0.075), abs=1e-3)
+
+
+@pytest.mark.parametrize(("step_m", "speed_mps"), [(0.0, 0.0), (0.9, 18.0), (10.0, 0.0)])
+def test_a_car_that_is_teleported_along_has_the_speed_at_which_it_moves(world, step_m, speed_mps):
+    start = world.get_map().get_waypoint(carla.Location(215, -280))
+    hero_at(world, start)
+    car, reader = spawn(world, LINCOLN, 215, -320), reader_along(world, start, 20)
+    car.set_simulate_physics(False)
+    for tick in range(3):
+        car.set_location(carla.Location(215, -320 + step_m * tick))
+        reader.snapshot(frame := world.tick())
+    assert car.get_velocity().length() == 0
+    (body,) = (body for body in reader.snapshot(frame).others if body.id == car.id)
+    assert body.velocity_mps == pytest.approx((0.0, speed_mps), abs=0.01)
+
+
+@pytest.mark.parametrize(("extent_m", "half_m"), [(2.0, 2.0), (math.inf, 0.0), (math.nan, 0.0)])
+def test_a_mesh_with_carlas_default_scale_or_with_no_size_has_a_box(extent_m, half_m):
+    prop = SimpleNamespace(
+        type_id="static.prop.mesh",
+        attributes={"scale": "1.0f", "mesh_path": ""},
+        bounding_box=carla.BoundingBox(carla.Location(), carla.Vector3D(extent_m, 1, 1)),
+    )
+    assert body_box(prop).half_size_m[0] == half_m

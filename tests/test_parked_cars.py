@@ -110,3 +110,16 @@ def test_a_recorded_drive_has_their_boxes(dataset):
     (route,) = dataset.all_routes()
     boxes = [box for index in range(route.frame_count()) for box in route.boxes(index)]
     assert {box.kind for box in boxes if box.id < 0} == {"static"}
+
+
+def test_a_cyclist_leaves_no_parked_body_behind(world):
+    lane = world.get_map().get_waypoint(carla.Location(215, -280))
+    hero_at(world, lane)
+    at = lane.next(15.0)[0].transform.location
+    bicycle = spawn(world, "vehicle.diamondback.century", at.x, at.y)
+    frame = world.tick()
+    (box,) = world.get_level_bbs(carla.CityObjectLabel.Bicycle)
+    assert box.extent.x == 0
+    others = reader_along(world, lane, 20).snapshot(frame).others
+    there = [body.id for body in others if np.hypot(*body.pose.position_m - xyz(at)[:2]) < 2]
+    assert there == [bicycle.id]

@@ -175,10 +175,6 @@ class LocalLight(LocalActor):
     def get_group_traffic_lights(self) -> list[LocalActor]:
         return self._world.get_actors([light.id for light in self.body.group.lights])
 
-    def get_stop_waypoints(self) -> list[carla.Waypoint]:
-        town = self._world.get_map()
-        return [town.get_waypoint(carla.Location(at.x, at.y, at.z)) for at in self.body.triggers]
-
     def get_light_boxes(self) -> list[carla.BoundingBox]:
         extent = carla.Vector3D(*HEAD_HALF_SIZE_M)
         return [carla.BoundingBox(transform_of(at).location, extent) for at in self.body.heads()]

@@ -79,8 +79,8 @@ class LaneReader:
         self._junctions: dict[int, _Crossing] = {}
         self._last_on: dict[int, _Piece] = {}  # by a body's id
 
-    def add_light(self, light: carla.TrafficLight) -> None:
-        for waypoint in light.get_stop_waypoints():
+    def add_light(self, light: carla.TrafficLight, lanes: list[carla.Waypoint]) -> None:
+        for waypoint in lanes:
             self._stops.setdefault(_key(waypoint), []).append((waypoint, light))
 
     def paths_at(

@@ -18,6 +18,7 @@ LABELS = [
 ASKS_EVERY_M = 400.0
 AROUND_BOX_M = (0.2, 0.2, 1.0)  # an actor's origin may lie a little outside its box
 LONGEST_HALF_M = 8.0  # of a bus
+SHORTEST_HALF_M = 0.05  # a ridden two-wheeler's box has no length, and so misses its own actor
 
 
 class LevelCars:
@@ -47,11 +48,13 @@ class LevelCars:
         self._asked_at, within_m = carla.Location(here), ASKS_EVERY_M + self._range_m
         boxes = (box for label in LABELS for box in self._world.get_level_bbs(label))
         near = [box for box in boxes if box.location.distance(here) < within_m]
+        near = [box for box in near if abs(box.extent.x) > SHORTEST_HALF_M]
         # The largest first, since a car's doors and windows may be meshes of their own.
         for box in sorted(near, key=lambda box: -box.extent.length()):
             x_m, y_m, z_m = xyz(box.location)
             pose = Pose(x_m, y_m, math.radians(box.rotation.yaw))
-            body = Body(self._last_id - 1, "static", pose, z_m, xyz(box.extent))
+            long_m, wide_m, high_m = map(abs, xyz(box.extent))  # negative if its mesh is mirrored
+            body = Body(self._last_id - 1, "static", pose, z_m, (long_m, wide_m, high_m))
             if not _holds_any(body, actors_m) and not self._is_known(body):
                 self._last_id, self._unconfirmed = body.id, self._unconfirmed + 1
                 self._bodies.append(body)

@@ -19,6 +19,7 @@ from data_collection.expert.lane_reader import LaneReader, is_in_junction, lane_
 from data_collection.expert.level_cars import LevelCars
 from data_collection.expert.route import RouteLine
 from data_collection.expert.snapshot import MOVING_MPS, Body, Kind, Snapshot, StopLine
+from data_collection.expert.teleports import Teleports
 from pilot_core.actor_boxes import LocalBox, body_box, governed_lanes, xyz
 from pilot_core.frames import Pose
 from pilot_core.road_options import RoadOption
@@ -46,6 +47,7 @@ LAMPS_WITHIN_M = 200.0  # well before they are labelled, and well after a large 
 ORIGIN_STEP_M = 100.0
 
 KINDS: dict[str, Kind] = {"vehicle": "vehicle", "walker": "walker", "static": "static"}
+WHEELED = ("vehicle", "bicycle")
 LIGHT_SIGNALS = {
     carla.TrafficLightState.Red: Signal.RED,
     carla.TrafficLightState.Yellow: Signal.YELLOW,
@@ -98,6 +100,7 @@ class WorldReader:
         self._shapes: dict[int, _Shape | None] = {}  # of every actor met, if it has a body
         self._boxes: dict[int, LocalBox] = {}  # read once an actor is near, and so not dormant
         self._level_cars = LevelCars(world, BODY_RANGE_M)
+        self._teleports = Teleports()
         self._loose_ids: list[int] = []  # of those still there, but for the town's signals
         self._signal_count = 0
         self._far_ids: set[int] = set()
@@ -121,11 +124,15 @@ class WorldReader:
             self._far_ids = set(self._far_props(state, here))
             self._far_until_frame = state.frame + FAR_PROP_FRAMES
         others = []
+        self._teleports.begin(state.frame)
         for actor_id in self._loose_ids:
-            if actor_id in self._far_ids or not self._shapes[actor_id] or actor_id == ego.id:
+            shape = self._shapes[actor_id]
+            if actor_id in self._far_ids or not shape or actor_id == ego.id:
                 continue
             actor = state.find(actor_id)
             transform, velocity = actor.get_transform(), actor.get_velocity()
+            if shape.kind in WHEELED:
+                velocity = self._teleports.velocity(actor_id, transform.location, velocity)
             if _is_near(transform.location, velocity.length(), here) and self._has_box(actor_id):
                 others.append(self._body(actor_id, transform, velocity))
         others += self._level_cars.near(here, partial(self._actor_places_m, state))
@@ -213,11 +220,12 @@ class WorldReader:
         place = signal.get_location()
         if self._route_tree.query((place.x, place.y))[0] > SIGNALS_WITHIN_M:
             return
-        lines = self._stop_lines(signal)
+        lanes = governed_lanes(self.map, signal)
+        lines = self._stop_lines(signal, lanes)
         self._signals += [(line, signal) for line in lines]
         self._signals.sort(key=lambda entry: entry[0].along_m)
         if signal.type_id == "traffic.traffic_light":
-            self._lanes.add_light(signal)
+            self._lanes.add_light(signal, lanes)
             if lines:
                 self._faceless[signal] = place
 
@@ -226,7 +234,7 @@ class WorldReader:
         assert shape
         box = self._boxes[actor_id]
         centre = transform.transform(carla.Location(*box.centre_m))
-        has_wheels, is_moving = shape.kind in ("vehicle", "bicycle"), velocity.length() > MOVING_MPS
+        has_wheels, is_moving = shape.kind in WHEELED, velocity.length() > MOVING_MPS
         follows_lanes = has_wheels and is_moving and actor_id != self.ego.id
         return Body(
             id=actor_id,
@@ -241,10 +249,10 @@ class WorldReader:
             is_emergency=shape.is_emergency,
         )
 
-    def _stop_lines(self, signal: carla.Actor) -> list[StopLine]:
+    def _stop_lines(self, signal: carla.Actor, lanes: list[carla.Waypoint]) -> list[StopLine]:
         """One line for each time that the route passes through a signal's trigger volume."""
         line, inside = self.line, set[int]()
-        for lane in governed_lanes(self.map, signal):
+        for lane in lanes:
             inside.update(self._points_on(lane))
         indices = np.array(sorted(inside), int)
         passes = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) else []

@@ -39,10 +39,13 @@ def actor_box(actor: Actor, pose: Pose3d) -> BoundingBox:
 
 
 def level_box(actor: Actor) -> BoundingBox:
-    """As `get_level_bbs` has it: true, and in the world."""
-    pose = actor.world_pose()
-    centre = pose.compose(Pose3d(*actor.centre_m))
-    return BoundingBox((centre.x, centre.y, centre.z), actor.half_size_m, _rotation_deg(pose))
+    """As `get_level_bbs` has it: in the world, and true unless it has a rider."""
+    pose, (x_m, y_m, z_m), half_size_m = actor.world_pose(), actor.centre_m, actor.half_size_m
+    if actor.blueprint.fixed.get("number_of_wheels") == 2:
+        # Adding the rider, CARLA takes the lesser corner twice. Only the tail is left.
+        x_m, half_size_m = x_m - half_size_m[0], (0.0, *half_size_m[1:])
+    centre = pose.compose(Pose3d(x_m, y_m, z_m))
+    return BoundingBox((centre.x, centre.y, centre.z), half_size_m, _rotation_deg(pose))
 
 
 @lru_cache(REMEMBERED_SIGNALS)
