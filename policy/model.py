@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pilot_core.errors import InputError
 from planner.plan import Plan
 from planner.prediction import Prediction
 from policy.config import PolicyConfig
+from policy.lights import SeenLight
 from policy.observation import Observation
 
 Batch = dict[str, Tensor]
@@ -60,6 +62,10 @@ class Model(nn.Module):
     def metrics(self, outputs: Any, batch: Batch) -> Mapping[str, Tensor]:
         """Validation figures, each as a tensor of a sum and a count, so that batches add up."""
         return {}
+
+    def lights(self, picture: np.ndarray, fov_deg: float) -> list[SeenLight]:
+        """The lit traffic lights in an RGB picture of any size, for `bench unreal --lights`."""
+        raise InputError(f"{type(self).__name__} has no method `lights`, so it finds none.")
 
     def pretrained_parameters(self) -> Iterable[Tensor]:
         """These learn more slowly, at the setting `pretrained_rate_share` of the rate."""

@@ -40,7 +40,7 @@ class Mount(Settings):
 class PitchedMount(Mount):
     """Its own frame has x along its view, y to the right and z up."""
 
-    pitch_deg: float = Field(0.0, ge=-90, le=90)  # positive looks up, as in CARLA
+    pitch_deg: float = Field(default=0.0, ge=-90, le=90)  # positive looks up, as in CARLA
 
     def spec(self, kind: str, sensor_id: str) -> SensorSpec:
         return super().spec(kind, sensor_id) | {"pitch": self.pitch_deg}

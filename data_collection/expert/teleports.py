@@ -8,7 +8,7 @@ import carla
 
 from pilot_core.clock import TICK_S
 
-FASTEST_MPS = 50.0  # a longer jump is a scenario putting a car in its place
+FASTEST_TELEPORT_MPS = 50.0  # a longer jump is a scenario putting a car in its place
 
 
 class Teleports:
@@ -30,4 +30,4 @@ class Teleports:
             return reported
         elapsed_s = (self._frame - self._earlier_frame) * TICK_S
         moved = carla.Vector3D(place.x - earlier.x, place.y - earlier.y, 0.0) / elapsed_s
-        return moved if moved.length() < FASTEST_MPS else reported
+        return moved if moved.length() < FASTEST_TELEPORT_MPS else reported

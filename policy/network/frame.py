@@ -83,13 +83,17 @@ class FrameEncoder(nn.Module):
     def geometry(self) -> Geometry:
         return Geometry(self.frustums(), self.queries(self.token_centres_m))
 
-    def forward(self, pictures: Tensor, voxels: Tensor, geometry: Geometry) -> EncodedFrame:
-        """Takes (B, cameras, H, W, 3) and (B, rows, columns, bands, features)."""
+    def image_tokens(self, pictures: Tensor, frustums: Tensor) -> Tensor:
+        """(B, cameras, H, W, 3) to (B, image tokens, C)."""
         trunk, raw = self.image(pictures.flatten(0, 1))
         seen = functional.silu(self.neck(torch.cat([self.trunk_norm(trunk), raw], -1)))
-        seen = (seen.view(len(pictures), -1, seen.shape[-1]) + geometry.frustums).view_as(seen)
+        seen = (seen.view(len(pictures), -1, seen.shape[-1]) + frustums).view_as(seen)
         seen = tokens_of(self.refine(grid_of(seen, self._image_rows)))
-        seen = seen.reshape(len(pictures), -1, seen.shape[-1])
+        return seen.reshape(len(pictures), -1, seen.shape[-1])
+
+    def forward(self, pictures: Tensor, voxels: Tensor, geometry: Geometry) -> EncodedFrame:
+        """Takes (B, cameras, H, W, 3) and (B, rows, columns, bands, features)."""
+        seen = self.image_tokens(pictures, geometry.frustums)
         cells = self.lifted(self.lift(self.narrow(seen)))
         if self.lidar:
             cells = cells + self.lidar(voxels, seen)

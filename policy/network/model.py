@@ -10,6 +10,7 @@ from pilot_core.errors import InputError
 from planner.prediction import SCENE_PARTS, Prediction, ScenePart
 from policy import inputs
 from policy.config import OptionalLabel, PolicyConfig
+from policy.lights import SeenLight, lights_at_peaks
 from policy.model import Batch, Model
 from policy.network.backbones import FrozenLoader, load_pretrained
 from policy.network.bev import BevEncoder
@@ -21,6 +22,7 @@ from policy.network.outputs import Outputs, SceneOutputs
 from policy.network.planner import Planner
 from policy.network.prediction import lacking_without, prediction_of
 from policy.network.scorer import Scorer
+from policy.network.windows import lamp_chances
 from policy.observation import Observation
 
 
@@ -121,6 +123,12 @@ class DrivingNetwork(Model):
 
     def prediction(self, outputs: Outputs) -> Prediction:
         return prediction_of(outputs, self.config.extent, self.trained_labels)
+
+    def lights(self, picture: np.ndarray, fov_deg: float) -> list[SeenLight]:
+        if "signal" in self.lacking:
+            raise InputError("These weights have no camera, or were trained without signals.")
+        chances = lamp_chances(self.encoder, self.config, picture, fov_deg)
+        return lights_at_peaks(chances, (picture.shape[1], picture.shape[0]))
 
 
 def _without_weight_cache(like: Tensor) -> torch.autocast:

@@ -1,6 +1,8 @@
 import json
 import shutil
+import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from enum import Enum
 from importlib.util import find_spec
 from pathlib import Path
@@ -152,6 +154,48 @@ def episodes(
     from carla_pilot.bench.episodes import measure
 
     _show(measure(town, maps or [], against, steps, endurance), as_json)
+
+
+@bench.command()
+def unreal(
+    lights: Annotated[
+        Path | None, Option(metavar="DIR", help="Labelled pictures, in YOLO's layout.")
+    ] = None,
+    drive: Annotated[Path | None, Option(metavar="DIR", help="The recorded Town01 drive.")] = None,
+    weights: options.Weights = None,
+    model: options.ModelName = None,
+    fov: Annotated[
+        float, Option(min=10, max=150, help="Of the labelled pictures, in degrees across.")
+    ] = 90.0,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write pictures of the mistakes and the drive.")
+    ] = None,
+    maps: options.Maps = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Test any weights on pictures that were recorded from Unreal CARLA."""
+    if not (lights or drive):
+        raise InputError("Give --lights, --drive or both.")
+    from carla_pilot.bench.unreal.drive import measure_drive
+    from carla_pilot.bench.unreal.lights import measure_lights
+    from data_collection.unreal.town01_drive import DRIVE_TOWN, Town01Drive
+    from data_collection.unreal.yolo import YoloFolder
+    from leaderboard_configs import SHIPPED_WEIGHTS
+    from policy.hardware import best_device
+    from policy.model_files import ModelFile
+    from policy.weights import load_model
+
+    pictures, recording = lights and YoloFolder(lights), drive and Town01Drive(drive)
+    network = load_model(weights or SHIPPED_WEIGHTS, ModelFile.find(model) if model else None)
+    network.to(best_device()).eval()
+    figures: dict[str, object] = {}
+    with redirect_stdout(sys.stderr):  # progress, which must stay out of the JSON
+        if pictures:
+            figures |= measure_lights(network, pictures, fov, out)
+        if recording:
+            town_file = Towns(lookup.map_folders(maps)).file(DRIVE_TOWN)
+            figures |= measure_drive(network, recording, town_file, out)
+    _show(figures, as_json)
 
 
 def _show(figures: Mapping[str, object], as_json: bool) -> None:

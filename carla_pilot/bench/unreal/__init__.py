@@ -1,0 +1,1 @@
+"""Measures any weights on recordings from Unreal CARLA."""

@@ -1,0 +1,1 @@
+"""Reads what other people recorded from Unreal CARLA. docs/unreal.md lists the recordings."""
