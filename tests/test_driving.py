@@ -155,7 +155,8 @@ def test_a_collected_route_is_whole_and_agrees_with_itself(dataset):
         for box in route.boxes(i)
         if box.kind == "walker" and abs(box.position[1]) < 1
     )
-    assert frames[index].plan.travelled_m[20] < walker.position[0] - 2.45  # 2 s, for it to cross
+    reached_s = 0.1 * np.searchsorted(frames[index].plan.travelled_m, walker.position[0] - 2.45)
+    assert abs(walker.position[1] + reached_s * walker.velocity_mps[1]) > 2.2  # a metre to spare
     on_walker = (
         np.abs(route.observation(index).lidar_m - walker.position) < (0.45, 0.45, 0.7)
     ).all(axis=1)
