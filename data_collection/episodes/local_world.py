@@ -4,6 +4,7 @@ from __future__ import annotations  # the classes of `carla` have no `|`
 
 import fnmatch
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from data_collection.episodes.local_actors import (
 from pilot_core.clock import TICK_S
 from pilot_eval.builtin.route_drive import EGO_BLUEPRINT
 from pilot_sim.errors import SimulatorError
+from pilot_sim.looks.look import Look
 from pilot_sim.scene.scene import Scene
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.camera import CameraSensor
@@ -113,6 +115,9 @@ class LocalWorld:
 
     def set_weather(self, weather: carla.WeatherParameters) -> None:
         self.inner.weather = Weather(*(getattr(weather, name) for name in WEATHER_NAMES))
+
+    def set_look(self, look: Look | None) -> None:
+        self._moment = replace(self._moment, look=look)
 
     def get_weather(self) -> carla.WeatherParameters:
         return carla.WeatherParameters(**dict(zip(WEATHER_NAMES, self.inner.weather, strict=True)))

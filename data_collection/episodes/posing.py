@@ -22,6 +22,7 @@ from data_collection.routes.weather import WeatherKind, weather_of_kind
 from pilot_core.frames import Pose
 from pilot_core.settings import Settings
 from pilot_eval.builtin.weather import weather_at
+from pilot_sim.looks.look import Look
 from pilot_sim.world.signals import Colour
 from planner.control import Controller
 from planner.localisation import Motion
@@ -56,6 +57,7 @@ class Posing(Settings):
         default=5.0, ge=3
     )  # from the car's centre, so just clear of its bumper
     farthest_m: PositiveFloat = 36.0
+    varied_looks: float = Field(default=0.0, ge=0, le=1)  # the share that has a look of its own
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> "Posing":
@@ -141,6 +143,8 @@ class Poser:
         rng, posing, line, body = self._rng, self._posing, self._reader.line, self._car.body
         weather = weather_of_kind(drawn_by_share(posing.weathers, rng), rng)
         self._world.set_weather(weather_at(replace(self._route, weathers=[weather]), 0.0))
+        is_varied, look_seed = rng.random() < posing.varied_looks, rng.randrange(2**32)
+        self._world.set_look(Look.drawn(look_seed) if is_varied else None)
         self._set_lights()
         ahead_m = rng.uniform(posing.nearest_m, posing.farthest_m)
         lines_m = (stop.along_m - along_m for stop in self._reader.stop_lines())

@@ -36,19 +36,19 @@ class Textures:
 
     def __init__(self, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        self._hollows = _noise(rng, 1.8)
-        cracks = np.abs(_noise(rng, 1.9)) < rng.uniform(0, 0.02)
-        patches = _noise(rng, 2.2) > rng.uniform(1.0, 2.5)
-        grain = rng.uniform(0.03, 0.09) * _noise(rng, 0.7)
+        self._hollows = noise_pattern(rng, 1.8)
+        cracks = np.abs(noise_pattern(rng, 1.9)) < rng.uniform(0, 0.02)
+        patches = noise_pattern(rng, 2.2) > rng.uniform(1.0, 2.5)
+        grain = rng.uniform(0.03, 0.09) * noise_pattern(rng, 0.7)
         self._dry_asphalt = 1 + grain - 0.25 * cracks - 0.1 * patches
         slab = int(rng.choice([4, 8, 16]))
         joints = (np.indices((SIDE, SIDE)) % slab == 0).any(axis=0)
         ground = [
             self._dry_asphalt,
-            1 + 0.05 * _noise(rng, 0.8) + 0.04 * _blocks(rng, slab, slab) - 0.15 * joints,
-            1 + 0.14 * _noise(rng, 0.9),
-            1 + 0.25 * _noise(rng, 0.7),
-            1 + 0.07 * _noise(rng, 1.1),
+            1 + 0.05 * noise_pattern(rng, 0.8) + 0.04 * _blocks(rng, slab, slab) - 0.15 * joints,
+            1 + 0.14 * noise_pattern(rng, 0.9),
+            1 + 0.25 * noise_pattern(rng, 0.7),
+            1 + 0.07 * noise_pattern(rng, 1.1),
         ]
         by_day, by_night = zip(
             _facade(rng, 32, rng.uniform(0.3, 0.5)),
@@ -56,7 +56,7 @@ class Textures:
             _facade(rng, 64, rng.uniform(0.15, 0.7)),
             strict=True,
         )
-        self._atlas = _blurred([*ground, *by_day, 2 + 0.6 * _noise(rng, 1.6)])
+        self._atlas = _blurred([*ground, *by_day, 2 + 0.6 * noise_pattern(rng, 1.6)])
         self._facades = {False: self._atlas[list(FACADES)], True: _blurred(by_night)}
         self._asphalt, self._shown = cache(self._wet_asphalt), (0.0, False)
 
@@ -82,7 +82,7 @@ def _blurred(patterns: Sequence[np.ndarray]) -> np.ndarray:
     return gains.reshape(len(patterns), BLUR_LEVELS, SIDE * SIDE)
 
 
-def _noise(rng: np.random.Generator, smoothness: float) -> np.ndarray:
+def noise_pattern(rng: np.random.Generator, smoothness: float) -> np.ndarray:
     """It tiles, and has a deviation of one."""
     cycles = np.hypot(np.fft.fftfreq(SIDE, 1 / SIDE)[:, None], np.fft.rfftfreq(SIDE, 1 / SIDE))
     phases = np.exp(2j * np.pi * rng.random(cycles.shape))
@@ -101,5 +101,5 @@ def _facade(rng: np.random.Generator, bay: int, glazed: float) -> tuple[np.ndarr
     window = (along % bay < glazed * bay) & (np.abs(up % storey - 18) < rng.integers(5, 10))
     rooms = _blocks(rng, storey, bay)
     glass = 0.45 + 0.15 * rooms
-    wall = 1 + 0.05 * _noise(rng, 1.0) - rng.uniform(0, 0.2) * (up % storey < 2)
+    wall = 1 + 0.05 * noise_pattern(rng, 1.0) - rng.uniform(0, 0.2) * (up % storey < 2)
     return np.where(window, glass, wall), np.where(window, np.where(rooms > 0.4, 3.5, glass), wall)

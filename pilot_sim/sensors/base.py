@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pilot_sim.errors import SimulatorError
+from pilot_sim.looks.look import Look
 from pilot_sim.releases import INSTALLED, Release
 from pilot_sim.scene.scene import Scene
 from pilot_sim.world.actors import Actor
@@ -21,6 +22,7 @@ class Moment:
     scene: Scene
     dt_s: float
     release: Release = INSTALLED
+    look: Look | None = None  # the server's pictures have none
 
 
 class Sensor(Actor):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pilot_core.compiling import compiled
+from pilot_sim.looks.look import repainted
 from pilot_sim.scene.mesh import Mesh
 from pilot_sim.sensors.base import Moment, Sensor
 from pilot_sim.sensors.lighting import daylight, lighting_for, share
@@ -78,13 +79,15 @@ class RgbCamera(CameraSensor):
     def _pixels(self, view: View, moment: Moment) -> np.ndarray:
         mesh, seen, inverse_depth = view
         weather, seed = moment.world.weather, moment.scene.texture_seed
-        lighting = lighting_for(weather)
+        lighting, paint, look = lighting_for(weather), mesh.paint, moment.look
+        if look:
+            lighting, paint = look.lighting(lighting), repainted(paint, mesh.tags, look.coats)
         puddles = round(PUDDLE_STEPS * share(weather.precipitation_deposits)) / PUDDLE_STEPS
         image: np.ndarray = shade(
             seen,
             inverse_depth,
             mesh.triangles_m,
-            mesh.paint,
+            paint,
             self.tick_pose.matrix(),
             self._focal_px,
             lighting,
@@ -93,7 +96,15 @@ class RgbCamera(CameraSensor):
         if count := int(DROPS_PER_COLUMN * self._width * share(weather.precipitation)):
             drops = np.random.default_rng((seed, self.id, self.age_ticks)).random((count, 3))
             draw_rain(image, drops, 0.5 * share(weather.wind_intensity), lighting.cloud_rgb[2] + 50)
-        return image
+        if not look:
+            return image
+        # Here, since the server has no looks, and starts sooner without OpenCV.
+        from pilot_sim.looks.restyling import Shot, restyled
+
+        car = (self.parent or self).tick_pose
+        shot = Shot(*view, view.tags(), self._focal_px, self.tick_pose, car)
+        grain = np.random.default_rng((look.seed, self.id, self.age_ticks))
+        return restyled(image, shot, moment.world, look, lighting, grain)
 
 
 class DepthCamera(CameraSensor):

@@ -78,14 +78,19 @@ def shade(
                 rgbh[0, u], rgbh[1, u], rgbh[2, u] = red * gain, green * gain, blue * gain
                 rgbh[3, u] = haze
         for u in range(width):
-            fog = rgbh[3, u] * max(depths_m[u] - from_m, f32(0))
-            clear = f32(1) / (f32(1) + fog * (f32(1) + f32(0.5) * fog))
+            clear = clear_share(rgbh[3, u] * max(depths_m[u] - from_m, f32(0)))
             image[v, u] = _bgra(
                 horizon[0] + (rgbh[0, u] - horizon[0]) * clear,
                 horizon[1] + (rgbh[1, u] - horizon[1]) * clear,
                 horizon[2] + (rgbh[2, u] - horizon[2]) * clear,
             )
     return image
+
+
+@compiled(fastmath=True, error_model="numpy", inline="always")
+def clear_share(fog: float) -> float:
+    """Of a surface's light, through this much haze. It is near exp(-fog), and quicker."""
+    return f32(1) / (f32(1) + fog * (f32(1) + f32(0.5) * fog))  # type: ignore[return-value]
 
 
 @compiled(fastmath=True, error_model="numpy", inline="always")

@@ -1,0 +1,1 @@
+"""Other looks for the same scene, so that a network cannot lean on the plain one."""
