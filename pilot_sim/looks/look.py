@@ -93,6 +93,10 @@ class Look(NamedTuple):
             ),
         )
 
+    def unlit_gain(self, darkness: float) -> float:
+        """Where no lamp shines. `darkness` is from 0 to 1."""
+        return 1 + darkness * (self.night_gain - 1)
+
     def lighting(self, plain: Lighting) -> Lighting:
         return plain._replace(
             ambient=plain.ambient * self.ambient_gain,

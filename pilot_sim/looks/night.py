@@ -28,7 +28,7 @@ def light_the_night(
     camera, car = poses
     near = scenery.near(camera.compose(Pose3d(LAMPS_AHEAD_M)), LAMPS_HALF_M)
     poles_m = [(item.pose.x, item.pose.y) for item in near if item.blueprint.shape == "pole"]
-    unlit = 1 + darkness * (look.night_gain - 1)
+    unlit = look.unlit_gain(darkness)
     levels = unlit, darkness * look.street_lamp_gain, darkness * look.headlamp_gain
     car_from_world = np.linalg.inv(car.matrix())
     _shine(gains, places_m, seen, np.reshape(poles_m, (-1, 2)), car_from_world, *levels)

@@ -53,11 +53,11 @@ def restyled(
     )
     mottle(gains, places_m, inverse_depth, look.mottling[tags], pattern, look.blotch_m, focal_px)
     cast_shadows(gains, places_m, seen, mesh, camera, light)
-    if (darkness := 1 - daylight(weather) / LAMPS_LIT_BELOW_DAYLIGHT) > 0:
+    if darkness := max(1 - daylight(weather) / LAMPS_LIT_BELOW_DAYLIGHT, 0.0):
         light_the_night(gains, places_m, seen, (camera, car), world.scenery, look, darkness)
     bgr = _relit(image, gains, seen, inverse_depth, mesh.paint, light)
 
-    lit = (light.ambient + 0.5 * light.direct_rgb) * (1 - max(darkness, 0) * (1 - look.night_gain))
+    lit = (light.ambient + 0.5 * light.direct_rgb) * look.unlit_gain(darkness)
     skyline = (
         look.skyline_tan,
         (look.skyline_rgb * lit)[::-1].copy(),
